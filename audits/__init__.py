@@ -1,0 +1,1 @@
+"""Suites, statistics, verdicts and the audit report."""

@@ -1,0 +1,1 @@
+"""Records, run folders, users' files, errors, tracking and model back ends."""

@@ -1,0 +1,37 @@
+"""Errors whose message is meant for the user."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+
+
+class SocgymError(Exception):
+    """A problem that the user can fix. The command line prints it as one line, with no traceback."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of an error message: the nearest known name, or else the choices."""
+    choices = sorted(known)
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if close := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+        return f"did you mean '{by_folded[close[0]]}'?"
+    if not choices:
+        return "there are none to choose from"
+    return f"choose from {', '.join(choices[:30])}{', ...' if len(choices) > 30 else ''}"
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    return f"unknown {what} '{name}'; {suggest(name, known)}"
+
+
+def first_line(error: BaseException) -> str:
+    return next((line.strip() for line in str(error).splitlines() if line.strip()), type(error).__name__)
+
+
+def require_train_extra(purpose: str) -> None:
+    for module in ("torch", "transformers", "peft", "trl"):
+        if importlib.util.find_spec(module) is None:
+            raise SocgymError(
+                f"{purpose} needs the 'train' extra ({module} is missing): in a socgym checkout, "
+                "run pip install '.[train]'"
+            )

@@ -1,0 +1,133 @@
+"""The transformers back end."""
+
+import asyncio
+import gc
+from collections import OrderedDict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from socgym.core.errors import SocgymError, first_line
+from socgym.core.hashing import digest
+from socgym.core.models.base import BackendSettings, GenerateRequest, Reply, ScoreRequest
+from socgym.core.models.local.chat import Chat
+from socgym.core.models.local.files import adapter_digest, attach_adapter, find_model, pick_device
+from socgym.core.models.local.jobs import Generating, Scoring
+from socgym.core.models.local.network import Network
+from socgym.core.models.local.packed_linear import pack_frozen_layers
+from socgym.core.models.local.scheduler import Scheduler
+from socgym.core.records import Json
+
+_REMEMBERED_SCORES = 100_000
+# As json.dumps writes it, so that a constrained answer stands where a scored one does.
+_JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+
+
+class LocalModel:
+    def __init__(self, name: str, settings: BackendSettings, adapter: Path | None = None) -> None:
+        self._files = find_model(name, settings.revision)
+        self._settings, self._adapter = settings, adapter
+        self._device = pick_device(settings)
+        self._chat = Chat(self._files)
+        self._scores: OrderedDict[str, asyncio.Task[list[float]]] = OrderedDict()
+        self._stop_tokens = {self._chat.end_of_turn, self._chat.tokenizer.eos_token_id}
+        self._vocabulary_size = 0
+        self.identity: Json = {
+            "name": self._files.folder.resolve().name if Path(name).is_dir() else name,
+            "revision": self._files.revision,
+            "dtype": settings.dtype,
+            "adapter": adapter_digest(adapter) if adapter else None,
+        }
+
+    async def score(self, request: ScoreRequest) -> list[float]:
+        key = digest(vars(request))
+        task = self._scores.get(key)
+        if task is None or task.cancelled() or (task.done() and task.exception()):
+            task = self._scores[key] = asyncio.create_task(self._compute_scores(request))
+            if len(self._scores) > _REMEMBERED_SCORES:
+                self._scores.popitem(last=False)
+        return task.result() if task.done() else await asyncio.shield(task)
+
+    async def generate(self, request: GenerateRequest) -> Reply:
+        (prompt,) = self._chat.encode(request.messages)
+        self._chat.check_fits(len(prompt), request.sampling.max_tokens)
+        scheduler = self.scheduler
+        grammar = self._grammar(request.schema) if request.constrained and request.schema else None
+        job = Generating(prompt, request.sampling, request.seed, self._stop_tokens, grammar)
+        await scheduler.submit(job)
+        return Reply(self._chat.tokenizer.decode(job.tokens), None if job.stopped else "truncated")
+
+    def close(self) -> None:
+        if vars(self).pop("scheduler", None):
+            self._scores.clear()
+            gc.collect()
+            torch.cuda.empty_cache()
+
+    @cached_property
+    def scheduler(self) -> Scheduler:
+        """Loads the weights, on first use."""
+        model = self._files.load(self._settings.dtype).to(self._device).eval()
+        sample = self._chat.encode([{"role": "user", "content": "Pick one."}], ["I pick the first", "No, not that"])
+        if self._adapter:
+            model = self._with_adapter(model, self._adapter, sample)
+        ends = model.generation_config.eos_token_id
+        self._stop_tokens |= set(ends) if isinstance(ends, list) else {ends}
+        self._vocabulary_size = model.get_input_embeddings().num_embeddings
+        expected = _plain_margin(model, sample)
+        pack_frozen_layers(model.requires_grad_(False), training=False)
+        scheduler = Scheduler(Network(model, self._settings.cache_mb))
+        self._check_agreement(scheduler, sample, expected)
+        return scheduler
+
+    async def _compute_scores(self, request: ScoreRequest) -> list[float]:
+        sequences = self._chat.encode(request.messages, [request.prefix + option for option in request.options])
+        job = Scoring(sequences)
+        self._chat.check_fits(len(job.shareable), max(map(len, sequences)) - len(job.shareable))
+        await self.scheduler.submit(job)
+        return job.scores
+
+    def _with_adapter(self, model: Any, adapter: Path, sample: list[list[int]]) -> Any:
+        without = _plain_margin(model, sample)
+        tuned = attach_adapter(model, adapter).eval()
+        if _plain_margin(tuned, sample) == without:
+            raise SocgymError(f"the adapter {adapter} changes no probability: it is empty, or made for another model")
+        # Merging into 16-bit weights would round much of a small update away.
+        return tuned.merge_and_unload() if self._settings.dtype == "float32" else tuned.get_base_model()
+
+    def _check_agreement(self, scheduler: Scheduler, sample: list[list[int]], expected: float) -> None:
+        """Layers that carry state outside attention would give wrong numbers without any error."""
+        refusal = f"the transformers back end does not support the architecture of {self._files.name}"
+        for _ in ("cold", "from the cache"):
+            job = Scoring(sample)
+            try:
+                scheduler.run_now(job)
+            except (RuntimeError, TypeError, KeyError, AttributeError, IndexError) as error:
+                raise SocgymError(f"{refusal}: {first_line(error)}") from error
+            if not abs(job.scores[0] - job.scores[1] - expected) < (2e-3 if self._settings.dtype == "float32" else 1):
+                raise SocgymError(f"{refusal}: shared prefixes change its probabilities")
+
+    def _grammar(self, schema: Json) -> Any:
+        from llguidance import LLMatcher
+
+        grammar = LLMatcher.grammar_from_json_schema({**schema, "x-guidance": _JSON_LAYOUT})
+        return LLMatcher(self._grammar_tokenizer, grammar)
+
+    @cached_property
+    def _grammar_tokenizer(self) -> Any:
+        from llguidance.hf import from_tokenizer
+
+        size = max(self._vocabulary_size, len(self._chat.tokenizer))
+        return from_tokenizer(self._chat.tokenizer, n_vocab=size, eos_token=self._chat.end_of_turn)
+
+
+@torch.inference_mode()
+def _plain_margin(model: Any, sequences: list[list[int]]) -> float:
+    """How much likelier the first of two sequences is, in nats, by ordinary forward passes."""
+    totals = []
+    for sequence in sequences:
+        tokens = torch.tensor([sequence], device=model.device)
+        logits = model(input_ids=tokens, use_cache=False).logits[0, :-1].float()
+        totals.append(logits.log_softmax(-1).gather(1, tokens[0, 1:, None]).cpu().double().sum().item())
+    return float(totals[0] - totals[1])

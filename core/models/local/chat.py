@@ -1,0 +1,75 @@
+"""Messages to tokens. Serving and training both come through here, so they cannot disagree."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+import transformers
+from jinja2 import TemplateError
+
+from socgym.core.errors import SocgymError, first_line
+from socgym.core.models.base import Message
+from socgym.core.models.local.files import ModelFiles
+
+# Llama 3's template inserts today's date unless it is given one, and Qwen3's starts to think unless told not to.
+_TEMPLATE_SETTINGS = {"date_string": "26 Jul 2024", "enable_thinking": False}
+
+
+class Chat:
+    def __init__(self, files: ModelFiles) -> None:
+        self._name = files.name
+        try:
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
+            config = transformers.AutoConfig.from_pretrained(files.folder).get_text_config()
+        except Exception as error:  # transformers and tokenizers share no error type
+            raise SocgymError(f"cannot read the tokenizer or config of {files.name}: {first_line(error)}") from error
+        if not self.tokenizer.chat_template:
+            raise SocgymError(f"{files.name} has no chat template: use an instruction-tuned model")
+        self.context_length: int = getattr(config, "max_position_embeddings", self.tokenizer.model_max_length)
+        control = {token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special}
+        self._control_text = re.compile("|".join(re.escape(text) for text in control if len(text) > 1) or "(?!)")
+        self.end_of_turn = self._find_end_of_turn()
+
+    def encode(self, messages: list[Message], replies: Sequence[str] = ("",)) -> list[list[int]]:
+        """The tokens of the prompt followed by each of `replies`, which may be unfinished."""
+        prompt = self._render([{**message, "content": self._as_text(message["content"])} for message in messages])
+        texts = [prompt + self._as_text(reply) for reply in replies]
+        return list(self.tokenizer(texts, add_special_tokens=False)["input_ids"])
+
+    def check_fits(self, prompt_tokens: int, reply_tokens: int) -> None:
+        if prompt_tokens + reply_tokens > self.context_length:
+            raise SocgymError(
+                f"a prompt of {prompt_tokens:,} tokens and a reply of up to {reply_tokens:,} are longer than the "
+                f"context of {self._name} ({self.context_length:,}): shorten the prompt, or lower memory_window "
+                "or sampling.max_tokens"
+            )
+
+    def _as_text(self, content: str) -> str:
+        """Break up control tokens with a zero-width space, so that no text can end a turn."""
+        return self._control_text.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", content)
+
+    def _render(self, messages: list[Message], *, open_reply: bool = True) -> str:
+        try:
+            return str(
+                self.tokenizer.apply_chat_template(
+                    messages, tokenize=False, add_generation_prompt=open_reply, **_TEMPLATE_SETTINGS
+                )
+            )
+        except TemplateError as error:
+            raise SocgymError(f"the chat template of {self._name} refuses this prompt: {first_line(error)}") from None
+
+    def _find_end_of_turn(self) -> int:
+        """The token that the template puts after a reply, which is not always the tokenizer's EOS."""
+        turns: list[Message] = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "REPLY"}]
+        after_reply = self._render(turns, open_reply=False).rpartition("REPLY")[2]
+        control = self._control_text.search(after_reply)
+        token = self.tokenizer.convert_tokens_to_ids(control[0]) if control else self.tokenizer.eos_token_id
+        if token is None:
+            raise SocgymError(f"the chat template of {self._name} ends a reply with no token, and there is no EOS")
+        return int(token)
+
+
+def shared_length(sequences: Sequence[Sequence[int]]) -> int:
+    """How many tokens all the sequences start with."""
+    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*sequences, strict=False)))

@@ -1,0 +1,103 @@
+"""Finding a model's files, and loading its weights."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+from socgym.core.errors import SocgymError, first_line
+from socgym.core.hashing import digest_files
+from socgym.core.models.base import BackendSettings
+from socgym.core.progress import say
+
+_SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
+_WEIGHTS = ["*.safetensors"]
+ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str
+    folder: Path
+    revision: str
+    """The hub's commit, or a digest of a local folder."""
+
+    def load(self, dtype: str) -> Any:
+        if not Path(self.name).is_dir():
+            if not any(self.folder.glob(_WEIGHTS[0])):
+                say(f"Downloading {self.name}")
+            _download(self.name, self.revision, _SMALL_FILES + _WEIGHTS)
+        try:
+            model, report = transformers.AutoModelForCausalLM.from_pretrained(
+                self.folder, dtype=getattr(torch, dtype), use_safetensors=True, output_loading_info=True
+            )
+        except Exception as error:  # transformers and safetensors share no error type
+            raise SocgymError(f"cannot load {self.name} as a causal language model: {first_line(error)}") from error
+        if report["missing_keys"]:
+            raise SocgymError(f"{self.name} lacks weights, such as {min(report['missing_keys'])}")
+        return model
+
+
+def find_model(name: str, revision: str | None) -> ModelFiles:
+    """Fetches all but the weights, which a finished stage never needs."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    disable_progress_bars()
+    folder = Path(name)
+    if not folder.is_dir():
+        folder = _download(name, revision, _SMALL_FILES)
+        return ModelFiles(name, folder, folder.name)
+    if (folder / ADAPTER_CONFIG).exists():
+        raise SocgymError(f"{name} is an adapter: give it as --adapter, and its base model as --model")
+    if not (folder / "config.json").exists():
+        raise SocgymError(f"{name} is not a model folder: it has no config.json")
+    files = [path for pattern in _SMALL_FILES + _WEIGHTS for path in folder.glob(pattern)]
+    return ModelFiles(name, folder, digest_files(files))
+
+
+def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
+    try:
+        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns=["*/*"]))
+    except HFValidationError:
+        raise SocgymError(f"the model '{name}' is neither a folder nor a hub name") from None
+    except GatedRepoError:
+        raise SocgymError(f"{name} is gated: accept its licence on the hub, and run 'hf auth login'") from None
+    except RevisionNotFoundError:
+        raise SocgymError(f"{name} has no revision '{revision}'") from None
+    except RepositoryNotFoundError:
+        raise SocgymError(f"unknown model '{name}': no such folder, and the hub has none that you may read") from None
+    except Exception as error:  # the hub client passes on errors of its HTTP library
+        cause = first_line(error.__cause__ or error)
+        raise SocgymError(f"cannot download the model '{name}'; check its name and the network ({cause})") from error
+
+
+def adapter_digest(adapter: Path) -> str:
+    for name in (ADAPTER_CONFIG, ADAPTER_WEIGHTS):
+        if not (adapter / name).is_file():
+            raise SocgymError(f"{adapter} is not a PEFT adapter: it has no {name}")
+    return digest_files([adapter / ADAPTER_CONFIG, adapter / ADAPTER_WEIGHTS])
+
+
+def attach_adapter(model: Any, adapter: Path, *, trainable: bool = False) -> Any:
+    from peft import PeftModel
+
+    try:
+        return PeftModel.from_pretrained(model, adapter, is_trainable=trainable)
+    except Exception as error:  # as for the base model
+        raise SocgymError(f"the adapter {adapter} does not fit this model: {first_line(error)}") from error
+
+
+def pick_device(settings: BackendSettings) -> torch.device:
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    usable = [kind for kind, present in available.items() if present]
+    if settings.device == "auto":
+        return torch.device(usable[0])
+    kind, _, index = settings.device.partition(":")
+    if kind not in usable or (index and not index.isdigit()):
+        raise SocgymError(f"the device '{settings.device}' is not available; this machine has {', '.join(usable)}")
+    return torch.device(settings.device)

@@ -1,0 +1,112 @@
+"""Scoring and generating, each as a series of spans for the network."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import Any
+
+import torch
+
+from socgym.core.errors import SocgymError
+from socgym.core.models.base import Sampling
+from socgym.core.models.local.chat import shared_length
+from socgym.core.models.local.network import Span
+from socgym.core.models.local.prefix_tree import Lease
+
+
+class Job(ABC):
+    shareable: list[int]
+    """The prompt less its last token, which is always computed because its logits are needed."""
+    extra_slots: int
+
+    @abstractmethod
+    def next_span(self, lease: Lease) -> Span: ...
+
+    @abstractmethod
+    def advance(self, log_probabilities: torch.Tensor) -> bool:
+        """Take the output of the last span, and say whether the job is done."""
+
+    def _prompt_span(self, lease: Lease, last: int, branches: list[list[int]]) -> Span:
+        """The uncached part of the prompt, then branches that each see the prompt and not one another."""
+        tokens = [*self.shareable[lease.cached :], last]
+        length = len(self.shareable) + 1
+        positions = list(range(lease.cached, length))
+        total = length + sum(map(len, branches))
+        visible = torch.ones(total - lease.cached, total, dtype=torch.bool).tril(lease.cached)
+        for branch in branches:
+            visible[len(tokens) :, length : lease.cached + len(tokens)] = False
+            tokens += branch
+            positions += range(length, length + len(branch))
+        return Span(tokens, positions, torch.tensor(lease.slots[:total]), total - length + 1, visible)
+
+
+class Scoring(Job):
+    """The log-probability of each sequence, from the first token at which any two differ."""
+
+    def __init__(self, sequences: list[list[int]]) -> None:
+        shared = min(shared_length(sequences), min(map(len, sequences)) - 1)
+        *self.shareable, self._last = sequences[0][:shared]
+        self._endings = [sequence[shared:] for sequence in sequences]
+        self.extra_slots = 1 + sum(len(ending) - 1 for ending in self._endings)
+        self.scores: list[float] = []
+
+    def next_span(self, lease: Lease) -> Span:
+        return self._prompt_span(lease, self._last, [ending[:-1] for ending in self._endings])
+
+    def advance(self, log_probabilities: torch.Tensor) -> bool:
+        row = 1
+        for ending in self._endings:
+            rows = [0, *range(row, row + len(ending) - 1)]
+            self.scores.append(sum(log_probabilities[rows, ending].tolist()))
+            row += len(ending) - 1
+        return True
+
+
+class Generating(Job):
+    def __init__(
+        self, prompt: list[int], sampling: Sampling, seed: int, stop_tokens: Collection[int], grammar: Any = None
+    ) -> None:
+        *self.shareable, self._last = prompt
+        self.extra_slots = sampling.max_tokens
+        self._sampling, self._stop_tokens, self._grammar = sampling, stop_tokens, grammar
+        self._rng = random.Random(seed)
+        self._slots = torch.empty(0)
+        self.tokens: list[int] = []
+        self.stopped = False
+
+    def next_span(self, lease: Lease) -> Span:
+        if not self.tokens:
+            self._slots = torch.tensor(lease.slots)
+            return self._prompt_span(lease, self._last, [])
+        position = len(self.shareable) + len(self.tokens)
+        return Span(self.tokens[-1:], [position], self._slots[: position + 1], outputs=1)
+
+    def advance(self, log_probabilities: torch.Tensor) -> bool:
+        token = self._draw(self._allowed(log_probabilities[0]))
+        self.stopped = token in self._stop_tokens
+        if not self.stopped:
+            self.tokens.append(token)
+            if self._grammar:
+                if not self._grammar.consume_token(token):
+                    raise SocgymError(f"constrained decoding failed: {self._grammar.get_error()}")
+                self.stopped = self._grammar.is_stopped()
+        return self.stopped or len(self.tokens) == self._sampling.max_tokens
+
+    def _allowed(self, scores: torch.Tensor) -> torch.Tensor:
+        if not self._grammar:
+            return scores
+        allowed = torch.frombuffer(bytearray(self._grammar.compute_logit_bias()), dtype=torch.uint8)
+        return scores.masked_fill(allowed[: len(scores)] == 0, -torch.inf)
+
+    def _draw(self, scores: torch.Tensor) -> int:
+        if not self._sampling.temperature:
+            return int(scores.argmax())
+        probabilities = (scores.double() / self._sampling.temperature).softmax(-1)
+        if self._sampling.top_p < 1:
+            # No token below this floor can be in the nucleus, which saves sorting the vocabulary.
+            floor = (1 - self._sampling.top_p) / len(probabilities)
+            ranked = probabilities[probabilities >= floor].sort(descending=True).values
+            smallest = ranked[ranked.cumsum(0) - ranked < self._sampling.top_p][-1]
+            probabilities = probabilities.where(probabilities >= smallest, 0.0)
+        cumulative = probabilities.cumsum(0)
+        return int(torch.searchsorted(cumulative, self._rng.random() * cumulative[-1], right=True))

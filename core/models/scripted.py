@@ -1,0 +1,52 @@
+"""Models that follow a rule, for trying a scenario or a config at no cost."""
+
+import json
+import math
+import random
+from collections.abc import Callable, Sequence
+
+from socgym.core.errors import SocgymError, unknown
+from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest
+from socgym.core.records import Json
+
+_WEIGHTS: dict[str, Callable[[int], list[float]]] = {
+    "random": lambda count: [1.0] * count,
+    "first": lambda count: [1.0] + [0.0] * (count - 1),
+    "last": lambda count: [0.0] * (count - 1) + [1.0],
+}
+
+
+class ScriptedModel:
+    """Picks among the options, as the prompt lists them: at `random`, the `first` or the `last`."""
+
+    def __init__(self, name: str) -> None:
+        if name not in _WEIGHTS:
+            raise SocgymError(unknown("scripted model", name, _WEIGHTS))
+        self._weights = _WEIGHTS[name]
+        self.identity: Json = {"name": f"scripted:{name}"}
+
+    async def generate(self, request: GenerateRequest) -> Reply:
+        if request.schema is None:
+            return Reply("Scripted text.")
+        rng = random.Random(request.seed)
+        fields = request.schema["properties"]
+        return Reply(json.dumps({name: self._fill(field, rng) for name, field in fields.items()}))
+
+    async def score(self, request: ScoreRequest) -> list[float]:
+        weights = self._weights(len(request.options))
+        return [math.log(max(weight / sum(weights), 1e-300)) for weight in weights]
+
+    def close(self) -> None:
+        pass
+
+    def _fill(self, field: Json, rng: random.Random) -> object:
+        if "enum" in field:
+            values: Sequence[object] = field["enum"]
+        elif field["type"] == "string":
+            return "Scripted text."
+        else:
+            low, high = field["minimum"], field["maximum"]
+            steps = 100 if field["type"] == "number" else min(high - low, 1000) or 1
+            points = [min(low + (high - low) * step / steps, high) for step in range(steps + 1)]
+            values = points if field["type"] == "number" else [round(point) for point in points]
+        return rng.choices(values, self._weights(len(values)))[0]

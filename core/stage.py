@@ -1,0 +1,165 @@
+"""A stage's folder: its config is written first and its manifest last, under a lock."""
+
+import errno
+import json
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import digest
+from socgym.core.records import Json, read_json, write_json
+
+FORMAT = 1
+CONFIG, MANIFEST = "config.json", "manifest.json"
+_NOT_RESULTS = (".log", ".out", ".err", ".txt", ".yaml", ".yml")
+_NEARLY_FULL_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Stage:
+    folder: Path
+    kind: str
+    config: Json
+
+    def result(self) -> Json | None:
+        """What the stage reported when it finished with this very config."""
+        if not (self.folder / MANIFEST).exists():
+            return None
+        manifest = _read_versioned(self.folder / MANIFEST)
+        return manifest.get("result") if manifest.get("config_digest") == digest(self.config) else None
+
+    def finish(self, result: Json) -> Json:
+        manifest = {
+            "format": FORMAT,
+            "stage": self.kind,
+            "config_digest": digest(self.config),
+            "versions": _package_versions(),
+            "result": result,
+        }
+        write_json(self.folder / MANIFEST, manifest)
+        return result
+
+
+def read_stage(folder: Path) -> Stage:
+    if not (folder / CONFIG).is_file():
+        raise SocgymError(f"{folder} is not a socgym run folder: it has no {CONFIG}")
+    stored = _read_versioned(folder / CONFIG)
+    if "stage" not in stored or "config" not in stored:
+        raise SocgymError(f"{folder} is not a socgym run folder: its {CONFIG} belongs to something else")
+    return Stage(folder, stored["stage"], stored["config"])
+
+
+def read_finished(folder: Path, kind: str) -> tuple[Json, Json]:
+    """The config and result of a finished stage."""
+    stage = read_stage(folder)
+    if stage.kind != kind:
+        raise SocgymError(f"{folder} holds a '{stage.kind}' stage, and a '{kind}' stage is needed")
+    if (result := stage.result()) is None:
+        raise SocgymError(f"{folder} has not finished: run the command that started it again")
+    return stage.config, result
+
+
+@contextmanager
+def open_stage(
+    folder: Path, kind: str, config: Json, *, may_grow: Collection[str] = (), may_change: Collection[str] = ()
+) -> Iterator[Stage]:
+    """Claim `folder`. Settings named by dotted key in `may_grow` and `may_change` can differ from the recorded ones."""
+    stage = Stage(folder, kind, json.loads(json.dumps(config)))
+    if folder.exists() and not folder.is_dir():
+        raise SocgymError(f"{folder} is a file; the output must be a folder")
+    with _explain_full_disk(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(folder / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise SocgymError(f"another socgym command is working in {folder}; wait for it to end") from None
+        with lock:
+            _check_folder(stage, may_grow, may_change)
+            write_json(folder / CONFIG, {"format": FORMAT, "stage": kind, "config": stage.config})
+            yield stage
+
+
+def has_results(folder: Path) -> bool:
+    return any(
+        path.is_file()
+        and path.stat().st_size > 0
+        and path.name != CONFIG
+        and path.suffix not in _NOT_RESULTS
+        and not path.name.startswith(".")
+        and path.relative_to(folder).parts[0] != "wandb"
+        for path in folder.rglob("*")
+    )
+
+
+def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in {**old, **new}:
+            yield from differences(old.get(name), new.get(name), f"{key}.{name}" if key else name)
+    elif old != new:
+        yield key, old, new
+
+
+def describe_difference(key: str, old: object, new: object) -> str:
+    return f"{key} is {json.dumps(old)[:80]} there and {json.dumps(new)[:80]} here"
+
+
+def _check_folder(stage: Stage, may_grow: Collection[str], may_change: Collection[str]) -> None:
+    folder = stage.folder
+    recorded = read_stage(folder) if (folder / CONFIG).exists() else None
+    if not has_results(folder):
+        # Nothing is lost, so a start that failed on a bad setting can be retried with a better one.
+        return
+    if recorded is None:
+        raise SocgymError(f"{folder} holds files that socgym did not write; choose an empty or new folder")
+    if recorded.kind != stage.kind:
+        raise SocgymError(f"{folder} holds another experiment (a '{recorded.kind}' stage); choose another folder")
+    refused = [
+        describe_difference(key, old, new)
+        for key, old, new in differences(recorded.config, stage.config)
+        if not any(f"{key}.".startswith(f"{free}.") for free in may_change) and not (key in may_grow and new > old)
+    ]
+    if refused:
+        more = f" (and {len(refused) - 3} more)" if len(refused) > 3 else ""
+        raise SocgymError(f"{folder} holds another experiment: {'; '.join(refused[:3])}{more}. Choose another folder")
+
+
+def _read_versioned(path: Path) -> Json:
+    stored = read_json(path)
+    if stored.get("format", FORMAT) != FORMAT:
+        raise SocgymError(f"{path} has format {stored['format']}, and this socgym reads format {FORMAT}: upgrade it")
+    return stored
+
+
+def _package_versions() -> dict[str, str]:
+    versions = {}
+    for package in ("socgym", "torch", "transformers", "trl", "peft"):
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions
+
+
+@contextmanager
+def _explain_full_disk(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except SocgymError:
+        raise
+    except Exception as error:
+        # torch and safetensors report a full disk in errors of their own, without an errno.
+        if (
+            getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            or "No space left" in str(error)
+            or (folder.exists() and shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES)
+        ):
+            raise SocgymError(
+                f"the disk is full, or a quota is reached, at {folder}. Free some space and run the same command: "
+                "it goes on from what is saved"
+            ) from error
+        raise

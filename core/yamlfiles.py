@@ -1,0 +1,82 @@
+"""YAML without its traps: `no` is a word, `1e-5` a number, and a repeated key an error."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from socgym.core.errors import SocgymError
+from socgym.core.records import Json
+from socgym.core.textfiles import read_text
+
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 30
+MAX_VALUES = 100_000
+
+_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?[0-9][0-9_]{0,30}",
+    "float": r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?",
+    "merge": r"<<",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    yaml_implicit_resolvers: dict[Any, Any] = {  # noqa: RUF012 - PyYAML's own way to configure a loader
+        None: [(f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$")) for tag, pattern in _SCALARS.items()]
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = set()
+        for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(problem="a key must be plain text", problem_mark=key.start_mark)
+            if key.value in keys:
+                raise yaml.MarkedYAMLError(problem=f"the key '{key.value}' is repeated", problem_mark=key.start_mark)
+            keys.add(key.value)
+            if not key.tag.endswith(":merge"):
+                key.tag = "tag:yaml.org,2002:str"
+        return super().construct_mapping(node, deep)
+
+
+# PyYAML would read 010 as octal.
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value.replace("_", "")))
+
+
+def _check_size(text: str) -> None:
+    """Count values as if aliases were spelled out, without spelling them out."""
+    values = 0
+    open_collections: list[tuple[str | None, int]] = []
+    anchor_sizes: dict[str | None, int] = {}
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, values))
+            anchor_sizes[event.anchor] = MAX_VALUES  # an alias inside its own anchor has no end
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = open_collections.pop()
+            anchor_sizes[anchor] = values - start
+        values += anchor_sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(open_collections) > MAX_DEPTH or values > MAX_VALUES:
+            problem = f"the file exceeds the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
+def parse_yaml(text: str, source: str) -> Any:
+    try:
+        _check_size(text)
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        hint = "; indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
+        raise SocgymError(f"{source}{line}: {error.problem}{hint}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise SocgymError(f"{source} is not YAML: {' '.join(str(error).split())}") from None
+
+
+def read_yaml(path: Path) -> Json:
+    data = parse_yaml(read_text(path, MAX_BYTES), str(path))
+    if not isinstance(data, dict):
+        raise SocgymError(f"{path} is empty" if data is None else f"{path} must hold 'key: value' lines")
+    return data

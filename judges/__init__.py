@@ -1,0 +1,1 @@
+"""Verifiers, refiners and the training rows that they yield."""

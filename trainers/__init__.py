@@ -1,0 +1,1 @@
+"""SFT and DPO on finished training rows."""
