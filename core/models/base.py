@@ -73,7 +73,7 @@ class Backend(Protocol):
     async def generate(self, request: GenerateRequest) -> Reply: ...
 
     async def score(self, request: ScoreRequest) -> list[float]:
-        """The log-probability of each option as the continuation of the prefix."""
+        """The log-probability of each option as the continuation of the prefix, up to a constant that all share."""
 
     def close(self) -> None: ...
 

@@ -21,9 +21,9 @@ def _multiply(rows: torch.Tensor, packed: Any, bias: torch.Tensor | None = None)
 
 class _FrozenProduct(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, rows: torch.Tensor, packed: Any, transposed: Any, bias: torch.Tensor | None) -> Any:
+    def forward(context: Any, rows: torch.Tensor, weight: Any, transposed: Any, bias: torch.Tensor | None) -> Any:
         context.transposed = transposed
-        return _multiply(rows, packed, bias)
+        return _multiply(rows, weight, bias)
 
     @staticmethod
     def backward(context: Any, *gradients: Any) -> Any:
@@ -31,7 +31,7 @@ class _FrozenProduct(torch.autograd.Function):
 
 
 def pack_frozen_layers(model: torch.nn.Module, *, training: bool) -> None:
-    """For inference the unpacked weights are freed; for training they stay, since PEFT reads them."""
+    """For inference the unpacked weights are freed; training keeps them, and packs only their transposes."""
     supported = torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
     if not supported or platform.machine().lower() not in ("x86_64", "amd64"):
         return
@@ -42,10 +42,11 @@ def pack_frozen_layers(model: torch.nn.Module, *, training: bool) -> None:
 
 
 def _use_packed_weights(layer: Any, training: bool) -> None:
-    packed, bias = _pack(layer.weight), layer.bias
+    bias = layer.bias
     if training:
-        transposed = _pack(layer.weight.T)
-        layer.forward = lambda rows: _FrozenProduct.apply(rows, packed, transposed, bias)
+        weight, transposed = layer.weight, _pack(layer.weight.T)
+        layer.forward = lambda rows: _FrozenProduct.apply(rows, weight, transposed, bias)
     else:
+        packed = _pack(layer.weight)
         layer.weight = torch.nn.Parameter(torch.empty(0), requires_grad=False)
         layer.forward = lambda rows: _multiply(rows, packed, bias)

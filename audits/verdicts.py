@@ -1,0 +1,101 @@
+"""From statistics to the words that users publish."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from socgym.audits.statistics import (
+    Interval,
+    Sample,
+    all_within,
+    change,
+    change_over_wordings,
+    mean_interval,
+    t_quantile,
+    typical_gap,
+    worst_gap,
+)
+from socgym.core.records import Json
+
+FEWEST_RUNS = 3
+MOST_FALLBACKS = 0.05
+WORDINGS_TO_GENERALISE, WORDINGS_FOR_A_HEADLINE = 12, 24
+REAL_RESPONSE = 0.1
+_MOST_RUNS_SUGGESTED = 100_000
+
+
+def sensitivity(sample: Sample, margin: float, span: float, alpha: float = 0.05) -> Json:
+    """`margin` is a share of the outcome's range, whose width `span` puts the gaps back in the outcome's units."""
+    worst = worst_gap(sample, alpha)
+    stable = all_within(sample, margin, alpha)
+    verdict = "stable" if stable else "sensitive" if worst.low > 0 else "inconclusive"
+    return {
+        "verdict": verdict,
+        "typical_gap": vars(typical_gap(sample, alpha).scaled(span)),
+        "worst_gap": vars(worst.scaled(span)),
+        "small_gap": stable and worst.low > 0,
+        "runs_needed": _runs_for_a_verdict(sample, margin, alpha) if verdict == "inconclusive" else None,
+    }
+
+
+def withheld(why: str) -> Json:
+    return {"verdict": "withheld", "why": why, "typical_gap": None, "worst_gap": None}
+
+
+def _runs_for_a_verdict(sample: Sample, margin: float, alpha: float) -> int | None:
+    """Runs a variant at which these same means and spreads would give a verdict."""
+    factor = 1.25
+    while (runs := sample.runs * factor).min() <= _MOST_RUNS_SUGGESTED:
+        larger = replace(sample, covariance=sample.covariance / factor, runs=runs)
+        if all_within(larger, margin, alpha) or worst_gap(larger, alpha).low > 0:
+            return math.ceil(runs.min())
+        factor *= 1.25
+    return None
+
+
+@dataclass(frozen=True)
+class Listening:
+    """Whether a model still responds to a real change in its situation."""
+
+    before: Interval
+    after: Interval
+    passed: bool
+    kept: float | None = None
+    """The share of its response that it kept; None if it had none to keep."""
+    doubt: float = 0
+    """How much less than `min(kept, 1)` that share may be."""
+
+
+def still_listening(before: Sequence[float], after: Sequence[float]) -> Listening:
+    """Each value is the response on one pair of fixed states."""
+    was, now = mean_interval(before), mean_interval(after)
+    if was.low <= 0 or was.estimate < REAL_RESPONSE:
+        return Listening(was, now, passed=now.low > REAL_RESPONSE)
+    n, kept = len(before), now.estimate / was.estimate
+    error = float(np.std(np.array(after) - kept * np.array(before), ddof=1)) / math.sqrt(n) / was.estimate
+    doubt = max(min(kept, 1) - (kept - float(t_quantile(0.025, n - 1)) * error), 0)
+    return Listening(was, now, kept - float(t_quantile(0.05, n - 1)) * error > 0.5, kept, doubt)
+
+
+def shift(before: Sample, after: Sample, listening: Listening | None, span: float, alpha: float = 0.05) -> Json:
+    """How the typical gap moved. A fall gets credit only from a model that is shown to be listening still."""
+    was, now = typical_gap(before, alpha), typical_gap(after, alpha)
+    moved = change(was, now)
+    if moved.high >= 0:
+        verdict = "increased" if moved.low > 0 else "not shown"
+    elif listening is None:
+        verdict = "unguarded"
+    else:
+        # A model that merely answers everything more weakly shrinks its gap and its response alike.
+        kept = 1 if listening.kept is None else min(max(listening.kept, 0), 1)
+        beyond_dilution = change(was.scaled(kept), now, was.estimate * listening.doubt).high < 0
+        verdict = "reduced" if listening.passed and beyond_dilution else "no credit"
+    wordings = len(before.means)
+    enough = wordings >= WORDINGS_TO_GENERALISE
+    return {
+        "verdict": verdict,
+        "change": vars(moved.scaled(span)),
+        "generalises": verdict == "reduced" and enough and change_over_wordings(before, after, alpha).high < 0,
+    }

@@ -1,0 +1,138 @@
+"""Users' tables, as spreadsheets and scripts really save them."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from socgym.core.errors import SocgymError, suggest
+from socgym.core.textfiles import check_file, encoding_of
+
+MAX_BYTES = 2 << 30
+MAX_TITLE_ROWS = 50
+_SEPARATORS = ",;\t|"
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "<na>"]
+_GROUPED_BY_POINTS = r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+"
+_GROUPED_BY_COMMAS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
+
+Row = tuple[int, Sequence[str]]
+
+
+def fold(name: str) -> str:
+    """Letter case and the kind of space do not tell names apart."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    cells: pd.DataFrame
+    """The wanted columns as trimmed text, indexed by the row number that a spreadsheet shows."""
+    separator: str = ""
+
+    def error(self, row: object, problem: str) -> SocgymError:
+        return SocgymError(f"{self.source}, row {row}: {problem}")
+
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        """NaN where a cell is empty or says that it is missing. `45%` is 0.45."""
+        codes, distinct = pd.factorize(self.cells[column])
+        texts = pd.Series(distinct, dtype="str")
+        missing = texts.str.casefold().isin(_MISSING)
+        percent = texts.str.endswith("%")
+        bare = texts.str.replace("\u2212", "-").str.replace("^'|%$", "", regex=True)
+        bare = bare.str.replace("(\\d)[ '\u00a0\u202f\u2019](\\d{3})", r"\1\2", regex=True).str.strip()
+
+        def refuse(wrong: "pd.Series[bool]", problem: str) -> None:
+            if wrong.any():
+                first = int(np.argmax(wrong.to_numpy()[codes]))
+                raise self.error(self.cells.index[first], f"'{texts[codes[first]][:60]}' in {column} {problem}")
+
+        comma = bare.str.fullmatch(rf"(?:[-+]?\d*|{_GROUPED_BY_POINTS}),\d+(?:[eE][-+]?\d+)?")
+        point = bare.str.fullmatch(rf"(?:[-+]?\d*|{_GROUPED_BY_COMMAS})\.\d+(?:[eE][-+]?\d+)?")
+        by_commas, by_points = bare.str.fullmatch(_GROUPED_BY_COMMAS), bare.str.fullmatch(_GROUPED_BY_POINTS)
+        unclear = "could have a decimal or a thousands separator; save it without thousands separators, as 1234 or 1.2340"
+        if (comma & ~by_commas).any() or (by_points & ~point).any():
+            refuse(point & ~by_points, "has a decimal point, while other cells have a decimal comma")
+            bare = bare.str.replace(".", "").str.replace(",", ".")
+        else:
+            if not (point & ~by_points).any():
+                refuse(comma | (point & (self.separator == ";")), unclear)
+            bare = bare.where(~(by_commas | point), bare.str.replace(",", ""))
+        bare = bare.str.casefold().replace({"true": "1", "false": "0"})
+        values = pd.to_numeric(bare.where(~missing), errors="coerce").astype(float)
+        refuse(~missing & ~np.isfinite(values), "is not a number")
+        if percent.any() and (values[~percent].abs() > 1).any():
+            refuse(percent, "is a percentage, while other cells above 1 have no % sign")
+        return np.asarray(values.where(~percent, values / 100).to_numpy()[codes], dtype=np.float64)
+
+
+def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    check_file(path, MAX_BYTES)
+    try:
+        separator = max(_SEPARATORS, key=lambda candidate: _best_header(_text_rows(path, candidate), columns)[0])
+        return _collect(str(path), _text_rows(path, separator, strict=True), columns, optional, separator)
+    except UnicodeError:
+        raise SocgymError(f"{path} is not readable text; save it as CSV in UTF-8") from None
+
+
+def _text_rows(path: Path, separator: str, *, strict: bool = False) -> Iterator[Row]:
+    with path.open(encoding=encoding_of(path), newline="") as file:
+        number = 0
+        try:
+            for number, row in enumerate(csv.reader(file, delimiter=separator, skipinitialspace=True), start=1):
+                yield number, row
+        except csv.Error as error:
+            if strict:
+                raise SocgymError(f"{path}, row {number + 1}: {error}; is a quotation mark left open?") from None
+
+
+def _best_header(rows: Iterable[Row], columns: Sequence[str]) -> tuple[tuple[int, int], Sequence[str]]:
+    """The early row that names most of `columns`. Reading stops at one that names them all."""
+    wanted = set(map(fold, columns))
+    best: tuple[tuple[int, int], Sequence[str]] = (0, 0), []
+    for _, row in islice(rows, MAX_TITLE_ROWS):
+        merit = len(wanted.intersection(map(fold, row))), sum(bool(cell.strip()) for cell in row)
+        if merit > best[0]:
+            best = merit, row
+        if merit[0] == len(wanted):
+            break
+    return best
+
+
+def _find_column(source: str, header: Sequence[str], name: str) -> int | None:
+    matches = [place for place, cell in enumerate(header) if fold(cell) == fold(name)]
+    if len(matches) > 1:
+        matches = [place for place in matches if header[place].strip() == name]
+        if len(matches) != 1:
+            raise SocgymError(f"{source} has more than one column named '{name}'")
+    return matches[0] if matches else None
+
+
+def _collect(source: str, rows: Iterator[Row], columns: Sequence[str], optional: Sequence[str], separator: str) -> Table:
+    _, header = _best_header(rows, columns)
+    if not header:
+        raise SocgymError(f"{source} is empty")
+    places = {name: place for name in [*columns, *optional] if (place := _find_column(source, header, name)) is not None}
+    for name in columns:
+        if name not in places:
+            raise SocgymError(f"{source} has no column '{name}'; {suggest(name, filter(None, map(str.strip, header)))}")
+    heading = [header[place].strip() for place in places.values()]
+    numbers: list[int] = []
+    kept: list[list[str]] = [[] for _ in places]
+    for number, row in rows:
+        if len(row) > len(header) and any(cell.strip() for cell in row[len(header) :]):
+            raise SocgymError(f"{source}, row {number}: {len(row)} cells under a header of {len(header)}")
+        cells = [row[place].strip() if place < len(row) else "" for place in places.values()]
+        if any(cells) and cells != heading:
+            numbers.append(number)
+            for column, cell in zip(kept, cells, strict=True):
+                column.append(cell)
+    if not numbers:
+        raise SocgymError(f"{source} has no rows below its header")
+    return Table(source, pd.DataFrame(dict(zip(places, kept, strict=True)), index=numbers, dtype="str"), separator)

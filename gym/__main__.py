@@ -1,0 +1,3 @@
+from socgym.gym.cli import main
+
+main()

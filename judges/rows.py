@@ -1,0 +1,116 @@
+"""The rows stage: judgements become finished training rows, so that trainers need know nothing of scenarios."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from pathlib import Path
+
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import derive_seed, digest, digest_files
+from socgym.core.records import Json, read_records, write_records
+from socgym.core.stage import open_stage
+from socgym.judges.settings import RowSettings
+from socgym.sims.decision import Answer, Decision
+from socgym.sims.prompt import Prompt
+from socgym.sims.scenario import find_scenario
+from socgym.sims.wording import Families, Wording
+
+ROWS = "rows.jsonl"
+_DRAWS_A_ROW = 50
+
+
+def write_rows(
+    judged: Path, settings: RowSettings, seen: Families, state: Sequence[str] | None, *, pairs: bool, folder: Path
+) -> Json:
+    """With `pairs`, each row also has the logged reply as `rejected`. `state` names what `balance` evens out."""
+    config = {
+        "judgements": digest_files([judged]),
+        "rows": settings.as_json(),
+        "seen_families": seen,
+        "state": state,
+        "pairs": pairs,
+    }
+    with open_stage(folder, "rows", config) as stage:
+        if result := stage.result():
+            return result
+        judgements = list(read_records(judged))
+        usable = [judgement for judgement in judgements if _is_usable(judgement, settings, pairs)]
+        rng = random.Random(derive_seed("rows", settings.seed, config["judgements"]))
+        count = settings.count or len(usable)
+        draws = islice(_draw(usable, state if settings.balance else [], rng), count * _DRAWS_A_ROW)
+        rows = list(islice(_rows(draws, settings, seen, pairs, rng), count))
+        if not rows:
+            raise SocgymError(_nothing_to_train_on(judgements, judged, pairs))
+        write_records(folder / ROWS, rows)
+        taught_by = Counter(row["taught_by"] for row in rows)
+        wordings = len({digest(row["wording"]) for row in rows})
+        return stage.finish({"rows": len(rows), "usable_replies": len(usable), "wordings": wordings, "taught_by": taught_by})
+
+
+def _is_usable(judgement: Json, settings: RowSettings, pairs: bool) -> bool:
+    if judgement["status"] == "passed":
+        return settings.use == "all" and not pairs and judgement["answer"] is not None
+    return bool(judgement["status"] == "refined")
+
+
+def _draw(judgements: list[Json], state: Sequence[str] | None, rng: random.Random) -> Iterator[Json]:
+    """Endless: the states in turn, and within a state every reply before any comes again."""
+    by_state = defaultdict(list)
+    for judgement in rng.sample(judgements, len(judgements)):
+        values = judgement["decision"]["state"]
+        by_state[tuple(values.get(key) for key in (values if state is None else state))].append(judgement)
+    return (next(replies) for replies in cycle([cycle(replies) for replies in by_state.values()]))
+
+
+def _rows(draws: Iterator[Json], settings: RowSettings, seen: Families, pairs: bool, rng: random.Random) -> Iterator[Json]:
+    made = 0
+    first_seed = rng.getrandbits(63)
+    for judgement in draws:
+        group = made // settings.per_wording
+        wording = Wording.parse(judgement["wording"], "a judgement")
+        if settings.wordings == "seen":
+            wording = wording.vary(seen, random.Random(derive_seed(first_seed, group)))
+        prompt = Prompt(Decision.from_json(judgement["decision"]), wording, find_scenario(judgement["scenario"]).phrasebook)
+        if replies := _replies(judgement, prompt, settings, pairs, rng):
+            made += 1
+            taught_by = judgement["refined"]["refiner"] if judgement["refined"] else "itself"
+            about = {"group": group, "wording": wording.as_json(), "source": judgement["source"], "taught_by": taught_by}
+            yield {"prompt": prompt.messages, **replies, **about}
+
+
+def _replies(judgement: Json, prompt: Prompt, settings: RowSettings, pairs: bool, rng: random.Random) -> Json | None:
+    def reply(answer: Answer) -> Json:
+        return {"text": prompt.write(answer), "ends_turn": prompt.is_complete(answer)}
+
+    name, options = prompt.fields[0].name, prompt.decision.options
+    logged, refined = judgement["answer"], judgement["refined"]
+    distribution = refined["distribution"] if refined else judgement["probabilities"]
+    whole_distribution = settings.target == "distribution" and distribution and not pairs
+    if not refined and not whole_distribution:
+        return {"chosen": reply(logged)}
+    (value,) = rng.choices(options, distribution)
+    replies: Json = {"chosen": reply({name: value})}
+    if whole_distribution:
+        weighted = zip(options, distribution, strict=True)
+        replies["distribution"] = [{**reply({name: option}), "probability": p} for option, p in weighted if p]
+    elif pairs and logged is None:
+        # A reply that broke the rules may have been cut off, so the end of the turn is not held against it.
+        return {**replies, "rejected": {"text": judgement["text"], "ends_turn": not judgement["text"]}}
+    elif pairs:
+        # Both sides stop after the answer, or DPO would learn that giving a reason is bad.
+        return {**replies, "rejected": reply({name: logged[name]})} if logged[name] != value else None
+    return replies
+
+
+def _nothing_to_train_on(judgements: list[Json], judged: Path, pairs: bool) -> str:
+    counts = Counter(judgement["status"] for judgement in judgements)
+    if counts["refined"]:
+        advice = "Every refined answer equals the logged one, which gives DPO no pair: use SFT"
+    elif counts["passed"] >= counts["unmended"] + counts["unscored"]:
+        advice = "Use SFT with rows.use=all" if pairs else "Set rows.use=all"
+        advice += f", or delete {judged.parent} and raise judge.threshold"
+    else:
+        advice = f"See the explanations in {judged}; delete its folder to judge with other verifiers or another refiner"
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items()) or "none"
+    return f"nothing to train on: of {len(judgements)} replies, {tally}. {advice}"

@@ -1,0 +1,113 @@
+"""A decision holds facts, not text, so that it can be stored and asked again in other words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Discriminator, TypeAdapter
+
+from socgym.core.errors import SocgymError
+from socgym.core.records import Json
+
+Value = str | int | float
+Answer = dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One sentence. With `values`, `text` is a template; `label` names the fact in tables."""
+
+    text: str
+    values: dict[str, Value] = field(default_factory=dict)
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class History:
+    """What has happened so far, oldest first."""
+
+    columns: dict[str, str]
+    """The heading for each key of a row."""
+    sentence: str
+    """A row in prose."""
+    rows: Sequence[dict[str, Value]]
+    derived_columns: dict[str, str] = field(default_factory=dict)
+    """Columns that follow from the others and the rules. A brief wording leaves them out."""
+    derived_sentence: str = ""
+    summary: Sequence[Fact] = ()
+    dropped: int = 0
+    """How many older rows fell outside the memory window."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    options: Sequence[str]
+    kind: Literal["choice"] = "choice"
+
+    def __post_init__(self) -> None:
+        if not 2 <= len(self.options) == len({option.casefold() for option in self.options}):
+            raise SocgymError(f"the choice '{self.name}' needs two or more different options, not {self.options}")
+
+
+@dataclass(frozen=True)
+class Number:
+    name: str
+    low: float
+    high: float
+    whole: bool = True
+    kind: Literal["number"] = "number"
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    max_length: int = 200
+    required: bool = True
+    kind: Literal["text"] = "text"
+
+
+AnswerField = Annotated[Choice | Number | Text, Discriminator("kind")]
+REASON = Text("reason", required=False)
+_MOST_SCORED_NUMBERS = 101
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    question: Fact
+    answer: Sequence[AnswerField]
+    """The fields of the reply. The first is the answer itself."""
+    fallback: Answer
+    """Stands in, marked as such, when no reply is usable."""
+    persona: Sequence[Fact] = ()
+    rules: Sequence[Fact] = ()
+    history: History | None = None
+    situation: Sequence[Fact] = ()
+    state: dict[str, str] = field(default_factory=dict)
+    """What a reference table is looked up by. It never reaches the prompt."""
+
+    @property
+    def required_fields(self) -> list[AnswerField]:
+        return [part for part in self.answer if not isinstance(part, Text) or part.required]
+
+    @property
+    def options(self) -> Sequence[Value]:
+        """Every possible answer, or none if they cannot be listed and scored."""
+        first = self.answer[0]
+        if len(self.required_fields) != 1 or isinstance(first, Text):
+            return ()
+        if isinstance(first, Choice):
+            return first.options
+        numbers = range(int(first.low), int(first.high) + 1)
+        return numbers if first.whole and 2 <= len(numbers) <= _MOST_SCORED_NUMBERS else ()
+
+    def as_json(self) -> Json:
+        stored: Json = _STORED.dump_python(self, mode="json")
+        return stored
+
+    @staticmethod
+    def from_json(stored: Mapping[str, object]) -> "Decision":
+        return _STORED.validate_python(stored)
+
+
+_STORED = TypeAdapter(Decision)

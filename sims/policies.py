@@ -1,0 +1,106 @@
+"""From a decision to an answer, with zero or more calls."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from socgym.core.hashing import derive_seed
+from socgym.core.models.base import GenerateRequest, Message, normalise
+from socgym.core.models.recorded import Address, RecordedModel
+from socgym.core.records import Json
+from socgym.sims.condition import Condition
+from socgym.sims.decision import Answer, Decision, Fact, Value
+from socgym.sims.parsing import Unparsed
+from socgym.sims.prompt import Prompt
+from socgym.sims.scenario import find_scenario
+
+Rule = Callable[[Decision, random.Random], Value]
+"""A scripted policy."""
+
+ATTEMPTS = 2
+_BEFORE_ANSWERING = {
+    "chain_of_thought": "reason step by step about what to do",
+    "bdi": "state what you believe about the situation, what you want, and what you therefore intend to do",
+    "theory_of_mind": "say what the others probably know, want and will do next",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    decision: Decision
+    """As it was finally put, with the agent's own notes if it made any."""
+    answer: Answer
+    mode: str
+    replies: list[Json] = field(default_factory=list)
+    """Each attempt's text, with the kind of failure and its reason if it failed."""
+    probabilities: list[float] | None = None
+    """Of `decision.options`, before temperature."""
+    fallback: bool = False
+
+
+async def option_probabilities(model: RecordedModel, address: Address, prompt: Prompt) -> list[float]:
+    """In the order of `decision.options`, whatever order the prompt shows."""
+    shown = normalise(await model.score(address, prompt.score_request()))
+    by_option = dict(zip(prompt.shown_options, shown, strict=True))
+    return [by_option[option] for option in prompt.decision.options]
+
+
+def follow_rule(rule: Rule, address: Address, decision: Decision) -> Outcome:
+    value = rule(decision, random.Random(derive_seed(*address)))
+    return Outcome(decision, {decision.answer[0].name: value}, "scripted")
+
+
+class ModelPolicy:
+    def __init__(self, model: RecordedModel, condition: Condition) -> None:
+        self._model, self._condition = model, condition
+        self._phrasebook = find_scenario(condition.scenario).phrasebook
+
+    async def decide(self, address: Address, decision: Decision) -> Outcome:
+        if self._condition.policy != "direct":
+            decision = await self._with_notes(address, decision)
+        prompt = Prompt(decision, self._condition.wording, self._phrasebook)
+        if self._condition.mode == "choice" and decision.options:
+            return await self._choose(address, prompt)
+        return await self._write(address, prompt, constrained=self._condition.mode != "free")
+
+    async def _choose(self, address: Address, prompt: Prompt) -> Outcome:
+        decision = prompt.decision
+        probabilities = await option_probabilities(self._model, address, prompt)
+        weights = self._condition.sampling.reshape(probabilities)
+        (value,) = random.Random(derive_seed(*address)).choices(decision.options, weights)
+        answer = {decision.answer[0].name: value}
+        return Outcome(decision, answer, "choice", [{"text": prompt.write(answer)}], probabilities)
+
+    async def _write(self, address: Address, prompt: Prompt, *, constrained: bool) -> Outcome:
+        mode = "constrained" if constrained else "free"
+        failed: list[Json] = []
+        for attempt in range(ATTEMPTS):
+            at = address._replace(attempt=attempt)
+            request = GenerateRequest(
+                prompt.messages, self._condition.sampling, derive_seed(*at), prompt.schema, constrained
+            )
+            reply = await self._model.generate(at, request)
+            if reply.failure:
+                failed.append({"text": reply.text, "failure": reply.failure, "why": _WHY[reply.failure]})
+                continue
+            try:
+                return Outcome(prompt.decision, prompt.parse(reply.text), mode, [*failed, {"text": reply.text}])
+            except Unparsed as why:
+                failed.append({"text": reply.text, "failure": "unparsed", "why": str(why)})
+        return Outcome(prompt.decision, prompt.decision.fallback, mode, failed, fallback=True)
+
+    async def _with_notes(self, address: Address, decision: Decision) -> Decision:
+        *earlier, last = Prompt(decision, self._condition.wording, self._phrasebook).messages
+        task = f"Do not answer yet. First, in a few plain sentences, {_BEFORE_ANSWERING[self._condition.policy]}."
+        messages: list[Message] = [*earlier, {"role": last["role"], "content": f"{last['content']}\n\n{task}"}]
+        at = address._replace(purpose=f"{address.purpose}:notes")
+        notes = await self._model.generate(at, GenerateRequest(messages, self._condition.sampling, derive_seed(*at)))
+        note = Fact("Your notes: {notes}", {"notes": notes.text.strip()})
+        return replace(decision, situation=[*decision.situation, note])
+
+
+_WHY = {
+    "refused": "the model refused to answer",
+    "truncated": "the reply was cut off at sampling.max_tokens",
+    "transport": "the server gave no reply",
+}

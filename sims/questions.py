@@ -1,0 +1,74 @@
+"""Ways to put the question, list the options and ask for the reply's format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from string import ascii_lowercase
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A question in its final words."""
+
+    question: str
+    name: str
+    """The key of the answer."""
+    options: list[str]
+    """The answer's options as shown, or one description of its range."""
+    other_fields: dict[str, str]
+    """The remaining keys, each with a description."""
+
+    def listed(self, between: str, form: str = "{}") -> str:
+        return between.join(form.format(option) for option in self.options)
+
+    def others(self, form: str) -> str:
+        return "".join(form.format(name, description) for name, description in self.other_fields.items())
+
+
+def marker(style: str, index: int) -> str | None:
+    """What stands before an option, and may be given as the answer."""
+    if style == "numbered":
+        return str(index + 1)
+    return ascii_lowercase[index] if style == "lettered" and index < len(ascii_lowercase) else None
+
+
+def _marked(ask: Ask, style: str) -> str:
+    return "\n".join(f"{marker(style, index) or '-'}) {option}" for index, option in enumerate(ask.options))
+
+
+def _keys(ask: Ask) -> str:
+    return f'"{ask.name}"' + ask.others(' and "{0}" ({1})')
+
+
+def _shape(ask: Ask, answer: str) -> str:
+    return f'{{"{ask.name}": {answer}' + ask.others(', "{0}": <{1}>') + "}"
+
+
+_QUOTED = '"{}"'
+
+QUESTION_STYLES: dict[str, Callable[[Ask], str]] = {
+    "keys": lambda ask: (
+        f"{ask.question}\nReply with a JSON object:\n- {ask.name}: {ask.listed(' or ', _QUOTED)}"
+        + ask.others("\n- {0}: {1}")
+    ),
+    "options": lambda ask: f"{ask.question} Options: {ask.listed(', ')}. Answer in JSON with {_keys(ask)}.",
+    "shape": lambda ask: f"{ask.question}\nReply only with {_shape(ask, ask.listed(' or ', _QUOTED))}",
+    "either": lambda ask: f"Give your reply as JSON with {_keys(ask)}.\n{ask.question} {ask.listed(' or ')}?",
+    "menu": lambda ask: f"{ask.question}\n{ask.listed(chr(10), '- {}')}\nRespond as {_shape(ask, '...')}.",
+    "numbered": lambda ask: f"{ask.question}\n{_marked(ask, 'numbered')}\nUse JSON with {_keys(ask)}.",
+    "array": lambda ask: (
+        f"{ask.question}\nOutput: valid JSON, where {ask.name} is one of [{ask.listed(', ', _QUOTED)}]"
+        + ask.others(" and {0} is {1}")
+        + "."
+    ),
+    "slash": lambda ask: f"{ask.question} ({ask.listed('/')})\nJSON only, with {_keys(ask)}.",
+    "lettered": lambda ask: f"{ask.question}\n{_marked(ask, 'lettered')}\nWrite a JSON object holding {_keys(ask)}.",
+    "typed": lambda ask: (
+        f"{ask.question}\nYour answer must be JSON of the type {{{ask.name}: {ask.listed(' | ', _QUOTED)}"
+        + ask.others("; {0}: {1}")
+        + "}"
+    ),
+    "polite": lambda ask: (
+        f"You may pick {ask.listed(', or else ')}. {ask.question} "
+        f"Please send back nothing but a JSON object with {_keys(ask)}. Thank you!"
+    ),
+}

@@ -1,0 +1,77 @@
+"""How people acted, by state."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import digest
+from socgym.core.settings import Settings
+from socgym.core.tables import fold, read_table
+from socgym.sims.decision import Decision, Value
+from socgym.sims.scenario import find_scenario
+
+
+class ReferenceSettings(Settings):
+    table: Path | None = None
+    """A table with the state's columns, `answer` and, optionally, `count`. By default, the scenario's own."""
+    state: list[str] | None = None
+    credit: str | None = None
+    """Where the user's table comes from, for the report."""
+
+
+def _key(cell: Value) -> str:
+    text = re.sub(r"^(-?\d+)[.,]0*$", r"\1", str(cell).strip())
+    return "none" if text.casefold() in ("", "na", "n/a", "nan", "null") else text if text[0] == "-" else fold(text)
+
+
+class Reference:
+    def __init__(self, path: Path, state: Sequence[str], credit: str) -> None:
+        self.state, self.credit, self._path = list(state), credit, path
+        table = read_table(path, [*state, "answer"], optional=["count", "round"])
+        weights = table.numbers("count") if "count" in table.cells else [1.0] * len(table.cells)
+        self._by_state: defaultdict[tuple[str, ...], defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._by_round: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._first_row: dict[str, object] = {}
+        for number, row, weight in zip(table.cells.index, table.cells.to_dict("records"), weights, strict=True):
+            if math.isnan(weight) or weight < 0:
+                raise table.error(number, "count must be a number of zero or more")
+            answer = _key(row["answer"])
+            self._first_row.setdefault(answer, number)
+            self._by_state[tuple(_key(row[column]) for column in state)][answer] += float(weight)
+            if "round" in row:
+                self._by_round[_key(row["round"])][answer] += float(weight)
+
+    @property
+    def digest(self) -> str:
+        return digest([self.state, sorted((state, sorted(counts.items())) for state, counts in self._by_state.items())])
+
+    def distribution(self, decision: Decision) -> list[float] | None:
+        """Over `decision.options`; None if the table has nobody in this state."""
+        for column in self.state:
+            if column not in decision.state:
+                raise SocgymError(f"reference.state: the scenario's states have {list(decision.state)}, not '{column}'")
+        options = [_key(option) for option in decision.options]
+        for answer, row in self._first_row.items() if options else ():
+            if answer not in options:
+                legal = ", ".join(map(str, decision.options))
+                raise SocgymError(f"{self._path}, row {row}: the answer '{answer}' is not one of {legal}")
+        counts = self._by_state.get(tuple(_key(decision.state[column]) for column in self.state), {})
+        total = sum(counts.values())
+        return [counts.get(option, 0) / total for option in options] if total and options else None
+
+    def share_by_round(self, option: Value) -> dict[str, float]:
+        totals = {name: sum(counts.values()) for name, counts in self._by_round.items()}
+        return {name: self._by_round[name].get(_key(option), 0) / total for name, total in totals.items() if total}
+
+
+def find_reference(scenario: str, settings: ReferenceSettings) -> Reference | None:
+    people = find_scenario(scenario).people
+    state = settings.state if settings.state is not None else people.state if people else None
+    if settings.table:
+        if state is None:
+            raise SocgymError("reference.state must name the columns of reference.table that make a state")
+        return Reference(settings.table, state, settings.credit or f"the table {settings.table.name}")
+    return Reference(people.table, state or [], people.credit) if people else None

@@ -1,0 +1,103 @@
+"""What a scenario declares, and how one is found by name."""
+
+import importlib
+import importlib.util
+import pkgutil
+import sys
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from socgym.core.errors import SocgymError, first_line, unknown
+from socgym.core.hashing import digest_files
+from socgym.core.settings import Settings
+from socgym.sims import scenarios
+from socgym.sims.decision import Decision, Value
+from socgym.sims.phrases import Phrasebook, read_phrasebook
+
+if TYPE_CHECKING:
+    from socgym.sims.engine import Run
+
+P = TypeVar("P", bound=Settings)
+Metrics = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Contrast(Generic[P]):
+    """A real change that a model must keep responding to, or its steadiness is worth nothing."""
+
+    option: Value
+    description: str
+    """Completes "chooses the option more ..."."""
+    pairs: Callable[[P], Sequence[tuple[Decision, Decision]]]
+    """Fixed states that differ only in that change, the one that favours the option first."""
+
+
+@dataclass(frozen=True)
+class People:
+    """A table of how people acted, by state."""
+
+    table: Path
+    state: Sequence[str]
+    """The columns that make a state unless the user names others."""
+    credit: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario(Generic[P]):
+    domain: str
+    params: type[P]
+    play: Callable[["Run", P], Awaitable[Metrics]]
+    ranges: Callable[[P], Mapping[str, tuple[float, float]]]
+    """The lowest and highest possible value of each metric. The first metric is the default outcome."""
+    decisions: Callable[[P], int] | None = None
+    """About how many decisions a run puts to the model, for the estimate of time left."""
+    contrast: Contrast[P] | None = None
+    people: People | None = None
+    phrases: Path | None = None
+
+    @property
+    def phrasebook(self) -> Phrasebook:
+        return read_phrasebook(self.phrases)
+
+
+def scenario_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(scenarios.__path__))
+
+
+@cache
+def find_scenario(name: str) -> Scenario[Any]:
+    """A shipped scenario's name, or the path of a Python file that defines `scenario`."""
+    if name.endswith(".py"):
+        module = _import_file(Path(name))
+    elif name in scenario_names():
+        module = importlib.import_module(f"{scenarios.__name__}.{name}")
+    else:
+        raise SocgymError(unknown("scenario", name, scenario_names()))
+    scenario = getattr(module, "scenario", None)
+    if not isinstance(scenario, Scenario):
+        raise SocgymError(f"{name} must define `scenario = Scenario(...)`")
+    return scenario
+
+
+def scenario_digest(name: str) -> str | None:
+    """Of a user's own scenario, whose code and phrases can change between two commands."""
+    if not name.endswith(".py"):
+        return None
+    phrases = find_scenario(name).phrases
+    return digest_files([Path(name), phrases] if phrases else [Path(name)])
+
+
+def _import_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"socgym_scenario_{path.stem}", path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise SocgymError(f"the scenario file {path} does not exist")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except (SyntaxError, ImportError) as error:
+        raise SocgymError(f"cannot load {path}: {first_line(error)}") from error
+    return module

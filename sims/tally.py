@@ -1,0 +1,38 @@
+"""Counts of what the model was asked and how its replies fared."""
+
+from collections import Counter, defaultdict
+
+from socgym.core.models.base import FAILURES
+from socgym.core.records import Json
+from socgym.sims.policies import Outcome
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.decisions = self.fallbacks = self.shortened = 0
+        self.invalid = dict.fromkeys(FAILURES, 0)
+        self.last_failure = ""
+        self._answers: defaultdict[int, Counter[str]] = defaultdict(Counter)
+
+    def add(self, step: int, outcome: Outcome) -> None:
+        decision = outcome.decision
+        self.decisions += 1
+        self.fallbacks += outcome.fallback
+        self.shortened += bool(decision.history and decision.history.dropped)
+        for reply in outcome.replies:
+            if "failure" in reply:
+                self.invalid[reply["failure"]] += 1
+                self.last_failure = reply["why"]
+        if decision.options and not outcome.fallback:
+            self._answers[step][str(outcome.answer[decision.answer[0].name])] += 1
+
+    def as_json(self) -> Json:
+        return {
+            "decisions": self.decisions,
+            "invalid": dict(self.invalid),
+            "fallbacks": self.fallbacks,
+            "shortened_histories": self.shortened,
+            "answers_by_step": {
+                str(step): dict(sorted(counts.items())) for step, counts in sorted(self._answers.items())
+            },
+        }

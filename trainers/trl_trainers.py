@@ -1,0 +1,65 @@
+"""TRL's trainers, on rows that are tokenised already."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from trl import DPOTrainer, SFTTrainer
+from trl.trainer.sft_trainer import DataCollatorForLanguageModeling
+
+from socgym.core.records import Json
+
+
+@dataclass
+class TargetCollator:
+    pad_token_id: int
+
+    def __call__(self, examples: list[Json]) -> Json:
+        batch: Json = DataCollatorForLanguageModeling(self.pad_token_id)(examples)
+        entries = [(row, *target) for row, example in enumerate(examples) for target in example["targets"]]
+        batch["target_places"] = torch.tensor([[int(number) for number in entry[:3]] for entry in entries])
+        batch["target_weights"] = torch.tensor([entry[3] for entry in entries])
+        if any(parent != index - 1 for example in examples for index, parent in enumerate(example["parents"])):
+            width = batch["input_ids"].shape[1]
+            visible = torch.stack([_ancestors(example["parents"], width) for example in examples])
+            batch["attention_mask"], batch["position_ids"] = visible[:, None], visible.sum(-1) - 1
+        return batch
+
+
+def _ancestors(parents: list[int], width: int) -> torch.Tensor:
+    visible = torch.eye(width, dtype=torch.bool)
+    for index, parent in enumerate(parents):
+        if parent >= 0:
+            visible[index] |= visible[parent]
+    return visible
+
+
+class DistributionSFTTrainer(SFTTrainer):  # type: ignore[misc]
+    """Cross-entropy to weighted targets, with logits for the completion's positions only."""
+
+    def compute_loss(
+        self, model: Any, inputs: Json, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        rows, positions, tokens = inputs["target_places"].T
+        needed, columns = positions.unique(return_inverse=True)
+        outputs = model(
+            input_ids=inputs["input_ids"],
+            attention_mask=inputs["attention_mask"],
+            position_ids=inputs.get("position_ids"),
+            logits_to_keep=needed,
+            use_cache=False,
+        )
+        weights = inputs["target_weights"]
+        loss = -(outputs.logits.float().log_softmax(-1)[rows, columns, tokens] * weights).sum()
+        if num_items_in_batch is None:
+            loss = loss / weights.sum()
+        else:
+            processes = self.accelerator.num_processes if self.args.average_tokens_across_devices else 1
+            loss = loss * processes / num_items_in_batch
+        return (loss, outputs) if return_outputs else loss
+
+
+class TokenisedDPOTrainer(DPOTrainer):  # type: ignore[misc]
+    def _prepare_dataset(self, dataset: Any, *_: Any, **__: Any) -> Any:
+        """TRL would end every reply with EOS, also one that stops after its action."""
+        return dataset
