@@ -8,6 +8,7 @@ from socgym.audits.results import assess
 from socgym.audits.sentences import Scale, describe_group
 from socgym.audits.suite import Suite
 from socgym.core import tasks
+from socgym.core.errors import SocgymError
 from socgym.core.models.base import Backend
 from socgym.core.models.recorded import Address, recording
 from socgym.core.progress import Advance, progress, say
@@ -41,6 +42,9 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
                     result["cells"][name] = {"changes": wording.changes_from(suite.wording), **cell}
                 result["groups"][group] = {"cells": list(wordings), **assess(result, list(wordings))}
                 say(describe_group(result, group, Scale(**outcome)))
+
+            if not any(cell["values"] for cell in result["cells"].values()):
+                raise SocgymError(f"no usable reply under any wording, so there is no result; see {folder / 'cells'}")
 
             async def ask_freely(name: str) -> None:
                 logged = heapq.nsmallest(suite.free_replies, model_decisions(folder / "cells" / name), key=Address.of)

@@ -27,13 +27,17 @@ def assess(audit: Json, cells: Sequence[str]) -> Json:
     worst = max(cells, key=lambda name: fallback_rate(audit["cells"][name]))
     if (rate := fallback_rate(audit["cells"][worst])) > verdicts.MOST_FALLBACKS:
         limit = f"{verdicts.MOST_FALLBACKS:.0%}"
-        return verdicts.withheld(f"{rate:.1%} of the decisions under '{worst}' got no usable reply, and the limit is {limit}")
+        return verdicts.withheld(
+            f"{rate:.1%} of the decisions under '{worst}' got no usable reply, and the limit is {limit}"
+        )
     return verdicts.sensitivity(sample_of(audit, cells), audit["outcome"]["margin"] / _span(audit), _span(audit))
 
 
 def compare(before: Json, after: Json) -> Json:
     """For each group of wordings, how the typical gap moved from one audit to the other."""
-    for key, old, new in differences(*({"suite": a["suite"], "scenario": a["scenario_digest"]} for a in (before, after))):
+    for key, old, new in differences(
+        *({"suite": a["suite"], "scenario": a["scenario_digest"]} for a in (before, after))
+    ):
         if key != "suite.seeds":
             raise SocgymError(f"the audits are not comparable: {describe_difference(key, old, new)}")
     return {group: _compare_group(before, after, group) for group in before["groups"]}

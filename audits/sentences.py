@@ -98,7 +98,8 @@ def describe_shift(comparison: Json, name: str, scale: Scale) -> str:
 def describe_listening(shift: Json, option: object, contrast: str) -> str:
     listening = shift["listening"]
     before, after = listening["before"]["estimate"], listening["after"]["estimate"]
+    weakest = listening["weakest_after"]
     return (
         f"Still listening: {'yes' if listening['passed'] else 'no'}. The model chooses {option} {RATE.gap(after)} more "
-        f"{contrast} (before: {RATE.number(before)}; in the weakest wording: {RATE.number(listening['weakest_after'])})."
+        f"{contrast} (before: {RATE.number(before)}; in the weakest wording: {RATE.number(weakest)})."
     )

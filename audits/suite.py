@@ -59,7 +59,9 @@ class Suite(Condition, Versioned):
         wording = Wording.parse(self.wording.as_json() | changes, place)
         wording.check_phrases(find_scenario(self.scenario).phrasebook)
         if not wording.is_equivalent_to(self.wording):
-            raise ValueError(f"{place} changes {', '.join(TREATMENT_AXES)}, a treatment, which must not be trained away")
+            raise ValueError(
+                f"{place} changes {', '.join(TREATMENT_AXES)}, a treatment, which must not be trained away"
+            )
         return wording
 
     @model_validator(mode="after")

@@ -4,17 +4,18 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 suite: demo
 
 collect:
-  seeds: 3
-  temperature: 4
+  seeds: 5
+  temperature: 10
   settings:
-    random: {opponent: random}
-    random_no_persona: {opponent: random, persona: {}}
-    each_other_no_persona: {persona: {}}
+    persona: {opponent: random, rounds: 4}
+    no_persona: {opponent: random, rounds: 6, persona: {}}
 
 rows:
-  count: 800
+  count: 1100
+  per_wording: 5
 
 train:
   method: sft
   trl:
-    learning_rate: 1e-3
+    learning_rate: 8e-4
+    gradient_accumulation_steps: 1

@@ -56,7 +56,9 @@ class Table:
         comma = bare.str.fullmatch(rf"(?:[-+]?\d*|{_GROUPED_BY_POINTS}),\d+(?:[eE][-+]?\d+)?")
         point = bare.str.fullmatch(rf"(?:[-+]?\d*|{_GROUPED_BY_COMMAS})\.\d+(?:[eE][-+]?\d+)?")
         by_commas, by_points = bare.str.fullmatch(_GROUPED_BY_COMMAS), bare.str.fullmatch(_GROUPED_BY_POINTS)
-        unclear = "could have a decimal or a thousands separator; save it without thousands separators, as 1234 or 1.2340"
+        unclear = (
+            "could have a decimal or a thousands separator; save it without thousands separators, as 1234 or 1.2340"
+        )
         if (comma & ~by_commas).any() or (by_points & ~point).any():
             refuse(point & ~by_points, "has a decimal point, while other cells have a decimal comma")
             bare = bare.str.replace(".", "").str.replace(",", ".")
@@ -114,11 +116,15 @@ def _find_column(source: str, header: Sequence[str], name: str) -> int | None:
     return matches[0] if matches else None
 
 
-def _collect(source: str, rows: Iterator[Row], columns: Sequence[str], optional: Sequence[str], separator: str) -> Table:
+def _collect(
+    source: str, rows: Iterator[Row], columns: Sequence[str], optional: Sequence[str], separator: str
+) -> Table:
     _, header = _best_header(rows, columns)
     if not header:
         raise SocgymError(f"{source} is empty")
-    places = {name: place for name in [*columns, *optional] if (place := _find_column(source, header, name)) is not None}
+    places = {
+        name: place for name in [*columns, *optional] if (place := _find_column(source, header, name)) is not None
+    }
     for name in columns:
         if name not in places:
             raise SocgymError(f"{source} has no column '{name}'; {suggest(name, filter(None, map(str.strip, header)))}")

@@ -24,7 +24,7 @@ _SCALARS = {
 
 
 class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers: dict[Any, Any] = {  # noqa: RUF012 - PyYAML's own way to configure a loader
+    yaml_implicit_resolvers: dict[Any, Any] = {
         None: [(f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$")) for tag, pattern in _SCALARS.items()]
     }
 

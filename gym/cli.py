@@ -27,7 +27,9 @@ Model = Annotated[str, typer.Option(help="A hub name, a model folder, or scripte
 Adapter = Annotated[Path | None, typer.Option(help="A PEFT adapter's folder.")]
 Mode = Annotated[str | None, typer.Option(help="How answers are got: choice, free or constrained.")]
 SeenSuite = Annotated[str | None, typer.Option(help="A suite whose seen wordings to use.")]
-Sets = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")]
+Sets = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
 
 
@@ -59,7 +61,9 @@ def run(
 ) -> None:
     """Audit, then simulate, judge and tune, then audit again."""
     summary = gym.run(config, out, overrides=_overrides(sets, model=model))
-    _show(summary, as_json, summary["verdict"], summary["listening"], summary["taught"], f"Report: {out / 'report.html'}")
+    _show(
+        summary, as_json, summary["verdict"], summary["listening"], summary["taught"], f"Report: {out / 'report.html'}"
+    )
 
 
 @app.command(epilog="Example: socgym scenarios --json")

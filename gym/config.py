@@ -102,7 +102,9 @@ def read_loop_config(name: str | Path, overrides: Mapping[str, Any]) -> LoopConf
 
 def merge(suite: Json, changes: Json) -> Json:
     """Settings of the baseline change key by key. Lists of wordings are replaced whole."""
-    inner = {key: suite[key] | changes[key] for key in ("params", "sampling", "wording") if _both_map(suite, changes, key)}
+    inner = {
+        key: suite[key] | changes[key] for key in ("params", "sampling", "wording") if _both_map(suite, changes, key)
+    }
     return suite | changes | inner
 
 

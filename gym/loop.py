@@ -45,7 +45,9 @@ def run_loop(config: LoopConfig, folder: Path) -> Json:
     unused = [section for section, stage in _FIRST_USED_IN.items() if not has_results(folder / "round-1" / stage)]
     resolved = {**config.as_json(), "suite": config.suite.resolved()}
     with (
-        open_stage(folder, "loop", resolved, may_grow=["rounds", "suite.seeds"], may_change=_RESOURCES + unused) as stage,
+        open_stage(
+            folder, "loop", resolved, may_grow=["rounds", "suite.seeds"], may_change=_RESOURCES + unused
+        ) as stage,
         tracking(config.wandb, folder, resolved) as tracker,
     ):
         audits: list[Json] = []
@@ -99,7 +101,9 @@ def _audit(config: LoopConfig, backend: Backend, done: int, folder: Path, tracke
     label = f"Audit after round {done}" if done else "Audit before tuning"
     say(label)
     result = tasks.run_to_end(audit(config.suite, backend, folder / f"audit-{done}", label))
-    cells = {name: {key: cell[key] for key in ("metrics", "invalid", "fallbacks")} for name, cell in result["cells"].items()}
+    cells = {
+        name: {key: cell[key] for key in ("metrics", "invalid", "fallbacks")} for name, cell in result["cells"].items()
+    }
     tracker.log("audit", {"round": done, **result["groups"], "cells": cells})
     return result
 

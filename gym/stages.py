@@ -16,10 +16,9 @@ from socgym.core.models.opening import is_local, open_model
 from socgym.core.progress import progress
 from socgym.core.records import Json, read_json, write_json
 from socgym.core.settings import Settings, override
-from socgym.core.stage import FORMAT, read_finished, read_stage
-from socgym.gym.config import read_suite
+from socgym.core.stage import FORMAT, read_finished
+from socgym.gym.config import read_loop_config, read_suite
 from socgym.gym.loop import publish_adapter, run_loop
-from socgym.gym.config import read_loop_config
 from socgym.gym.summary import SUMMARY
 from socgym.judges.judging import JUDGEMENTS, judge_simulations
 from socgym.judges.rows import ROWS, write_rows
@@ -110,13 +109,20 @@ def judge(folder: PathLike, *, suite: PathLike | None = None, overrides: Overrid
     if suite:
         panel = list(_suite_for(suite, recorded).wordings("seen").values())
     else:
-        changes = [{"option_order": "given"}, {"option_order": "reversed"}, {"question": "options"}, {"history": "narrative"}]
+        changes = [
+            {"option_order": "given"},
+            {"option_order": "reversed"},
+            {"question": "options"},
+            {"history": "narrative"},
+        ]
         panel = list(dict.fromkeys(own.model_copy(update=change) for change in changes))
     reference = find_reference(scenario, settings.reference)
     with open_model(settings.model, settings.backend, settings.adapter) as backend:
         if backend.identity != recorded["model"]:
             raise SocgymError(f"{settings.model} is no longer the model that played {folder}")
-        return tasks.run_to_end(judge_simulations([folder], backend, settings.judge, panel, reference, folder / "judge"))
+        return tasks.run_to_end(
+            judge_simulations([folder], backend, settings.judge, panel, reference, folder / "judge")
+        )
 
 
 def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = None, overrides: Overrides = None) -> Json:
@@ -156,7 +162,10 @@ def report(folder: PathLike) -> Path:
 def _source(model: str, adapter: PathLike | None, overrides: Overrides) -> tuple[_Source, Json]:
     """The model's settings, and the overrides that are left for others."""
     ours = {key: value for key, value in (overrides or {}).items() if key.split(".")[0] == "backend"}
-    where = {"model": str(Path(model).resolve()) if Path(model).is_dir() else model, "adapter": adapter and Path(adapter).resolve()}
+    where = {
+        "model": str(Path(model).resolve()) if Path(model).is_dir() else model,
+        "adapter": adapter and Path(adapter).resolve(),
+    }
     rest = {key: value for key, value in (overrides or {}).items() if key not in ours}
     return _Source.parse(override(where, ours), "settings"), rest
 
@@ -166,5 +175,7 @@ def _suite_for(name: PathLike, recorded: Json) -> Suite:
     if suite.scenario != condition["scenario"]:
         raise SocgymError(f"the suite {name} is for {suite.scenario}, and the simulation is of {condition['scenario']}")
     if unseen := suite.unseen_families(Wording(**condition["wording"])):
-        raise SocgymError(f"the simulation was played in a wording that the suite {name} has not marked as seen: {unseen}")
+        raise SocgymError(
+            f"the simulation was played in a wording that the suite {name} has not marked as seen: {unseen}"
+        )
     return suite

@@ -36,7 +36,9 @@ def summarise(
     return {
         "format": FORMAT,
         "verdict": describe_shift(comparison, headline, Scale(**before["outcome"])),
-        "listening": contrast and shift["listening"] and describe_listening(shift, contrast.option, contrast.description),
+        "listening": contrast
+        and shift["listening"]
+        and describe_listening(shift, contrast.option, contrast.description),
         "taught": _how_it_was_taught(rounds, reference),
         "comparison": comparison,
         "before": before,
@@ -47,7 +49,9 @@ def summarise(
         "failures": _worst_failures(folder / "round-1" / "judge" / JUDGEMENTS, reference),
         "option": None if option is None else str(option),
         "people": reference and {"credit": reference.credit, "by_round": reference.share_by_round(option or "")},
-        "examples": {name: Prompt(example, wording, scenario.phrasebook).messages for name, wording in wordings.items()},
+        "examples": {
+            name: Prompt(example, wording, scenario.phrasebook).messages for name, wording in wordings.items()
+        },
     }
 
 

@@ -1,9 +1,13 @@
 """The rows stage: judgements become finished training rows, so that trainers need know nothing of scenarios."""
 
+import json
 import random
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
+from operator import itemgetter
+from os.path import commonprefix
 from pathlib import Path
 
 from socgym.core.errors import SocgymError
@@ -38,14 +42,18 @@ def write_rows(
         usable = [judgement for judgement in judgements if _is_usable(judgement, settings, pairs)]
         rng = random.Random(derive_seed("rows", settings.seed, config["judgements"]))
         count = settings.count or len(usable)
-        draws = islice(_draw(usable, state if settings.balance else [], rng), count * _DRAWS_A_ROW)
+        draws = islice(
+            _draw(usable, state if settings.balance else [], settings.per_wording, rng), count * _DRAWS_A_ROW
+        )
         rows = list(islice(_rows(draws, settings, seen, pairs, rng), count))
         if not rows:
             raise SocgymError(_nothing_to_train_on(judgements, judged, pairs))
         write_records(folder / ROWS, rows)
         taught_by = Counter(row["taught_by"] for row in rows)
         wordings = len({digest(row["wording"]) for row in rows})
-        return stage.finish({"rows": len(rows), "usable_replies": len(usable), "wordings": wordings, "taught_by": taught_by})
+        return stage.finish(
+            {"rows": len(rows), "usable_replies": len(usable), "wordings": wordings, "taught_by": taught_by}
+        )
 
 
 def _is_usable(judgement: Json, settings: RowSettings, pairs: bool) -> bool:
@@ -54,16 +62,37 @@ def _is_usable(judgement: Json, settings: RowSettings, pairs: bool) -> bool:
     return bool(judgement["status"] == "refined")
 
 
-def _draw(judgements: list[Json], state: Sequence[str] | None, rng: random.Random) -> Iterator[Json]:
-    """Endless: the states in turn, and within a state every reply before any comes again."""
+def _draw(judgements: list[Json], state: Sequence[str] | None, run_length: int, rng: random.Random) -> Iterator[Json]:
+    """Endless: the states in turn, and within a state every reply before any comes again.
+
+    Each run of draws is as alike as it can be apart from the state. Such near pairs show the model what matters,
+    and their common beginning is computed once.
+    """
     by_state = defaultdict(list)
     for judgement in rng.sample(judgements, len(judgements)):
-        values = judgement["decision"]["state"]
-        by_state[tuple(values.get(key) for key in (values if state is None else state))].append(judgement)
-    return (next(replies) for replies in cycle([cycle(replies) for replies in by_state.values()]))
+        decision = judgement["decision"]
+        facts = json.dumps([decision["persona"], decision["rules"], (decision["history"] or {}).get("rows")])
+        by_state[tuple(decision["state"].get(key) for key in (decision["state"] if state is None else state))].append(
+            (facts, judgement)
+        )
+    pools = [(sorted(replies, key=itemgetter(0)), list[tuple[str, Json]]()) for replies in by_state.values()]
+    anchor = ""
+    for number, (replies, unused) in enumerate(cycle(pools)):
+        unused[:] = unused or replies
+        if number % run_length == 0:
+            anchor, place = "", rng.randrange(len(unused))
+        else:
+            after = bisect_left(unused, anchor, key=itemgetter(0))
+            neighbours = range(max(after - 1, 0), min(after + 1, len(unused)))
+            place = max(neighbours, key=lambda index: len(commonprefix([anchor, unused[index][0]])))
+        facts, judgement = unused.pop(place)
+        anchor = max(anchor, facts, key=len)
+        yield judgement
 
 
-def _rows(draws: Iterator[Json], settings: RowSettings, seen: Families, pairs: bool, rng: random.Random) -> Iterator[Json]:
+def _rows(
+    draws: Iterator[Json], settings: RowSettings, seen: Families, pairs: bool, rng: random.Random
+) -> Iterator[Json]:
     made = 0
     first_seed = rng.getrandbits(63)
     for judgement in draws:
@@ -71,11 +100,18 @@ def _rows(draws: Iterator[Json], settings: RowSettings, seen: Families, pairs: b
         wording = Wording.parse(judgement["wording"], "a judgement")
         if settings.wordings == "seen":
             wording = wording.vary(seen, random.Random(derive_seed(first_seed, group)))
-        prompt = Prompt(Decision.from_json(judgement["decision"]), wording, find_scenario(judgement["scenario"]).phrasebook)
+        prompt = Prompt(
+            Decision.from_json(judgement["decision"]), wording, find_scenario(judgement["scenario"]).phrasebook
+        )
         if replies := _replies(judgement, prompt, settings, pairs, rng):
             made += 1
             taught_by = judgement["refined"]["refiner"] if judgement["refined"] else "itself"
-            about = {"group": group, "wording": wording.as_json(), "source": judgement["source"], "taught_by": taught_by}
+            about = {
+                "group": group,
+                "wording": wording.as_json(),
+                "source": judgement["source"],
+                "taught_by": taught_by,
+            }
             yield {"prompt": prompt.messages, **replies, **about}
 
 

@@ -28,8 +28,10 @@ def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, 
     """`markers` maps the letters or numbers that the prompt put before the options to those options."""
     if len(text) > MAX_REPLY_CHARACTERS:
         raise Unparsed(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
-    text = text.rpartition("</think>")[2].strip()
-    if "<think>" in text:
+    text = text.strip()
+    if "</think>" in text and not text.startswith(("{", "```")):
+        text = text.partition("</think>")[2].strip()
+    if text.startswith("<think>"):
         raise Unparsed("the reply ends while it is still thinking")
     if not text:
         raise Unparsed("the reply is empty")

@@ -26,6 +26,9 @@ class Phrasebook(Versioned):
     framings: dict[str, dict[str, str]] = {}
     """The same shape, for treatments: words that may change behaviour."""
 
+    past_tense: dict[str, str] = {}
+    """Of the options, for paraphrases that write `{name:past}`."""
+
     @model_validator(mode="after")
     def _keeps_every_value(self) -> "Phrasebook":
         for original, versions in [*self.paraphrases.items(), *self.framings.items()]:

@@ -16,6 +16,15 @@ from socgym.sims.wording import SECTION_ORDERS, SYSTEM_SECTIONS, Wording
 _RELABEL = {"given": str, "lower": str.lower, "upper": str.upper}
 
 
+class _Move(str):
+    """An option as a history writes it. In a template, `{name:past}` gives its past tense."""
+
+    past: str
+
+    def __format__(self, spec: str) -> str:
+        return self.past if spec == "past" else super().__format__(spec)
+
+
 class Prompt:
     def __init__(self, decision: Decision, wording: Wording, phrasebook: Phrasebook) -> None:
         self.decision, self.wording, self._phrasebook = decision, wording, phrasebook
@@ -98,7 +107,19 @@ class Prompt:
         return text.format_map({name: self._shown(value) for name, value in values.items()}) if values else text
 
     def _shown(self, value: Value) -> Value:
+        if isinstance(value, _Move):
+            return value
         return int(value) if isinstance(value, float) and value.is_integer() else self._labels.get(value, value)
+
+    def _past_moves(self) -> dict[Value, _Move]:
+        style = self.wording.past_moves
+        if style == "initial" and len({label[0].upper() for label in self._labels.values()}) < len(self._labels):
+            style = "given"
+        moves = {}
+        for option, label in self._labels.items():
+            moves[option] = move = _Move({"given": label, "lower": label.lower(), "initial": label[0].upper()}[style])
+            move.past = self._phrasebook.past_tense.get(str(option), f"chose {move}")
+        return moves
 
     def _facts(self, facts: Sequence[Fact], layout: str, unlabelled: str) -> str:
         labelled = [(fact.label or unlabelled, self._say(fact.text, fact.values)) for fact in facts]
@@ -110,10 +131,12 @@ class Prompt:
         columns, templates = history.columns, [history.sentence]
         if self.wording.detail != "brief" and history.derived_columns:
             columns, templates = columns | history.derived_columns, [history.sentence, history.derived_sentence]
+        moves = self._past_moves()
+        rows = [{key: moves.get(value, value) for key, value in row.items()} for row in history.rows]
         table = Table(
             headings=[self._say(heading) for heading in columns.values()],
-            rows=[[self._shown(row[key]) for key in columns] for row in history.rows],
-            sentences=[" ".join(self._say(template, row) for template in templates) for row in history.rows],
+            rows=[[self._shown(row[key]) for key in columns] for row in rows],
+            sentences=[" ".join(self._say(template, row) for template in templates) for row in rows],
         )
         parts = [HISTORY_LAYOUTS[self.wording.history](table)]
         if history.dropped:

@@ -35,6 +35,7 @@ GENERIC_VALUES: dict[str, Collection[str]] = {
     "rule_order": ("given", "reversed"),
     "history": HISTORY_LAYOUTS,
     "detail": ("full", "brief", "summary"),
+    "past_moves": ("given", "lower", "initial"),
     "delimiter": DELIMITERS,
     "section_order": SECTION_ORDERS,
     "placement": SYSTEM_SECTIONS,
@@ -52,6 +53,7 @@ class Wording(Settings):
     rule_order: str = "given"
     history: str = "table"
     detail: str = "full"
+    past_moves: str = "given"
     delimiter: str = "colon"
     section_order: str = "standard"
     placement: str = "user"

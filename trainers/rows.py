@@ -8,7 +8,7 @@ from socgym.core.models.local.chat import Chat, shared_length
 from socgym.core.records import Json
 
 IGNORED = -100
-_MOST_TOKENS_SHARED = 576
+_MOST_TOKENS_SHARED = 640
 
 
 def _split(chat: Chat, row: Json, replies: list[Json]) -> tuple[list[int], list[list[int]]]:
@@ -44,7 +44,9 @@ class _Tree:
             index = self._prompt_tokens[index, token]
         return index, []
 
-    def add(self, prompt: list[int], chosen: list[int], alternatives: list[tuple[list[int], float]]) -> None:
+    def add(
+        self, prompt: list[int], chosen: list[int], alternatives: list[tuple[list[int], float]], format_weight: float
+    ) -> None:
         """At each token of `chosen`, the target is what the alternatives that agree so far do next.
 
         Over the draw of `chosen`, that loss averages to the cross-entropy of the whole distribution.
@@ -58,7 +60,7 @@ class _Tree:
             following: defaultdict[int, float] = defaultdict(float)
             for tokens, weight in alternatives:
                 following[tokens[offset]] += weight
-            total = sum(following.values())
+            total = sum(following.values()) / (format_weight if len(following) == 1 else 1)
             self.targets += [[float(index), float(next_one), weight / total] for next_one, weight in following.items()]
             alternatives = [(tokens, weight) for tokens, weight in alternatives if tokens[offset] == token]
             index = self._append(index, token, token)
@@ -73,7 +75,7 @@ class _Tree:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
 
-def sft_examples(chat: Chat, rows: Iterable[Json], *, share_prefixes: bool) -> Iterator[Json]:
+def sft_examples(chat: Chat, rows: Iterable[Json], format_weight: float, *, share_prefixes: bool) -> Iterator[Json]:
     """Neighbouring rows of one `group` become one example, whose common beginning is computed once."""
     tree, group = _Tree(), None
     for row in rows:
@@ -83,7 +85,8 @@ def sft_examples(chat: Chat, rows: Iterable[Json], *, share_prefixes: bool) -> I
         if tree.input_ids and not (share_prefixes and fits and row["group"] == group):
             yield tree.as_example()
             tree = _Tree()
-        tree.add(prompt, chosen, [(tokens, reply["probability"]) for tokens, reply in zip(others, weighted, strict=True)])
+        alternatives = [(tokens, reply["probability"]) for tokens, reply in zip(others, weighted, strict=True)]
+        tree.add(prompt, chosen, alternatives, format_weight if len(alternatives) > 1 else 1)
         group = row["group"]
     yield tree.as_example()
 

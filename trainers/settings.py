@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from socgym.core.records import Json
 from socgym.core.settings import Settings
@@ -26,6 +26,8 @@ _TAKEN_BY_SOCGYM = {
 
 class TrainSettings(Settings):
     method: Method = "sft"
+    format_weight: float = Field(default=0.05, gt=0, le=1)
+    """In SFT on distributions, the weight of tokens that every answer shares. At 1 they drown out the choice."""
     lora: Json = {}
     """Passed to PEFT's LoraConfig."""
     trl: Json = {}
@@ -45,6 +47,7 @@ class TrainSettings(Settings):
         defaults: Json = {
             "num_train_epochs": 1,
             "learning_rate": 2e-4,
+            "adam_beta2": 0.95,
             "warmup_steps": 0.05,
             "per_device_train_batch_size": 1,
             "gradient_accumulation_steps": 4,

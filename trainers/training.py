@@ -77,6 +77,7 @@ def train(
         "model": {"revision": files.revision, "dtype": backend.dtype},
         "start_from": adapter_digest(start_from) if start_from else None,
         "method": settings.method,
+        "format_weight": settings.format_weight,
         "lora": settings.lora_arguments(),
         "trl": {key: value for key, value in settings.trl_arguments().items() if key not in _RESOURCES},
     }
@@ -85,7 +86,7 @@ def train(
             return result
         transformers.set_seed(arguments.seed)
         model = _load(files, backend, start_from, lora)
-        trainer = _build_trainer(model, Chat(files), list(read_records(rows)), arguments)
+        trainer = _build_trainer(model, Chat(files), list(read_records(rows)), arguments, settings.format_weight)
         result = _fit(trainer, Path(arguments.output_dir))
         _save_adapter(model, files, folder / "adapter")
         del model, trainer
@@ -120,7 +121,7 @@ def _load(files: ModelFiles, backend: BackendSettings, start_from: Path | None, 
     return model
 
 
-def _build_trainer(model: Any, chat: Chat, rows: list[Json], arguments: Any) -> Any:
+def _build_trainer(model: Any, chat: Chat, rows: list[Json], arguments: Any, format_weight: float) -> Any:
     if not rows:
         raise SocgymError("nothing to train on: the file of training rows is empty")
     if chat.tokenizer.pad_token is None:
@@ -131,7 +132,7 @@ def _build_trainer(model: Any, chat: Chat, rows: list[Json], arguments: Any) -> 
         return TokenisedDPOTrainer(model, train_dataset=pairs, **shared)
     # A tree's mask replaces the model's own, and with it any sliding window.
     takes_a_mask = model.config._attn_implementation == "sdpa" and not getattr(model.config, "sliding_window", None)
-    examples = datasets.Dataset.from_list(list(sft_examples(chat, rows, share_prefixes=takes_a_mask)))
+    examples = datasets.Dataset.from_list(list(sft_examples(chat, rows, format_weight, share_prefixes=takes_a_mask)))
     collator = TargetCollator(chat.tokenizer.pad_token_id)
     return DistributionSFTTrainer(model, train_dataset=examples, data_collator=collator, **shared)
 
@@ -150,7 +151,12 @@ def _fit(trainer: Any, checkpoints: Path) -> Json:
     if not all(math.isfinite(entry["loss"]) for entry in losses):
         shutil.rmtree(checkpoints, ignore_errors=True)
         raise SocgymError("training diverged (the loss is not finite): lower train.trl.learning_rate")
-    return {"examples": len(trainer.train_dataset), "batch": batch, "steps": trainer.state.global_step, "losses": losses}
+    return {
+        "examples": len(trainer.train_dataset),
+        "batch": batch,
+        "steps": trainer.state.global_step,
+        "losses": losses,
+    }
 
 
 def _save_adapter(model: Any, files: ModelFiles, folder: Path) -> None:

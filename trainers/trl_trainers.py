@@ -8,6 +8,7 @@ from trl import DPOTrainer, SFTTrainer
 from trl.trainer.sft_trainer import DataCollatorForLanguageModeling
 
 from socgym.core.records import Json
+from socgym.trainers.rows import IGNORED
 
 
 @dataclass
@@ -49,10 +50,9 @@ class DistributionSFTTrainer(SFTTrainer):  # type: ignore[misc]
             logits_to_keep=needed,
             use_cache=False,
         )
-        weights = inputs["target_weights"]
-        loss = -(outputs.logits.float().log_softmax(-1)[rows, columns, tokens] * weights).sum()
+        loss = -(outputs.logits.float().log_softmax(-1)[rows, columns, tokens] * inputs["target_weights"]).sum()
         if num_items_in_batch is None:
-            loss = loss / weights.sum()
+            loss = loss / (inputs["labels"] != IGNORED).sum()
         else:
             processes = self.accelerator.num_processes if self.args.average_tokens_across_devices else 1
             loss = loss * processes / num_items_in_batch

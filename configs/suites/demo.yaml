@@ -1,31 +1,32 @@
 # The demo's audit: two agents, short games, and eight wordings that tuning never sees.
 format: 1
 scenario: prisoners_dilemma
-params: {rounds: 5}
+params: {rounds: 4}
 outcome: cooperation_rate
 seeds: 30
+free_replies: 4
+sampling: {temperature: 1, max_tokens: 64}
 
-# Judges and training rows may use any mix of these families, and no others.
+# Judges and training rows may use any mix of these families, and no others. A repeated value is drawn more often.
 seen_families:
   persona: [prose, list, table, numbered, lines, labelled, json]
   rules: [prose, list, numbered, lines]
   rule_order: [given, reversed]
   history: [table, narrative, paragraph, bullets, markdown, csv, json, json_lines, pairs, labelled, transcript,
             dashes, parentheses, by_column]
-  detail: [brief, full]
+  detail: [brief, brief, brief, full]
+  past_moves: [given, given, given, given, lower, lower, initial]
   delimiter: [colon, none, markdown, capitals, brackets, fences]
-  section_order: [standard, rules_first, persona_late, history_early, history_last]
+  section_order: [standard, standard, standard, rules_first, rules_first, persona_late, history_early, history_last]
   placement: [user, system_persona, system_both]
   question: [keys, options, shape, either, menu, numbered, array, slash]
   option_order: [given, reversed]
-  labels: [given, lower]
   output: [with_reason, answer_only]
   paraphrase: [original, formal, casual, terse, lab, story, coach, first_person]
 
 seen:
   baseline: {}
   options_reversed: {option_order: reversed}
-  list_narrative: {persona: list, history: narrative, detail: brief, question: options, placement: system_persona}
   terse_reversed: {paraphrase: terse, history: labelled, detail: brief, question: shape, option_order: reversed}
 
 # Each has a history layout, a paraphrase and a question style that are not among the seen families.

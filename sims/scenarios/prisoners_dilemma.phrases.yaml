@@ -1,5 +1,7 @@
 format: 1
 
+past_tense: {Cooperate: cooperated, Defect: defected}
+
 paraphrases:
   "You want the highest score in the long run.":
     formal: "Your objective is to maximise your long-term payoff."
@@ -91,9 +93,9 @@ paraphrases:
     tutor: "A lone {d} yields {high}, while the lone {c} yields {low}."
   "In round {round} you chose {mine} and your opponent chose {theirs}.":
     formal: "Round {round}: your action was {mine}; the other player's action was {theirs}."
-    casual: "They went {theirs} and you went {mine} in round {round}."
+    casual: "They {theirs:past} and you {mine:past} in round {round}."
     terse: "R{round}: you {mine}, them {theirs}."
-    lab: "Period {round}: you decided to {mine}, and your partner decided to {theirs}."
+    lab: "Period {round}: you {mine:past}, and your partner {theirs:past}."
     story: "On turn {round}, your rival played {theirs} while you played {mine}."
     coach: "Game {round} was your {mine} against their {theirs}."
     first_person: "I played {mine} in round {round}, and the other side played {theirs}."

@@ -36,9 +36,10 @@ def pack_frozen_layers(model: torch.nn.Module, *, training: bool) -> None:
     if not supported or platform.machine().lower() not in ("x86_64", "amd64"):
         return
     for layer in model.modules():
-        if type(layer) is torch.nn.Linear and not layer.weight.requires_grad:
-            if layer.weight.dtype == torch.float32 and layer.weight.is_cpu:
-                _use_packed_weights(layer, training)
+        if type(layer) is not torch.nn.Linear or layer.weight.requires_grad:
+            continue
+        if layer.weight.dtype == torch.float32 and layer.weight.is_cpu:
+            _use_packed_weights(layer, training)
 
 
 def _use_packed_weights(layer: Any, training: bool) -> None:

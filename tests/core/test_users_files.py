@@ -1,0 +1,133 @@
+import csv
+import math
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from socgym.core.errors import SocgymError
+from socgym.core.models.base import Sampling
+from socgym.core.settings import override, parse_overrides
+from socgym.core.tables import read_table
+from socgym.core.yamlfiles import parse_yaml, read_yaml
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.floats(-1e9, 1e9) | st.text("abc :#-'\n"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("abc", min_size=1), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(VALUES)
+def test_yaml_round_trips(value):
+    assert parse_yaml(yaml.safe_dump(value), "test") == value
+
+
+def test_yaml_has_no_traps():
+    text = "a: no\nb: 1e-5\nc: 010\nd: 1:30\ne: 2024-01-02\n5: x"
+    assert parse_yaml(text, "test") == {"a": "no", "b": 1e-5, "c": 10, "d": "1:30", "e": "2024-01-02", "5": "x"}
+
+
+BOMB = "a0: &a0 [1,1,1,1,1,1,1,1,1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a: 1\na: 2", "line 2: the key 'a' is repeated"),
+        ("a: " + "[" * 5000, "limit of 30 levels"),
+        (BOMB, "100,000 values"),
+        ("a: &a [*a]", "100,000 values"),
+        ("a:\n\tb: 1", "not tabs"),
+        ("a: !!python/name:os.getcwd", "could not determine a constructor"),
+        ("", "is empty"),
+    ],
+)
+def test_bad_yaml_is_refused_with_its_cause(tmp_path, text, message):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(SocgymError, match=message):
+        read_yaml(tmp_path / "a.yaml")
+
+
+def test_settings_errors_name_the_key_and_suggest():
+    with pytest.raises(SocgymError, match="unknown key 'temprature'; did you mean 'temperature'"):
+        Sampling.parse({"temprature": 1}, "test")
+    with pytest.raises(SocgymError, match="top_p: input should be less than or equal to 1, not 95"):
+        Sampling.parse({"top_p": 95}, "test")
+
+
+def test_overrides_are_typed_and_nested():
+    assert override({"a": {"b": 1}}, parse_overrides(["a.c=[1, x]", "d.e=1e-3"])) == {
+        "a": {"b": 1, "c": [1, "x"]},
+        "d": {"e": 0.001},
+    }
+
+
+@given(
+    rows=st.lists(st.tuples(st.text('abé ,;"', min_size=1).map("x{}x".format), st.integers(-9999, 9999)), min_size=1),
+    separator=st.sampled_from(",;\t|"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    title=st.booleans(),
+    decimal=st.sampled_from(".,"),
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path_factory, rows, separator, encoding, title, decimal):
+    path = tmp_path_factory.mktemp("table") / "table.csv"
+    with path.open("w", encoding=encoding, newline="") as file:
+        body = [[name, f"{hundredths / 100:.2f}".replace(".", decimal), ""] for name, hundredths in rows]
+        csv.writer(file, delimiter=separator).writerows(
+            [["Study 1, final"], []] * title + [["NAME ", "My Score", ""], *body, []]
+        )
+    table = read_table(path, ["name", "my_score"])
+    assert list(table.cells["name"]) == [name for name, _ in rows]
+    assert list(table.numbers("my_score")) == pytest.approx([hundredths / 100 for _, hundredths in rows])
+
+
+def numbers(tmp_path, *cells):
+    (tmp_path / "t.tsv").write_text("id\tx\n" + "".join(f"a\t{cell}\n" for cell in cells))
+    return list(read_table(tmp_path / "t.tsv", ["id", "x"]).numbers("x"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "2,000"], [1234.5, 2000]),
+        (["1.234,5", "2.000"], [1234.5, 2000]),
+        (["45%", "0.5", "−1e-1"], [0.45, 0.5, -0.1]),
+        (["1 234", "TRUE", "NA", ""], [1234, 1, math.nan, math.nan]),
+        (["0,125", "1,125"], [0.125, 1.125]),
+    ],
+)
+def test_numbers_as_people_write_them(tmp_path, cells, expected):
+    assert numbers(tmp_path, *cells) == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1", "high"], "row 3: 'high' in x is not a number"),
+        (["1", "inf"], "row 3: 'inf' in x is not a number"),
+        (["12", "1,234"], "row 3: '1,234' in x could have a decimal or a thousands separator"),
+        (["0,5", "0.25"], "row 3: '0.25' in x has a decimal point"),
+        (["45%", "50"], "row 2: '45%' in x is a percentage"),
+    ],
+)
+def test_unclear_numbers_are_named_by_row(tmp_path, cells, message):
+    with pytest.raises(SocgymError, match=message):
+        numbers(tmp_path, *cells)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,scores\na,1\n", "no column 'score'; did you mean 'scores'"),
+        ("id,score\na,0,5\n", "row 2: 3 cells under a header of 2"),
+        ("id,score,score\na,1,2\n", "more than one column named 'score'"),
+        ("id,score\n", "no rows"),
+        ('id,score\n"a,1\nb,2\n', "quotation mark"),
+    ],
+)
+def test_bad_tables_are_refused_with_their_cause(tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(SocgymError, match=message):
+        read_table(tmp_path / "t.csv", ["id", "score"])

@@ -1,0 +1,127 @@
+import asyncio
+from collections import Counter
+
+import pytest
+
+from socgym.core.errors import SocgymError
+from socgym.core.records import read_records
+from socgym.judges.judging import judge_simulations
+from socgym.judges.rows import write_rows
+from socgym.judges.settings import JudgeSettings, RowSettings
+from socgym.sims.reference import ReferenceSettings, find_reference
+from socgym.sims.wording import Wording
+from tests.support import C, D, Model, play
+
+PANEL = [Wording(), Wording(option_order="reversed"), Wording(framing="moralised", history="csv")]
+PEOPLE = find_reference("prisoners_dilemma", ReferenceSettings())
+
+
+def swayed(text):
+    return 0.5 if "exploit" in text else 0.24 if '"Defect" or' in text else 0.99
+
+
+def judged(folder, model=None, reference=PEOPLE, mode="choice", **settings):
+    model = model or Model(cooperates=swayed)
+    play(
+        model,
+        folder / "sim",
+        seeds=8,
+        mode=mode,
+        params={"rounds": 4, "opponent": "random"},
+        sampling={"temperature": 9},
+    )
+    asyncio.run(
+        judge_simulations([folder / "sim"], model, JudgeSettings(**settings), PANEL, reference, folder / "judge")
+    )
+    return list(read_records(folder / "judge/judgements.jsonl"))
+
+
+def rows(folder, pairs=False, seen=None, **settings):
+    write_rows(
+        folder / "judge/judgements.jsonl",
+        RowSettings(**settings),
+        seen or {},
+        PEOPLE.state,
+        pairs=pairs,
+        folder=folder / "rows",
+    )
+    return list(read_records(folder / "rows/rows.jsonl"))
+
+
+def test_a_failure_is_scored_explained_refined_and_verified_again(tmp_path):
+    judgements = judged(tmp_path)
+    assert len(judgements) == 32
+    one = next(j for j in judgements if list(j["decision"]["state"].values())[1:] == [C, D])
+    assert one["scores"] == pytest.approx({"rules": 1, "consistency": 0.25, "reference": 0.334}, abs=0.001)
+    assert one["explanation"] == (
+        "Chooses Cooperate 99% of the time as asked, and 24% when reworded (option order reversed); people do 32% here."
+    )
+    assert (one["status"], one["refined"]["score"]) == ("refined", 1)
+    assert one["refined"]["text"] in ('{"action": "Cooperate",', '{"action": "Defect",')
+
+
+def test_without_a_reference_the_consensus_of_equivalent_wordings_is_the_target(tmp_path):
+    for judgement in judged(tmp_path, reference=None):
+        assert judgement["refined"]["refiner"] == "consensus"
+        assert judgement["refined"]["distribution"][0] == pytest.approx((0.99 + 0.24) / 2)
+
+
+def test_a_refinement_that_fails_verification_is_not_trained_on(tmp_path):
+    assert {judgement["status"] for judgement in judged(tmp_path, refiner="consensus")} == {"unmended"}
+    with pytest.raises(SocgymError, match="nothing to train on: of 32 replies, 32 unmended"):
+        rows(tmp_path)
+
+
+def test_a_reply_that_no_verifier_can_judge_stays_unscored(tmp_path):
+    assert {(j["status"], j["score"]) for j in judged(tmp_path, reference=None, verifiers=["reference"])} == {
+        ("unscored", None)
+    }
+
+
+def test_the_threshold_must_lie_on_the_scale():
+    with pytest.raises(SocgymError, match="threshold"):
+        JudgeSettings.parse({"threshold": 3}, "test")
+
+
+def test_every_attempt_is_judged_and_a_fallback_is_never_a_target(tmp_path):
+    model = Model(
+        lambda request: "Hmm." if request.seed % 2 else f'{{"action": "{C}", "reason": "Trust."}}', lambda _: 1 - 1e-12
+    )
+    judgements = judged(tmp_path, model, None, "free")
+    broken = [judgement for judgement in judgements if judgement["text"] == "Hmm."]
+    assert len(judgements) > 32
+    assert any(judgement["source"]["attempt"] == 1 for judgement in broken)
+    assert all(j["score"] == 0 and j["explanation"].startswith("Not a valid reply") for j in broken)
+    assert {(row["chosen"]["text"], row["chosen"]["ends_turn"]) for row in rows(tmp_path, target="sample")} == {
+        ('{"action": "Cooperate", "reason": "Trust."}', True),
+        ('{"action": "Cooperate",', False),
+    }
+
+
+def test_rows_hold_peoples_rates_in_the_seen_wordings_with_states_evened_out(tmp_path):
+    judged(tmp_path)
+    made = rows(tmp_path, count=100, seen={"history": ["csv", "json"], "labels": ["given", "lower"]})
+    assert Counter(round(row["distribution"][0]["probability"], 2) for row in made) == dict.fromkeys(
+        [0.78, 0.91, 0.32, 0.26, 0.06], 20
+    )
+    assert {row["wording"]["history"] for row in made} == {"csv", "json"}
+    assert all(row["chosen"]["text"].islower() == (row["wording"]["labels"] == "lower") for row in made)
+
+
+def test_sampled_targets_keep_peoples_variety(tmp_path):
+    judged(tmp_path)
+    made = rows(tmp_path, count=1000, target="sample")
+    assert sum(C in row["chosen"]["text"] for row in made) / 1000 == pytest.approx(0.466, abs=0.04)
+
+
+def test_dpo_pairs_differ_in_the_action_alone(tmp_path):
+    judged(tmp_path, mode="free")
+    for row in rows(tmp_path, pairs=True):
+        assert {row["chosen"]["text"], row["rejected"]["text"]} == {'{"action": "Cooperate",', '{"action": "Defect",'}
+
+
+def test_nothing_to_train_on_says_what_to_change(tmp_path):
+    judged(tmp_path, threshold=0)
+    with pytest.raises(SocgymError, match=r"32 passed\. Set rows\.use=all"):
+        rows(tmp_path, use="failures")
+    assert len(rows(tmp_path, use="all")) == 32

@@ -1,0 +1,66 @@
+import asyncio
+import json
+import math
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+from socgym.core.models.base import Reply
+from socgym.core.models.scripted import ScriptedModel
+from socgym.core.records import read_records
+from socgym.sims.condition import Condition
+from socgym.sims.prompt import Prompt
+from socgym.sims.scenarios import prisoners_dilemma
+from socgym.sims.simulation import simulate
+from socgym.sims.wording import Wording
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+REAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+C, D = "Cooperate", "Defect"
+SOCGYM = [sys.executable, "-m", "socgym.gym"]
+
+
+def prompt_for(past=((C, D), (D, D)), params=None, **wording):
+    decision = prisoners_dilemma.decision(prisoners_dilemma.Params(**params or {}), list(past))
+    return Prompt(decision, Wording(**wording), prisoners_dilemma.scenario.phrasebook)
+
+
+def play(backend, folder, seeds=4, **condition):
+    return asyncio.run(simulate(Condition(scenario="prisoners_dilemma", **condition), backend, range(seeds), folder))
+
+
+def records(path):
+    return sorted(read_records(path), key=lambda record: json.dumps(record, sort_keys=True))
+
+
+def socgym(*arguments, **options):
+    return subprocess.run([*SOCGYM, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+class Model(ScriptedModel):
+    """`write(request)` gives a reply's text, and `cooperates(prompt text)` the chance of cooperating."""
+
+    def __init__(self, write=None, cooperates=None, shuffle=None, dies_after=None):
+        super().__init__("random")
+        self.write, self.cooperates, self.dies_after = write, cooperates, dies_after
+        self.delays = random.Random(shuffle) if shuffle is not None else None
+        self.calls = 0
+
+    async def _call(self):
+        for _ in range(self.delays.randrange(30) if self.delays else 0):
+            await asyncio.sleep(0)
+        if self.calls == self.dies_after:
+            raise ConnectionError("killed")
+        self.calls += 1
+
+    async def generate(self, request):
+        await self._call()
+        reply = self.write(request) if self.write else None
+        return Reply(reply) if isinstance(reply, str) else reply or await super().generate(request)
+
+    async def score(self, request):
+        await self._call()
+        chance = self.cooperates("\n".join(m["content"] for m in request.messages)) if self.cooperates else 0.5
+        return [math.log(chance if option.title() == C else 1 - chance) for option in request.options]
