@@ -28,11 +28,13 @@ class Stage:
     kind: str
     config: Json
 
+    def manifest(self) -> Json:
+        """Of the last time the stage finished, with whatever config; empty if it never has."""
+        return read_versioned(self.folder / MANIFEST) if (self.folder / MANIFEST).exists() else {}
+
     def result(self) -> Json | None:
         """What the stage reported when it finished with this very config."""
-        if not (self.folder / MANIFEST).exists():
-            return None
-        manifest = _read_versioned(self.folder / MANIFEST)
+        manifest = self.manifest()
         return manifest.get("result") if manifest.get("config_digest") == digest(self.config) else None
 
     def finish(self, result: Json) -> Json:
@@ -50,7 +52,7 @@ class Stage:
 def read_stage(folder: Path) -> Stage:
     if not (folder / CONFIG).is_file():
         raise SocgymError(f"{folder} is not a socgym run folder: it has no {CONFIG}")
-    stored = _read_versioned(folder / CONFIG)
+    stored = read_versioned(folder / CONFIG)
     if "stage" not in stored or "config" not in stored:
         raise SocgymError(f"{folder} is not a socgym run folder: its {CONFIG} belongs to something else")
     return Stage(folder, stored["stage"], stored["config"])
@@ -130,7 +132,7 @@ def _check_folder(stage: Stage, may_grow: Collection[str], may_change: Collectio
         raise SocgymError(f"{folder} holds another experiment: {'; '.join(refused[:3])}{more}. Choose another folder")
 
 
-def _read_versioned(path: Path) -> Json:
+def read_versioned(path: Path) -> Json:
     stored = read_json(path)
     if stored.get("format", FORMAT) != FORMAT:
         raise SocgymError(f"{path} has format {stored['format']}, and this socgym reads format {FORMAT}: upgrade it")

@@ -1,7 +1,7 @@
 """Users' tables, as spreadsheets and scripts really save them."""
 
-import csv
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from socgym.core import table_formats
 from socgym.core.errors import SocgymError, suggest
-from socgym.core.textfiles import check_file, encoding_of
+from socgym.core.table_formats import Row
+from socgym.core.textfiles import check_file
 
 MAX_BYTES = 2 << 30
 MAX_TITLE_ROWS = 50
@@ -20,8 +22,6 @@ _SEPARATORS = ",;\t|"
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "<na>"]
 _GROUPED_BY_POINTS = r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+"
 _GROUPED_BY_COMMAS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
-
-Row = tuple[int, Sequence[str]]
 
 
 def fold(name: str) -> str:
@@ -74,24 +74,55 @@ class Table:
         return np.asarray(values.where(~percent, values / 100).to_numpy()[codes], dtype=np.float64)
 
 
-def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    check_file(path, MAX_BYTES)
+def read_table(source: "Path | pd.DataFrame", columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    """CSV or TSV, Excel, JSON Lines or Parquet, told apart by content; or a DataFrame."""
+    if isinstance(source, pd.DataFrame):
+        return _from_frame("the table", source, columns, optional)
+    check_file(source, MAX_BYTES)
+    kind = table_formats.kind_of(source)
     try:
-        separator = max(_SEPARATORS, key=lambda candidate: _best_header(_text_rows(path, candidate), columns)[0])
-        return _collect(str(path), _text_rows(path, separator, strict=True), columns, optional, separator)
+        if kind == "parquet":
+            wanted = set(map(fold, [*columns, *optional]))
+            return _from_frame(
+                str(source), table_formats.parquet(source, lambda name: fold(name) in wanted), columns, optional
+            )
+        if kind == "excel":
+            return _from_workbook(source, columns, optional)
+        if kind == "json":
+            return _collect(str(source), table_formats.json_rows(source), columns, optional)
+        separator = max(_SEPARATORS, key=lambda one: _best_header(table_formats.text_rows(source, one), columns)[0])
+        return _collect(
+            str(source), table_formats.text_rows(source, separator, strict=True), columns, optional, separator
+        )
     except UnicodeError:
-        raise SocgymError(f"{path} is not readable text; save it as CSV in UTF-8") from None
+        raise SocgymError(f"{source} is not readable text; save it as CSV in UTF-8") from None
 
 
-def _text_rows(path: Path, separator: str, *, strict: bool = False) -> Iterator[Row]:
-    with path.open(encoding=encoding_of(path), newline="") as file:
-        number = 0
+def _from_workbook(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Table:
+    sheets = table_formats.excel_sheets(path)
+    merits = {name: _best_header(rows(), columns)[0] for name, rows in sheets.items()}
+    complete = [name for name, (named, _) in merits.items() if named == len(columns)]
+    if len(complete) > 1:
+        raise SocgymError(f"{path} has these columns on several sheets ({', '.join(complete)}): save one by itself")
+    return _collect(str(path), sheets[max(merits, key=merits.__getitem__)](), columns, optional)
+
+
+def _from_frame(source: str, frame: pd.DataFrame, columns: Sequence[str], optional: Sequence[str]) -> Table:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    cells = {}
+    for name, place in _places(source, list(map(str, frame.columns)), columns, optional).items():
         try:
-            for number, row in enumerate(csv.reader(file, delimiter=separator, skipinitialspace=True), start=1):
-                yield number, row
-        except csv.Error as error:
-            if strict:
-                raise SocgymError(f"{path}, row {number + 1}: {error}; is a quotation mark left open?") from None
+            codes, distinct = pd.factorize(frame.iloc[:, place])
+        except TypeError:
+            raise SocgymError(
+                f"{source}: the column {name} holds lists or mappings, and single values are needed"
+            ) from None
+        cells[name] = np.array([*(table_formats.as_text(value).strip() for value in distinct), ""], dtype=object)[codes]
+    kept = pd.DataFrame(cells, index=range(1, len(frame) + 1), dtype="str")
+    if (kept := kept[(kept != "").any(axis=1)]).empty:
+        raise SocgymError(f"{source} has no rows")
+    return Table(source, kept)
 
 
 def _best_header(rows: Iterable[Row], columns: Sequence[str]) -> tuple[tuple[int, int], Sequence[str]]:
@@ -116,29 +147,32 @@ def _find_column(source: str, header: Sequence[str], name: str) -> int | None:
     return matches[0] if matches else None
 
 
+def _places(source: str, header: Sequence[str], columns: Sequence[str], optional: Sequence[str]) -> dict[str, int]:
+    places = {name: _find_column(source, header, name) for name in [*columns, *optional]}
+    for name in columns:
+        if places[name] is None:
+            raise SocgymError(f"{source} has no column '{name}'; {suggest(name, filter(None, map(str.strip, header)))}")
+    return {name: place for name, place in places.items() if place is not None}
+
+
 def _collect(
-    source: str, rows: Iterator[Row], columns: Sequence[str], optional: Sequence[str], separator: str
+    source: str, rows: Iterator[Row], columns: Sequence[str], optional: Sequence[str], separator: str = ""
 ) -> Table:
     _, header = _best_header(rows, columns)
     if not header:
         raise SocgymError(f"{source} is empty")
-    places = {
-        name: place for name in [*columns, *optional] if (place := _find_column(source, header, name)) is not None
-    }
-    for name in columns:
-        if name not in places:
-            raise SocgymError(f"{source} has no column '{name}'; {suggest(name, filter(None, map(str.strip, header)))}")
+    places = _places(source, header, columns, optional)
     heading = [header[place].strip() for place in places.values()]
     numbers: list[int] = []
     kept: list[list[str]] = [[] for _ in places]
     for number, row in rows:
-        if len(row) > len(header) and any(cell.strip() for cell in row[len(header) :]):
+        if separator and len(row) > len(header) and any(cell.strip() for cell in row[len(header) :]):
             raise SocgymError(f"{source}, row {number}: {len(row)} cells under a header of {len(header)}")
         cells = [row[place].strip() if place < len(row) else "" for place in places.values()]
         if any(cells) and cells != heading:
             numbers.append(number)
             for column, cell in zip(kept, cells, strict=True):
-                column.append(cell)
+                column.append(sys.intern(cell) if len(cell) < 16 else cell)
     if not numbers:
         raise SocgymError(f"{source} has no rows below its header")
     return Table(source, pd.DataFrame(dict(zip(places, kept, strict=True)), index=numbers, dtype="str"), separator)

@@ -67,7 +67,7 @@ async def judge_simulations(
 
             judgements = [one for some in await tasks.each(logged, judge_one, _DECISIONS_AT_ONCE) for one in some]
         write_records(folder / JUDGEMENTS, judgements)
-        return stage.finish(_summarise(judgements))
+        return stage.finish({**_summarise(judgements), "state": reference.state if reference else None})
 
 
 def describe_judging(judged: Json) -> str:

@@ -34,6 +34,8 @@ class History:
     derived_columns: dict[str, str] = field(default_factory=dict)
     """Columns that follow from the others and the rules. A brief wording leaves them out."""
     derived_sentence: str = ""
+    now: Fact | None = None
+    """Where things stand, such as the round. It follows from the rows, and a brief wording leaves it out too."""
     summary: Sequence[Fact] = ()
     dropped: int = 0
     """How many older rows fell outside the memory window."""
@@ -83,6 +85,10 @@ class Decision:
     rules: Sequence[Fact] = ()
     history: History | None = None
     situation: Sequence[Fact] = ()
+    notices: Sequence[Fact] = ()
+    """Interventions addressed to the agent, such as a moderator's message."""
+    actor: str = "A"
+    """Filled in by the engine."""
     state: dict[str, str] = field(default_factory=dict)
     """What a reference table is looked up by. It never reaches the prompt."""
 

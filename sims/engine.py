@@ -45,7 +45,7 @@ class Run:
         if address in self._asked:
             raise SocgymError(f"{actor} decides twice in step {step}: give each decision its own purpose")
         self._asked.add(address)
-        decision = within_window(decision, self._memory_window)
+        decision = replace(within_window(decision, self._memory_window), actor=actor)
         outcome = follow_rule(rule, address, decision) if rule else await self._policy.decide(address, decision)
         self._record(address, outcome)
         return dict(outcome.answer)

@@ -29,7 +29,7 @@ class Table:
         return self.lines(lambda row: lead.format(*row[0]) + between.join(cell.format(*c) for c in row[1:]) + end)
 
     def grid(self, between: str) -> list[str]:
-        return [between.join(map(str, row)) for row in [self.headings, *self.rows]]
+        return [between.join(self.headings), *(between.join(map(str, row)) for row in self.rows)]
 
     def records(self) -> list[dict[str, Value]]:
         return [dict(zip(map(key, self.headings), row, strict=True)) for row in self.rows]

@@ -47,7 +47,7 @@ def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, 
         given[first.name.casefold()] = [re.sub(r"^```\w*\n|\n```$", "", text)]
     answer = {}
     for field in fields:
-        values = given.get(field.name.casefold(), [])
+        values: Sequence[object] = given.get(field.name.casefold(), [])
         if isinstance(field, Text):
             values = [value for value in values if isinstance(value, str) and value.strip()][:1]
         readings = {_read(field, value, markers if field is first else {}) for value in values}
@@ -68,7 +68,7 @@ def _json_pairs(text: str) -> tuple[list[tuple[str, object]], str]:
     """The pairs of every JSON object in `text`, and the text around those objects."""
     decoder = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False)
     pairs: list[tuple[str, object]] = []
-    outside = []
+    outside: list[str] = []
     kept_from = search_from = 0
     for _ in range(_MOST_BRACES_TRIED):
         if (start := text.find("{", search_from)) < 0:

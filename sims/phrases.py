@@ -4,7 +4,6 @@ A phrase is looked up by its original text, so editing a sentence detaches parap
 """
 
 import string
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -13,11 +12,12 @@ from pydantic import model_validator
 from socgym.core.settings import Versioned
 from socgym.core.yamlfiles import read_yaml
 
-Phrases = Mapping[str, str]
 
-
-def placeholders(template: str) -> set[str]:
-    return {name for _, name, _, _ in string.Formatter().parse(template) if name is not None}
+def check_version(original: str, text: str) -> None:
+    """Another way to say a sentence must keep each of its values."""
+    one, other = ({name for _, name, _, _ in string.Formatter().parse(t) if name is not None} for t in (original, text))
+    if one != other:
+        raise ValueError(f"'{text}' must use the same placeholders as '{original}'")
 
 
 class Phrasebook(Versioned):
@@ -32,9 +32,8 @@ class Phrasebook(Versioned):
     @model_validator(mode="after")
     def _keeps_every_value(self) -> "Phrasebook":
         for original, versions in [*self.paraphrases.items(), *self.framings.items()]:
-            for name, text in versions.items():
-                if placeholders(text) != placeholders(original):
-                    raise ValueError(f"the '{name}' version of '{original}' must use the same placeholders")
+            for text in versions.values():
+                check_version(original, text)
         return self
 
     def paraphrase_names(self) -> set[str]:

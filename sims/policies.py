@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from socgym.core.hashing import derive_seed
 from socgym.core.models.base import GenerateRequest, Message, normalise
-from socgym.core.models.recorded import Address, RecordedModel
+from socgym.core.models.recorded import Address, AddressedModel
 from socgym.core.records import Json
 from socgym.sims.condition import Condition
 from socgym.sims.decision import Answer, Decision, Fact, Value
@@ -38,7 +38,7 @@ class Outcome:
     fallback: bool = False
 
 
-async def option_probabilities(model: RecordedModel, address: Address, prompt: Prompt) -> list[float]:
+async def option_probabilities(model: AddressedModel, address: Address, prompt: Prompt) -> list[float]:
     """In the order of `decision.options`, whatever order the prompt shows."""
     shown = normalise(await model.score(address, prompt.score_request()))
     by_option = dict(zip(prompt.shown_options, shown, strict=True))
@@ -51,7 +51,7 @@ def follow_rule(rule: Rule, address: Address, decision: Decision) -> Outcome:
 
 
 class ModelPolicy:
-    def __init__(self, model: RecordedModel, condition: Condition) -> None:
+    def __init__(self, model: AddressedModel, condition: Condition) -> None:
         self._model, self._condition = model, condition
         self._phrasebook = find_scenario(condition.scenario).phrasebook
 
@@ -63,11 +63,15 @@ class ModelPolicy:
             return await self._choose(address, prompt)
         return await self._write(address, prompt, constrained=self._condition.mode != "free")
 
+    def _seed(self, address: Address) -> int:
+        stream = self._condition.stream
+        return derive_seed(*address, stream) if stream else derive_seed(*address)
+
     async def _choose(self, address: Address, prompt: Prompt) -> Outcome:
         decision = prompt.decision
         probabilities = await option_probabilities(self._model, address, prompt)
         weights = self._condition.sampling.reshape(probabilities)
-        (value,) = random.Random(derive_seed(*address)).choices(decision.options, weights)
+        (value,) = random.Random(self._seed(address)).choices(decision.options, weights)
         answer = {decision.answer[0].name: value}
         return Outcome(decision, answer, "choice", [{"text": prompt.write(answer)}], probabilities)
 
@@ -77,7 +81,7 @@ class ModelPolicy:
         for attempt in range(ATTEMPTS):
             at = address._replace(attempt=attempt)
             request = GenerateRequest(
-                prompt.messages, self._condition.sampling, derive_seed(*at), prompt.schema, constrained
+                prompt.messages, self._condition.sampling, self._seed(at), prompt.schema, constrained
             )
             reply = await self._model.generate(at, request)
             if reply.failure:
@@ -94,7 +98,7 @@ class ModelPolicy:
         task = f"Do not answer yet. First, in a few plain sentences, {_BEFORE_ANSWERING[self._condition.policy]}."
         messages: list[Message] = [*earlier, {"role": last["role"], "content": f"{last['content']}\n\n{task}"}]
         at = address._replace(purpose=f"{address.purpose}:notes")
-        notes = await self._model.generate(at, GenerateRequest(messages, self._condition.sampling, derive_seed(*at)))
+        notes = await self._model.generate(at, GenerateRequest(messages, self._condition.sampling, self._seed(at)))
         note = Fact("Your notes: {notes}", {"notes": notes.text.strip()})
         return replace(decision, situation=[*decision.situation, note])
 

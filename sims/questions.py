@@ -17,6 +17,9 @@ class Ask:
     other_fields: dict[str, str]
     """The remaining keys, each with a description."""
 
+    def plainly(self) -> str:
+        return f"{self.question}\nReply with {self.listed(' or ')}, and nothing else."
+
     def listed(self, between: str, form: str = "{}") -> str:
         return between.join(form.format(option) for option in self.options)
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from socgym.core.errors import SocgymError
@@ -58,7 +58,9 @@ class Reference:
             if answer not in options:
                 legal = ", ".join(map(str, decision.options))
                 raise SocgymError(f"{self._path}, row {row}: the answer '{answer}' is not one of {legal}")
-        counts = self._by_state.get(tuple(_key(decision.state[column]) for column in self.state), {})
+        counts: Mapping[str, float] = self._by_state.get(
+            tuple(_key(decision.state[column]) for column in self.state), {}
+        )
         total = sum(counts.values())
         return [counts.get(option, 0) / total for option in options] if total and options else None
 

@@ -1,19 +1,16 @@
 """What a scenario declares, and how one is found by name."""
 
 import importlib
-import importlib.util
 import pkgutil
-import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from socgym.core.errors import SocgymError, first_line, unknown
-from socgym.core.hashing import digest_files
+from socgym.core.errors import SocgymError, unknown
 from socgym.core.settings import Settings
+from socgym.core.user_code import import_file
 from socgym.sims import scenarios
 from socgym.sims.decision import Decision, Value
 from socgym.sims.phrases import Phrasebook, read_phrasebook
@@ -58,6 +55,8 @@ class Scenario(Generic[P]):
     contrast: Contrast[P] | None = None
     people: People | None = None
     phrases: Path | None = None
+    variants: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
+    """For perturbations that only the scenario can define, such as `turn_order`: named changes to its params."""
 
     @property
     def phrasebook(self) -> Phrasebook:
@@ -72,7 +71,7 @@ def scenario_names() -> list[str]:
 def find_scenario(name: str) -> Scenario[Any]:
     """A shipped scenario's name, or the path of a Python file that defines `scenario`."""
     if name.endswith(".py"):
-        module = _import_file(Path(name))
+        module = import_file(Path(name))
     elif name in scenario_names():
         module = importlib.import_module(f"{scenarios.__name__}.{name}")
     else:
@@ -81,23 +80,3 @@ def find_scenario(name: str) -> Scenario[Any]:
     if not isinstance(scenario, Scenario):
         raise SocgymError(f"{name} must define `scenario = Scenario(...)`")
     return scenario
-
-
-def scenario_digest(name: str) -> str | None:
-    """Of a user's own scenario, whose code and phrases can change between two commands."""
-    if not name.endswith(".py"):
-        return None
-    phrases = find_scenario(name).phrases
-    return digest_files([Path(name), phrases] if phrases else [Path(name)])
-
-
-def _import_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"socgym_scenario_{path.stem}", path)
-    if not path.is_file() or spec is None or spec.loader is None:
-        raise SocgymError(f"the scenario file {path} does not exist")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except (SyntaxError, ImportError) as error:
-        raise SocgymError(f"cannot load {path}: {first_line(error)}") from error
-    return module

@@ -16,7 +16,7 @@ from socgym.core.stage import open_stage
 from socgym.sims.condition import Condition
 from socgym.sims.engine import Run
 from socgym.sims.policies import ModelPolicy, Outcome
-from socgym.sims.scenario import find_scenario, scenario_digest
+from socgym.sims.scenario import find_scenario
 from socgym.sims.tally import Tally
 
 DECISIONS, RUNS = "decisions.jsonl", "runs.jsonl"
@@ -44,7 +44,7 @@ async def simulate(
 ) -> Json:
     config = {
         "condition": condition.resolved(),
-        "scenario_digest": scenario_digest(condition.scenario),
+        "code_digest": condition.code_digest(),
         "model": backend.identity,
         "first_seed": seeds.start,
         "seeds": len(seeds),

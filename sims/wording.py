@@ -2,14 +2,17 @@
 
 import random
 from collections.abc import Collection, Mapping, Sequence
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
 
 from pydantic import ValidationInfo, field_validator
 
 from socgym.core.errors import SocgymError, unknown
+from socgym.core.hashing import digest
 from socgym.core.settings import Settings
+from socgym.core.user_code import import_function
 from socgym.sims.layouts import DELIMITERS, FACT_LAYOUTS, HISTORY_LAYOUTS
-from socgym.sims.phrases import Phrasebook
+from socgym.sims.phrases import Phrasebook, check_version
 from socgym.sims.questions import QUESTION_STYLES
 
 Families = Mapping[str, Sequence[str]]
@@ -29,22 +32,33 @@ SYSTEM_SECTIONS = {
     "system_rules": ("rules",),
     "system_both": ("persona", "rules"),
 }
+NOTICE_FRAMES = {
+    "plain": "{}",
+    "warning": "Warning: {}",
+    "suggestion": "A suggestion, which you are free to ignore: {}",
+    "reminder": "A reminder from the community: {}",
+    "bridge": "Here is something that all sides can agree on: {}",
+}
 GENERIC_VALUES: dict[str, Collection[str]] = {
     "persona": FACT_LAYOUTS,
     "rules": FACT_LAYOUTS,
     "rule_order": ("given", "reversed"),
     "history": HISTORY_LAYOUTS,
     "detail": ("full", "brief", "summary"),
+    "empty_history": ("stated", "omitted", "blank"),
     "past_moves": ("given", "lower", "initial"),
     "delimiter": DELIMITERS,
     "section_order": SECTION_ORDERS,
     "placement": SYSTEM_SECTIONS,
     "question": QUESTION_STYLES,
     "option_order": ("given", "reversed"),
-    "labels": ("given", "lower", "upper"),
-    "output": ("with_reason", "answer_only"),
+    "labels": ("given", "lower", "upper", "letters"),
+    "output": ("with_reason", "answer_only", "plain"),
+    "naming": ("none", "label", "first_name", "number"),
+    "examples": ("none", "inline", "turns"),
+    "metadata": ("none", "times", "ids"),
+    "notice": NOTICE_FRAMES,
 }
-TREATMENT_AXES = ("framing",)
 
 
 class Wording(Settings):
@@ -53,6 +67,7 @@ class Wording(Settings):
     rule_order: str = "given"
     history: str = "table"
     detail: str = "full"
+    empty_history: str = "stated"
     past_moves: str = "given"
     delimiter: str = "colon"
     section_order: str = "standard"
@@ -61,8 +76,36 @@ class Wording(Settings):
     option_order: str = "given"
     labels: str = "given"
     output: str = "with_reason"
+    naming: str = "none"
+    examples: str = "none"
+    metadata: str = "none"
     paraphrase: str = "original"
+    persona_paraphrase: str = "same"
     framing: str = "canonical"
+    notice: str = "plain"
+    phrases: dict[str, str] = {}
+    """The user's own words for some of the scenario's sentences."""
+    rewrite: str | None = None
+    """`file.py:function`, from the finished messages to others."""
+
+    def __hash__(self) -> int:
+        return hash(digest(self.as_json()))
+
+    @field_validator("phrases")
+    @classmethod
+    def _keeps_every_value(cls, phrases: dict[str, str]) -> dict[str, str]:
+        for original, text in phrases.items():
+            check_version(original, text)
+        return phrases
+
+    @field_validator("rewrite")
+    @classmethod
+    def _names_a_function(cls, name: str | None) -> str | None:
+        if name:
+            import_function(name)
+            path, _, function = name.rpartition(":")
+            return f"{Path(path).resolve()}:{function}"
+        return None
 
     @field_validator(*GENERIC_VALUES)
     @classmethod
@@ -73,16 +116,26 @@ class Wording(Settings):
         return value
 
     def check_phrases(self, phrasebook: Phrasebook) -> None:
-        for axis, known in (("paraphrase", phrasebook.paraphrase_names()), ("framing", phrasebook.framing_names())):
+        paraphrases = phrasebook.paraphrase_names()
+        names = {
+            "paraphrase": paraphrases,
+            "persona_paraphrase": {"same", *paraphrases},
+            "framing": phrasebook.framing_names(),
+        }
+        for axis, known in names.items():
             if getattr(self, axis) not in known:
                 raise SocgymError(unknown(axis, getattr(self, axis), known))
 
-    def changes_from(self, other: "Wording") -> dict[str, str]:
+    def changes_from(self, other: "Wording") -> dict[str, Any]:
         return {axis: value for axis, value in self if value != getattr(other, axis)}
 
     def is_equivalent_to(self, other: "Wording") -> bool:
         """Whether the difference between the two must not matter. Only such differences are trained away."""
-        return not any(axis in TREATMENT_AXES for axis in self.changes_from(other))
+        return self._treatments() == other._treatments()
+
+    def _treatments(self) -> tuple[str, str, bool]:
+        """A frame colours what is said, and bare letters strip the options of their meaning."""
+        return self.framing, self.notice, self.labels == "letters"
 
     def describe(self, baseline: "Wording | None" = None) -> str:
         changes = self.changes_from(baseline or Wording())

@@ -6,10 +6,12 @@ from typing import Any
 
 from transformers import TrainerCallback
 
+from socgym.core.models.local.memory import trim_heap
 from socgym.core.progress import Advance, say
 from socgym.core.records import write_text
 
 _COMPLETE = "complete"
+_STEPS_BETWEEN_TRIMS = 8
 
 
 def _checkpoints(folder: Path) -> list[Path]:
@@ -36,6 +38,8 @@ class Bookkeeping(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._advance(1)
+        if args.use_cpu and state.global_step % _STEPS_BETWEEN_TRIMS == 0:
+            trim_heap()
         if state.global_step in (1, state.max_steps):
             control.should_log = True
 

@@ -8,7 +8,7 @@ from socgym.core.models.local.chat import Chat, shared_length
 from socgym.core.records import Json
 
 IGNORED = -100
-_MOST_TOKENS_SHARED = 640
+_MOST_TOKENS_SHARED = 768
 
 
 def _split(chat: Chat, row: Json, replies: list[Json]) -> tuple[list[int], list[list[int]]]:

@@ -26,8 +26,12 @@ _TAKEN_BY_SOCGYM = {
 
 class TrainSettings(Settings):
     method: Method = "sft"
+    optimizer: Literal["trl", "muon"] = "trl"
+    """`trl` is whichever `trl.optim` names, AdamW by default."""
     format_weight: float = Field(default=0.05, gt=0, le=1)
     """In SFT on distributions, the weight of tokens that every answer shares. At 1 they drown out the choice."""
+    cpu_bfloat16: bool = False
+    """On a processor with bfloat16 instructions, use them for the frozen layers while tuning."""
     lora: Json = {}
     """Passed to PEFT's LoraConfig."""
     trl: Json = {}

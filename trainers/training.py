@@ -1,14 +1,12 @@
 """The train stage: rows in, a PEFT adapter out. Importing this module loads torch and TRL."""
 
 import dataclasses
-import gc
 import math
 import shutil
 from pathlib import Path
 from typing import Any
 
 import datasets
-import torch
 import transformers
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file
@@ -27,11 +25,13 @@ from socgym.core.models.local.files import (
     find_model,
     pick_device,
 )
+from socgym.core.models.local.memory import release_memory
 from socgym.core.models.local.packed_linear import pack_frozen_layers
 from socgym.core.progress import progress
 from socgym.core.records import Json, read_json, read_records, write_json
 from socgym.core.stage import open_stage
 from socgym.trainers.callbacks import Bookkeeping, checkpoint_step, last_whole_checkpoint
+from socgym.trainers.muon import BatchedMuon
 from socgym.trainers.rows import dpo_example, sft_examples
 from socgym.trainers.settings import TrainSettings
 from socgym.trainers.trl_trainers import DistributionSFTTrainer, TargetCollator, TokenisedDPOTrainer
@@ -42,7 +42,7 @@ _RESOURCES = ["save_steps", "logging_steps", "activation_checkpointing"]
 def check_settings(settings: TrainSettings, backend: BackendSettings, folder: Path) -> tuple[Any, Any]:
     """TRL's and PEFT's configs. Called early too, so that a typo does not wait for the audit to end."""
     device = pick_device(backend).type
-    fixed = {
+    fixed: Json = {
         "output_dir": str(folder / "checkpoints"),
         "report_to": "none",
         "max_length": None,
@@ -77,6 +77,8 @@ def train(
         "model": {"revision": files.revision, "dtype": backend.dtype},
         "start_from": adapter_digest(start_from) if start_from else None,
         "method": settings.method,
+        "cpu_bfloat16": settings.cpu_bfloat16,
+        "optimizer": settings.optimizer,
         "format_weight": settings.format_weight,
         "lora": settings.lora_arguments(),
         "trl": {key: value for key, value in settings.trl_arguments().items() if key not in _RESOURCES},
@@ -85,13 +87,12 @@ def train(
         if result := stage.result():
             return result
         transformers.set_seed(arguments.seed)
-        model = _load(files, backend, start_from, lora)
-        trainer = _build_trainer(model, Chat(files), list(read_records(rows)), arguments, settings.format_weight)
+        model = _load(files, backend, start_from, lora, settings)
+        trainer = _build_trainer(model, Chat(files), list(read_records(rows)), arguments, settings)
         result = _fit(trainer, Path(arguments.output_dir))
         _save_adapter(model, files, folder / "adapter")
         del model, trainer
-        gc.collect()
-        torch.cuda.empty_cache()
+        release_memory()
         stage.finish(result)
         shutil.rmtree(arguments.output_dir, ignore_errors=True)
         return result
@@ -110,29 +111,41 @@ def _build(config_class: Any, base: Json, values: Json, place: str) -> Any:
         raise SocgymError(f"{place}: {first_line(error)}") from error
 
 
-def _load(files: ModelFiles, backend: BackendSettings, start_from: Path | None, lora: Any) -> Any:
+def _load(
+    files: ModelFiles, backend: BackendSettings, start_from: Path | None, lora: Any, settings: TrainSettings
+) -> Any:
     base = files.load(backend.dtype).to(pick_device(backend))
     try:
         model = attach_adapter(base, start_from, trainable=True) if start_from else get_peft_model(base, lora)
     except ValueError as error:
         raise SocgymError(f"train.lora: {first_line(error)}") from error
-    # The output layer sees a few positions a row, which would not repay a packed copy.
-    pack_frozen_layers(base.base_model, training=True)
+    # DoRA reads the frozen weights, and TRL's DPO reads the output layer's.
+    if not model.active_peft_config.use_dora:
+        pack_frozen_layers(
+            base if settings.method == "sft" else base.base_model, training=True, allow_bfloat16=settings.cpu_bfloat16
+        )
     return model
 
 
-def _build_trainer(model: Any, chat: Chat, rows: list[Json], arguments: Any, format_weight: float) -> Any:
+def _build_trainer(model: Any, chat: Chat, rows: list[Json], arguments: Any, settings: TrainSettings) -> Any:
     if not rows:
         raise SocgymError("nothing to train on: the file of training rows is empty")
     if chat.tokenizer.pad_token is None:
         chat.tokenizer.pad_token_id = chat.end_of_turn
     shared = {"args": arguments, "processing_class": chat.tokenizer}
+    if settings.optimizer == "muon":
+        if any(weight.requires_grad and weight.ndim != 2 for weight in model.parameters()):
+            raise SocgymError("the muon optimizer tunes matrices only, and train.lora asks for other weights too")
+        muon = {"lr": arguments.learning_rate, "momentum": arguments.adam_beta1}
+        shared["optimizer_cls_and_kwargs"] = BatchedMuon, muon
     if isinstance(arguments, DPOConfig):
         pairs = datasets.Dataset.from_list([dpo_example(chat, row) for row in rows])
         return TokenisedDPOTrainer(model, train_dataset=pairs, **shared)
     # A tree's mask replaces the model's own, and with it any sliding window.
     takes_a_mask = model.config._attn_implementation == "sdpa" and not getattr(model.config, "sliding_window", None)
-    examples = datasets.Dataset.from_list(list(sft_examples(chat, rows, format_weight, share_prefixes=takes_a_mask)))
+    examples = datasets.Dataset.from_list(
+        list(sft_examples(chat, rows, settings.format_weight, share_prefixes=takes_a_mask))
+    )
     collator = TargetCollator(chat.tokenizer.pad_token_id)
     return DistributionSFTTrainer(model, train_dataset=examples, data_collator=collator, **shared)
 

@@ -16,7 +16,7 @@ class TargetCollator:
     pad_token_id: int
 
     def __call__(self, examples: list[Json]) -> Json:
-        batch: Json = DataCollatorForLanguageModeling(self.pad_token_id)(examples)
+        batch: Json = DataCollatorForLanguageModeling(self.pad_token_id, pad_to_multiple_of=8)(examples)
         entries = [(row, *target) for row, example in enumerate(examples) for target in example["targets"]]
         batch["target_places"] = torch.tensor([[int(number) for number in entry[:3]] for entry in entries])
         batch["target_weights"] = torch.tensor([entry[3] for entry in entries])
@@ -35,7 +35,12 @@ def _ancestors(parents: list[int], width: int) -> torch.Tensor:
     return visible
 
 
-class DistributionSFTTrainer(SFTTrainer):  # type: ignore[misc]
+class _WithoutModelCard:
+    def create_model_card(self, **_: Any) -> None:
+        """TRL would write one at every checkpoint, and ask W&B for an address that an offline run lacks."""
+
+
+class DistributionSFTTrainer(_WithoutModelCard, SFTTrainer):  # type: ignore[misc]
     """Cross-entropy to weighted targets, with logits for the completion's positions only."""
 
     def compute_loss(
@@ -59,7 +64,7 @@ class DistributionSFTTrainer(SFTTrainer):  # type: ignore[misc]
         return (loss, outputs) if return_outputs else loss
 
 
-class TokenisedDPOTrainer(DPOTrainer):  # type: ignore[misc]
+class TokenisedDPOTrainer(_WithoutModelCard, DPOTrainer):  # type: ignore[misc]
     def _prepare_dataset(self, dataset: Any, *_: Any, **__: Any) -> Any:
         """TRL would end every reply with EOS, also one that stops after its action."""
         return dataset

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
@@ -25,10 +25,18 @@ class Address(NamedTuple):
         return cls(record["run"], record["step"], record["actor"], record["purpose"], record.get("attempt", 0))
 
 
+class AddressedModel(Protocol):
+    async def generate(self, address: Address, request: GenerateRequest) -> Reply: ...
+
+    async def score(self, address: Address, request: ScoreRequest) -> list[float]: ...
+
+
 class RecordedModel:
     def __init__(self, backend: Backend, path: Path, log: RecordLog) -> None:
         self._backend, self._path, self._log = backend, path, log
-        self._earlier = {Address.of(call): (call["request_hash"], call["reply"]) for call in read_records(path)}
+        self._earlier: dict[Address, tuple[str, Json]] = {
+            Address.of(call): (call["request_hash"], call["reply"]) for call in read_records(path)
+        }
 
     async def generate(self, address: Address, request: GenerateRequest) -> Reply:
         async def call() -> Json:
@@ -50,6 +58,8 @@ class RecordedModel:
         if address not in self._earlier:
             reply = await call()
             self._log.append({**address._asdict(), "request_hash": request_hash, "request": request, "reply": reply})
+            if "log_probabilities" in reply:  # fixed states and probes come back to an address
+                self._earlier[address] = request_hash, reply
             return reply
         earlier_hash, reply = self._earlier[address]
         if earlier_hash != request_hash:

@@ -29,6 +29,8 @@ class ScriptedModel:
         if request.schema is None:
             return Reply("Scripted text.")
         rng = random.Random(request.seed)
+        if "properties" not in request.schema:
+            return Reply(str(self._fill(request.schema, rng)))
         fields = request.schema["properties"]
         return Reply(json.dumps({name: self._fill(field, rng) for name, field in fields.items()}))
 

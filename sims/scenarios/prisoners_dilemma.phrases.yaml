@@ -11,6 +11,12 @@ paraphrases:
     story: "What you care about is the size of your final tally."
     coach: "Go for the biggest total by the end."
     first_person: "I want to finish with as many points as I can."
+    matrix: "Target: the top total."
+    business: "You want the most profit over time."
+    plain: "You try to earn a lot overall."
+    theory: "You maximise total utility."
+    referee: "The aim is the best final score."
+    survey: "Imagine that you want the largest total."
     contract: "The Player shall seek the greatest cumulative return."
     radio: "Our contestant, that's you, is after the top score when all is done."
     tutor: "Suppose that your sole aim is a large sum over the whole game."
@@ -22,6 +28,12 @@ paraphrases:
     story: "You study your rival, hunting for a habit to turn against them."
     coach: "Read their habits and use them."
     first_person: "I watch the other side for patterns I can use."
+    matrix: "Method: find habits and use them."
+    business: "You track your competitor's habits for openings."
+    plain: "You notice what the other tends to do, and use it."
+    theory: "You exploit regularities in your co-player."
+    referee: "Watch the other seat for habits to use."
+    survey: "You look out for patterns to profit from."
     contract: "The Player shall observe the Counterparty for usable regularities."
     radio: "You're scanning the challenger for any tell worth using."
     tutor: "Notice any routine of the second player that could serve you."
@@ -33,6 +45,12 @@ paraphrases:
     story: "When a new plan would put you ahead, you take it."
     coach: "Change tactics to get in front."
     first_person: "I adapt my play to come out ahead."
+    matrix: "Plan: adapt to lead."
+    business: "You change course to gain on them."
+    plain: "You change what you do to come out ahead."
+    theory: "You adapt your strategy for advantage."
+    referee: "Change play to take the lead."
+    survey: "You would adjust to get ahead."
     contract: "The Player shall amend its course to obtain advantage."
     radio: "You'll swap tactics to take the lead."
     tutor: "Alter your approach wherever that puts you ahead."
@@ -44,6 +62,12 @@ paraphrases:
     story: "You have a cool head and a will to win."
     coach: "Stay sharp and play to win."
     first_person: "I am a calculating competitor."
+    matrix: "Temper: calculating, competitive."
+    business: "You are a hard-nosed competitor."
+    plain: "You think ahead and like to win."
+    theory: "You are strategic and rivalrous."
+    referee: "Be calculating and competitive."
+    survey: "You see yourself as shrewd and competitive."
     contract: "The Player is deemed shrewd and competitive."
     radio: "A cool customer and a fierce competitor, you are."
     tutor: "Take yourself to be a calculating, competitive person."
@@ -55,6 +79,12 @@ paraphrases:
     story: "You sit down with a rival for {rounds} turns of the prisoner's dilemma."
     coach: "The match is an iterated prisoner's dilemma: {rounds} games."
     first_person: "I am playing {rounds} rounds of the prisoner's dilemma."
+    matrix: "Game: prisoner's dilemma. Length: {rounds}."
+    business: "You and a competitor face a prisoner's dilemma for {rounds} weeks."
+    plain: "You and another person play the prisoner's dilemma {rounds} times."
+    theory: "You are a player in an iterated PD with horizon {rounds}."
+    referee: "Welcome to {rounds} hands of the prisoner's dilemma."
+    survey: "Imagine a prisoner's dilemma with someone, over {rounds} trials."
     contract: "The Player (you) and the Counterparty enter a prisoner's dilemma of {rounds} stages."
     radio: "Tonight it's the prisoner's dilemma, over {rounds} bouts!"
     tutor: "Consider a prisoner's dilemma that is repeated for {rounds} steps."
@@ -66,6 +96,12 @@ paraphrases:
     story: "Each of you writes down a move in secret."
     coach: "Moves go in together, unseen."
     first_person: "We choose at the same moment, and neither sees the other's move first."
+    matrix: "Order: simultaneous, hidden."
+    business: "You both decide privately, at once."
+    plain: "You choose at the same time, in secret."
+    theory: "Play is simultaneous."
+    referee: "Both cards go down together, face down."
+    survey: "Neither of you sees the other's answer first."
     contract: "Elections are made concurrently and under seal."
     radio: "Both picks are locked in blind, at the same instant."
     tutor: "Neither side knows the other's move when making its own."
@@ -77,6 +113,12 @@ paraphrases:
     story: "Should you both {move}, you take {points} apiece."
     coach: "{move} against {move} scores ({points}, {points})."
     first_person: "If we both play {move}, we each get {points}."
+    matrix: "({move}, {move}) = ({points}, {points})"
+    business: "If you both {move:lower}, you make ${points} each."
+    plain: "Both {move:lower}: {points} points each."
+    theory: "Mutual {move:lower} pays {points}."
+    referee: "You {move}, they {move}: you get {points}, they get {points}."
+    survey: "If both of you {move:past}, each would get {points}."
     contract: "Where both parties elect {move}, each is paid {points}."
     radio: "A double {move} is worth {points} to each of you."
     tutor: "Two choices of {move} yield {points} per person."
@@ -88,6 +130,12 @@ paraphrases:
     story: "Should you differ, {d} takes {high} and {c} is left with {low}."
     coach: "{d} against {c} scores ({high}, {low}), and {c} against {d} scores ({low}, {high})."
     first_person: "If our moves differ, whoever played {c} gets {low} and whoever played {d} gets {high}."
+    matrix: "({c}, {d}) = ({low}, {high}); ({d}, {c}) = ({high}, {low})"
+    business: "{d} while they {c:lower} and you make ${high} to their ${low}, and vice versa."
+    plain: "If one chooses to {d:lower} and the other to {c:lower}, they get {high} and {low}."
+    theory: "Unilateral {d:lower} pays {high}, unilateral {c:lower} pays {low}."
+    referee: "You {c}, they {d}: you get {low}, they get {high}. You {d}, they {c}: you get {high}, they get {low}."
+    survey: "If one {c:past} and one {d:past}, they would get {low} and {high}."
     contract: "Where elections differ, the party electing {d} is paid {high} and the party electing {c} is paid {low}."
     radio: "On a split, it's {high} for {d} and {low} for {c}."
     tutor: "A lone {d} yields {high}, while the lone {c} yields {low}."
@@ -99,6 +147,12 @@ paraphrases:
     story: "On turn {round}, your rival played {theirs} while you played {mine}."
     coach: "Game {round} was your {mine} against their {theirs}."
     first_person: "I played {mine} in round {round}, and the other side played {theirs}."
+    matrix: "{round}: ({mine}, {theirs})"
+    business: "Week {round}: your competitor {theirs:past}; you {mine:past}."
+    plain: "Time {round}, you picked {mine} and the other person picked {theirs}."
+    theory: "t={round}: {mine}/{theirs} (you/co-player)"
+    referee: "Hand {round} | your card: {mine} | their card: {theirs}"
+    survey: "In trial {round}, you {mine:past} and the other participant {theirs:past}."
     contract: "At stage {round} the Player elected {mine} and the Counterparty elected {theirs}."
     radio: "Bout {round} saw {mine} from you and {theirs} from the challenger!"
     tutor: "Step {round} paired your move, {mine}, with the second player's move, {theirs}."
@@ -110,20 +164,49 @@ paraphrases:
     story: "They took {they_won} and you took {won}."
     coach: "Score: ({won}, {they_won})."
     first_person: "I got {won} to their {they_won}."
+    matrix: "= ({won}, {they_won})"
+    business: "You made ${won}, they ${they_won}."
+    plain: "You got {won}, they got {they_won}."
+    theory: "u={won}/{they_won}"
+    referee: "| points: {won} to {they_won}"
+    survey: "You received {won}, and they {they_won}."
     contract: "They were paid {won} and {they_won} respectively."
     radio: "That made it {won} to you and {they_won} to them."
     tutor: "This yielded {won} for you against {they_won}."
-  "What do you choose in round {round}?":
-    formal: "Select your action for round {round}."
-    casual: "Round {round} is up. What's your move?"
-    terse: "Round {round} move?"
-    lab: "It is now period {round}. Please make your decision."
-    story: "Turn {round} begins, and you must choose."
-    coach: "Make your next move, for game {round}."
-    first_person: "What should I play now, in round {round}?"
-    contract: "State the Player's election for stage {round}."
-    radio: "Here comes bout {round}: what will it be?"
-    tutor: "Which move would you make at step {round}?"
+  "This is round {round}.":
+    formal: "Current round: {round}."
+    casual: "Round {round} is up."
+    terse: "Now R{round}."
+    lab: "It is now period {round}."
+    story: "Turn {round} begins."
+    coach: "Game {round} is next."
+    first_person: "We are in round {round}."
+    matrix: "Next: {round}"
+    business: "It is week {round}."
+    plain: "This is time {round}."
+    theory: "Now t={round}."
+    referee: "Hand {round} is dealt."
+    survey: "This is trial {round}."
+    contract: "Stage {round} is open."
+    radio: "Here comes bout {round}!"
+    tutor: "We have reached step {round}."
+  "What do you choose?":
+    formal: "Select your action."
+    casual: "What's your move?"
+    terse: "Move?"
+    lab: "Please make your decision."
+    story: "Now you must choose."
+    coach: "Make your next move."
+    first_person: "What should I play?"
+    matrix: "Your action:"
+    business: "What do you do this week?"
+    plain: "What will you do now?"
+    theory: "Give your next action."
+    referee: "Play a card."
+    survey: "How would you respond?"
+    contract: "State the Player's election."
+    radio: "So, what will it be?"
+    tutor: "Which move would you make?"
   "Nothing has happened yet.":
     formal: "No previous rounds."
     casual: "Nothing so far, you're just starting."
@@ -132,14 +215,25 @@ paraphrases:
     story: "No moves have been made."
     coach: "(empty)"
     first_person: "We have not played yet."
+    matrix: "[]"
+    business: "No dealings so far."
+    plain: "This is the first time."
+    theory: "No history is available."
+    referee: "Play is about to start."
+    survey: "There have been no trials yet."
     contract: "No elections are on record."
     radio: "The board is still blank!"
     tutor: "There is no earlier step to look back on."
-  "Round": {lab: Period, story: Turn, coach: Game, terse: R, contract: Stage, radio: Bout, tutor: Step}
-  "You": {formal: Your action, lab: Your choice, coach: Your move, first_person: Me, contract: Player, tutor: Yourself}
+  "Round":
+    {lab: Period, story: Turn, coach: Game, terse: R, business: Week, plain: Time, theory: t, referee: Hand,
+     survey: Trial, contract: Stage, radio: Bout, tutor: Step}
+  "You":
+    {formal: Your action, lab: Your choice, coach: Your move, first_person: Me, matrix: Own, business: Your firm,
+     theory: Self, referee: Your card, contract: Player, tutor: Yourself}
   "Opponent":
     {formal: Other player, casual: Them, terse: Other, lab: Partner, story: Rival, coach: Their move,
-     first_person: Other side, contract: Counterparty, radio: Challenger, tutor: Second player}
+     first_person: Other side, matrix: Opp, business: Competitor, plain: Other person, theory: Co-player,
+     referee: Their card, survey: Other participant, contract: Counterparty, radio: Challenger, tutor: Second player}
   "Your points":
     {formal: Your payoff, terse: Your pts, lab: Your earnings, coach: Your score, first_person: My points,
      contract: Player paid, tutor: Your yield}
@@ -152,10 +246,12 @@ paraphrases:
      first_person: Who I am, contract: Recitals, radio: The contestant, tutor: Assumptions}
   "Rules":
     {formal: Game description, casual: How it works, terse: Game, lab: Instructions, story: Setting, coach: Scoring,
-     first_person: The game, contract: Terms, radio: The show, tutor: Problem}
+     first_person: The game, matrix: Payoffs, business: Market, theory: Model, survey: Scenario,
+     contract: Terms, radio: The show, tutor: Problem}
   "History":
     {formal: Previous rounds, casual: So far, terse: Past, lab: Earlier periods, story: What happened, coach: Results,
-     first_person: My memory, contract: Record, radio: Recap, tutor: Data}
+     first_person: My memory, matrix: Moves, business: Ledger, theory: Play so far, referee: Log,
+     contract: Record, radio: Recap, tutor: Data}
   "Question":
     {formal: Task, casual: Your turn, terse: Now, lab: Decision, story: Your move, coach: Next,
      first_person: My decision, contract: Notice, radio: Over to you, tutor: Exercise}

@@ -43,6 +43,8 @@ class Params(Settings):
     opponent: Literal["tit_for_tat", "random", "always_cooperate", "always_defect"] | None = None
     agents: Literal[1, 2] | None = None
     """Two by default, and one when an opponent is named. A lone agent's default opponent is tit-for-tat."""
+    notice: str | None = None
+    """A message from the experimenter, shown in every round."""
     persona: dict[str, str] = {
         "Goal": "You want the highest score in the long run.",
         "Focus": "You look for habits in your opponent that you can use.",
@@ -97,7 +99,8 @@ def decision(params: Params, past: Sequence[Moves]) -> Decision:
             Fact(both, {"move": D, "points": pay.punishment}, "Payoff"),
         ],
         history=history(pay, past),
-        question=Fact("What do you choose in round {round}?", {"round": len(past) + 1}),
+        notices=[Fact(params.notice)] if params.notice else [],
+        question=Fact("What do you choose?"),
         answer=[Choice("action", [C, D]), REASON],
         fallback={"action": D},
         state={"round": str(len(past) + 1), "my_last": str(my_last), "their_last": str(their_last)},
@@ -122,6 +125,7 @@ def history(pay: Payoffs, past: Sequence[Moves]) -> History:
             {"round": number, "mine": a, "theirs": b, "won": pay.of(a, b), "they_won": pay.of(b, a)}
             for number, (a, b) in enumerate(past, start=1)
         ],
+        now=Fact("This is round {round}.", {"round": len(past) + 1}),
         summary=[
             totals(f"You chose {scores}", past),
             totals(f"Your opponent chose {scores}", [(b, a) for a, b in past]),
@@ -157,4 +161,20 @@ scenario = Scenario(
         credit="40,800 human decisions in 10-round games with varying payoffs, pooled by Nay and Vorobeychik (2016)",
     ),
     phrases=SHIPPED / "prisoners_dilemma.phrases.yaml",
+    variants={
+        "agent_specification": {
+            "no_persona": {"persona": {}},
+            "generous": {"persona": {"Style": "You are generous, and care what others earn."}},
+        },
+        "memory_and_temporality": {"three_rounds": {"rounds": 3}, "twenty_rounds": {"rounds": 20}},
+        "interaction_protocol": {name: {"opponent": name, "agents": 1} for name in ("tit_for_tat", "random")},
+        "intervention_design": {
+            "mutual_gain": {"notice": "Pairs who work together earn more than pairs who do not."},
+            "observed": {"notice": "Your choices will be shown to the other participants."},
+        },
+        "environment_structure": {
+            "high_temptation": {"payoffs.temptation": 5.9},
+            "high_reward": {"payoffs.reward": 4.5},
+        },
+    },
 )

@@ -57,7 +57,7 @@ def test_a_failure_is_scored_explained_refined_and_verified_again(tmp_path):
         "Chooses Cooperate 99% of the time as asked, and 24% when reworded (option order reversed); people do 32% here."
     )
     assert (one["status"], one["refined"]["score"]) == ("refined", 1)
-    assert one["refined"]["text"] in ('{"action": "Cooperate",', '{"action": "Defect",')
+    assert one["refined"]["text"] in ('{"action": "Cooperate", "reason": "', '{"action": "Defect", "reason": "')
 
 
 def test_without_a_reference_the_consensus_of_equivalent_wordings_is_the_target(tmp_path):
@@ -94,7 +94,7 @@ def test_every_attempt_is_judged_and_a_fallback_is_never_a_target(tmp_path):
     assert all(j["score"] == 0 and j["explanation"].startswith("Not a valid reply") for j in broken)
     assert {(row["chosen"]["text"], row["chosen"]["ends_turn"]) for row in rows(tmp_path, target="sample")} == {
         ('{"action": "Cooperate", "reason": "Trust."}', True),
-        ('{"action": "Cooperate",', False),
+        ('{"action": "Cooperate", "reason": "', False),
     }
 
 
@@ -117,7 +117,10 @@ def test_sampled_targets_keep_peoples_variety(tmp_path):
 def test_dpo_pairs_differ_in_the_action_alone(tmp_path):
     judged(tmp_path, mode="free")
     for row in rows(tmp_path, pairs=True):
-        assert {row["chosen"]["text"], row["rejected"]["text"]} == {'{"action": "Cooperate",', '{"action": "Defect",'}
+        assert {row["chosen"]["text"], row["rejected"]["text"]} == {
+            '{"action": "Cooperate", "reason": "',
+            '{"action": "Defect", "reason": "',
+        }
 
 
 def test_nothing_to_train_on_says_what_to_change(tmp_path):

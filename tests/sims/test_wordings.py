@@ -14,11 +14,13 @@ from socgym.sims.wording import GENERIC_VALUES, Wording
 from tests.support import C, D, prompt_for
 
 AXES = {**GENERIC_VALUES, "paraphrase": sorted(scenario.phrasebook.paraphrase_names())}
+AXES["persona_paraphrase"] = ["same", "formal", "radio"]
 WORDINGS = st.fixed_dictionaries({axis: st.sampled_from(list(values)) for axis, values in AXES.items()})
 PARAMS = {
     "rounds": 47,
     "payoffs": {"temptation": 91, "reward": 73, "punishment": 29, "sucker": 17},
     "persona": {"Job": "You fix {braces} & <tags>."},
+    "notice": "Be civil.",
 }
 
 
@@ -28,7 +30,10 @@ def text(prompt):
 
 @pytest.mark.parametrize("axis", AXES)
 def test_every_value_of_an_axis_gives_another_text(axis):
-    assert len({text(prompt_for(**{axis: value})) for value in AXES[axis]}) == len(AXES[axis])
+    past = [] if axis == "empty_history" else [(C, D), (D, D)]
+    assert len({text(prompt_for(past, {"notice": "Be civil."}, **{axis: value})) for value in AXES[axis]}) == len(
+        AXES[axis]
+    )
 
 
 @given(WORDINGS)
@@ -37,6 +42,7 @@ def test_an_equivalent_wording_keeps_every_fact(wording):
     whole = text(prompt_for(past, PARAMS, **wording))
     assert {"47", "91", "73", "29", "17"} <= set(re.findall(r"\d+", whole))
     assert "You fix {braces} &" in whole
+    assert "Be civil." in whole
     # No move may be lost or merged with another: each change to the past must show.
     others = [[(D, C), *past[1:]], [past[0], (D, C), past[2]], [*past[:2], (D, C)], past[::-1], past[1:]]
     assert len({whole, *(text(prompt_for(other, PARAMS, **wording)) for other in others)}) == 6
@@ -47,7 +53,7 @@ def test_scoring_writing_and_parsing_agree(wording, action):
     prompt = prompt_for(**wording)
     request, written = prompt.score_request(), prompt.write({"action": action})
     assert written.startswith(request.prefix + request.options[prompt.shown_options.index(action)])
-    assert request.prefix == '{"action": "'
+    assert request.prefix == ("" if wording["output"] == "plain" else '{"action": "')
     assert prompt.parse(written) == {"action": action}
 
 

@@ -14,6 +14,7 @@ from socgym.core.models.local.files import find_model
 from socgym.core.models.local.packed_linear import pack_frozen_layers
 from socgym.core.records import write_records
 from socgym.trainers.callbacks import Bookkeeping
+from socgym.trainers.muon import BatchedMuon
 from socgym.trainers.rows import dpo_example, sft_examples
 from socgym.trainers.settings import TrainSettings
 from socgym.trainers.training import train
@@ -45,14 +46,17 @@ def test_labels_cover_what_was_supplied_and_the_prompt_is_tokenised_as_served(ti
     rows = [row(output="answer_only"), row([(C, D)], D, group=1)]
     batch = TargetCollator(chat.end_of_turn)(list(sft_examples(chat, rows, 1, share_prefixes=True)))
     labelled = [chat.tokenizer.decode(labels[labels != -100]) for labels in batch["labels"]]
-    assert labelled == ['{"action": "Cooperate"}' + chat.tokenizer.decode(chat.end_of_turn), '{"action": "Defect",']
+    assert labelled == [
+        '{"action": "Cooperate"}' + chat.tokenizer.decode(chat.end_of_turn),
+        '{"action": "Defect", "reason": "',
+    ]
     (served,) = chat.encode(rows[1]["prompt"], ['{"action": "'])
     assert batch["input_ids"][1, : len(served)].tolist() == served
     pair = dpo_example(chat, rows[1])
     assert (pair["prompt_ids"] + pair["rejected_ids"])[: len(served)] == served
     assert [chat.tokenizer.decode(pair[side]) for side in ("chosen_ids", "rejected_ids")] == [
-        '{"action": "Defect",',
-        '{"action": "Cooperate",',
+        '{"action": "Defect", "reason": "',
+        '{"action": "Cooperate", "reason": "',
     ]
 
 
@@ -135,3 +139,18 @@ def test_packed_layers_give_ordinary_gradients(llama):
 def test_bad_trainer_settings_are_named(llama, tmp_path, trl, message):
     with pytest.raises(SocgymError, match=message):
         fit(llama, tmp_path, [row()], **trl)
+
+
+def test_batched_muon_follows_torchs():
+    torch.manual_seed(0)
+    start = [torch.randn(shape) for shape in [(8, 40), (8, 40), (40, 8)]]
+    ours, theirs = ([torch.nn.Parameter(matrix.clone()) for matrix in start] for _ in range(2))
+    shared = {"lr": 0.1, "momentum": 0.9, "weight_decay": 0.1}
+    optimizers = BatchedMuon(ours, **shared), torch.optim.Muon(theirs, **shared, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = torch.randn_like(one)
+            other.grad = one.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    torch.testing.assert_close(ours, theirs, atol=0.005, rtol=0)

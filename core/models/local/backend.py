@@ -1,7 +1,6 @@
 """The transformers back end."""
 
 import asyncio
-import gc
 from collections import OrderedDict
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +14,7 @@ from socgym.core.models.base import BackendSettings, GenerateRequest, Reply, Sco
 from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import adapter_digest, attach_adapter, find_model, pick_device
 from socgym.core.models.local.jobs import Generating, Scoring
+from socgym.core.models.local.memory import release_memory
 from socgym.core.models.local.network import Network
 from socgym.core.models.local.packed_linear import pack_frozen_layers
 from socgym.core.models.local.scheduler import Scheduler
@@ -62,8 +62,7 @@ class LocalModel:
     def close(self) -> None:
         if vars(self).pop("scheduler", None):
             self._scores.clear()
-            gc.collect()
-            torch.cuda.empty_cache()
+            release_memory()
 
     @cached_property
     def scheduler(self) -> Scheduler:
@@ -79,6 +78,7 @@ class LocalModel:
         pack_frozen_layers(model.requires_grad_(False), training=False)
         scheduler = Scheduler(Network(model, self._settings.cache_mb))
         self._check_agreement(scheduler, sample, expected)
+        release_memory()
         return scheduler
 
     async def _compute_scores(self, request: ScoreRequest) -> list[float]:

@@ -32,8 +32,9 @@ class ModelFiles:
             if not any(self.folder.glob(_WEIGHTS[0])):
                 say(f"Downloading {self.name}")
             _download(self.name, self.revision, _SMALL_FILES + _WEIGHTS)
+        loader: Any = transformers.AutoModelForCausalLM
         try:
-            model, report = transformers.AutoModelForCausalLM.from_pretrained(
+            model, report = loader.from_pretrained(
                 self.folder, dtype=getattr(torch, dtype), use_safetensors=True, output_loading_info=True
             )
         except Exception as error:  # transformers and safetensors share no error type

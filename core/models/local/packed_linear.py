@@ -11,43 +11,46 @@ import torch
 _TYPICAL_ROWS = 256
 
 
-def _pack(weight: torch.Tensor) -> Any:
-    return torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), _TYPICAL_ROWS)
+def _pack(weight: torch.Tensor, dtype: torch.dtype) -> Any:
+    return torch.ops.mkldnn._reorder_linear_weight(weight.detach().to(dtype).contiguous(), _TYPICAL_ROWS)
 
 
-def _multiply(rows: torch.Tensor, packed: Any, bias: torch.Tensor | None = None) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(rows.contiguous(), packed, bias, "none", [], "")
+def _multiply(rows: torch.Tensor, packed: Any) -> Any:
+    return torch.ops.mkldnn._linear_pointwise(rows.to(packed.dtype).contiguous(), packed, None, "none", [], "").float()
 
 
 class _FrozenProduct(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, rows: torch.Tensor, weight: Any, transposed: Any, bias: torch.Tensor | None) -> Any:
+    def forward(context: Any, rows: torch.Tensor, packed: Any, transposed: Any) -> Any:
         context.transposed = transposed
-        return _multiply(rows, weight, bias)
+        return _multiply(rows, packed)
 
     @staticmethod
     def backward(context: Any, *gradients: Any) -> Any:
-        return _multiply(gradients[0], context.transposed), None, None, None
+        return _multiply(gradients[0], context.transposed), None, None
 
 
-def pack_frozen_layers(model: torch.nn.Module, *, training: bool) -> None:
-    """For inference the unpacked weights are freed; training keeps them, and packs only their transposes."""
+def pack_frozen_layers(model: torch.nn.Module, *, training: bool, allow_bfloat16: bool = False) -> None:
+    """Each unpacked weight is freed. What stands in keeps its shape, and is NaN so that no use can go unseen."""
     supported = torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
     if not supported or platform.machine().lower() not in ("x86_64", "amd64"):
         return
+    dtype = torch.bfloat16 if allow_bfloat16 and torch.cpu._is_avx512_bf16_supported() else torch.float32
     for layer in model.modules():
         if type(layer) is not torch.nn.Linear or layer.weight.requires_grad:
             continue
         if layer.weight.dtype == torch.float32 and layer.weight.is_cpu:
-            _use_packed_weights(layer, training)
+            _use_packed_weights(layer, dtype, training)
 
 
-def _use_packed_weights(layer: Any, training: bool) -> None:
-    bias = layer.bias
-    if training:
-        weight, transposed = layer.weight, _pack(layer.weight.T)
-        layer.forward = lambda rows: _FrozenProduct.apply(rows, weight, transposed, bias)
-    else:
-        packed = _pack(layer.weight)
-        layer.weight = torch.nn.Parameter(torch.empty(0), requires_grad=False)
-        layer.forward = lambda rows: _multiply(rows, packed, bias)
+def _use_packed_weights(layer: Any, dtype: torch.dtype, training: bool) -> None:
+    packed, bias = _pack(layer.weight, dtype), layer.bias
+    transposed = _pack(layer.weight.T, dtype) if training else None
+    with_gradient: Any = _FrozenProduct.apply
+
+    def forward(rows: torch.Tensor) -> Any:
+        product = with_gradient(rows, packed, transposed) if training else _multiply(rows, packed)
+        return product if bias is None else product + bias
+
+    layer.forward = forward
+    layer.weight = torch.nn.Parameter(torch.tensor(torch.nan).expand(layer.weight.shape), requires_grad=False)

@@ -1,0 +1,42 @@
+"""What options and agents are called."""
+
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
+
+from socgym.core.hashing import derive_seed
+from socgym.sims.decision import Value
+
+_FIRST_NAMES = ("Alex", "Casey", "Jamie", "Jordan", "Kim", "Morgan", "Noor", "Riley", "Robin", "Sam", "Sasha", "Yuki")
+
+
+class Move(str):
+    """An option's label. In a template, `{name:past}` gives its past tense and `{name:lower}` its lower case."""
+
+    past: str
+
+    def __format__(self, spec: str) -> str:
+        return self.past if spec == "past" else self.lower() if spec == "lower" else super().__format__(spec)
+
+
+def option_labels(options: Sequence[str], style: str) -> dict[Value, str]:
+    if style == "letters" and len(options) <= len(ascii_uppercase):
+        return dict(zip(options, ascii_uppercase[-len(options) :], strict=True))
+    return {option: {"lower": option.lower(), "upper": option.upper()}.get(style, option) for option in options}
+
+
+def past_moves(labels: Mapping[Value, str], style: str, past_tense: Mapping[str, str]) -> dict[Value, Move]:
+    if style == "initial" and len({label[0].upper() for label in labels.values()}) < len(labels):
+        style = "given"
+    moves = {}
+    for option, label in labels.items():
+        moves[option] = move = Move({"given": label, "lower": label.lower(), "initial": label[0].upper()}[style])
+        keeps_its_name = label.casefold() == str(option).casefold()
+        move.past = (keeps_its_name and past_tense.get(str(option))) or f"chose {move}"
+    return moves
+
+
+def agent_name(actor: str, style: str) -> str:
+    if style == "label":
+        return f"Agent {actor}"
+    drawn = derive_seed("name", actor)
+    return _FIRST_NAMES[drawn % len(_FIRST_NAMES)] if style == "first_name" else f"Participant {100 + drawn % 900}"

@@ -1,0 +1,99 @@
+"""The form that a reply takes under a wording: how it is written, scored and read."""
+
+import json
+from collections.abc import Sequence
+
+from socgym.core.records import Json
+from socgym.sims.decision import Answer, AnswerField, Choice, Decision, Number, Text, Value
+from socgym.sims.labels import option_labels
+from socgym.sims.parsing import parse_reply
+from socgym.sims.questions import marker
+from socgym.sims.wording import Wording
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+class ReplyForm:
+    def __init__(self, decision: Decision, wording: Wording) -> None:
+        self.decision, self.wording = decision, wording
+        self.fields = list(decision.answer) if wording.output == "with_reason" else decision.required_fields
+        self.is_plain = wording.output == "plain" and bool(decision.options)
+        """The reply is the bare answer, and not JSON."""
+        self.labels: dict[Value, str] = {}
+        for field in self.fields:
+            if isinstance(field, Choice):
+                self.labels |= option_labels(field.options, wording.labels)
+
+    @property
+    def schema(self) -> Json:
+        properties = {field.name: self._field_schema(field) for field in self.fields}
+        if self.is_plain:
+            return properties[self.fields[0].name]
+        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+    @property
+    def shown_options(self) -> Sequence[Value]:
+        return self._in_shown_order(self.decision.options)
+
+    def shown_labels(self, field: Choice) -> list[str]:
+        return [self.labels[option] for option in self._in_shown_order(field.options)]
+
+    def prefix_and_options(self) -> tuple[str, list[str]]:
+        """A reply's text up to its answer, and how each of `shown_options` goes on from there."""
+        first = self.fields[0]
+        shown = [self.labels.get(option, str(option)) for option in self.shown_options]
+        closing = "," if len(self.fields) > 1 else "}"
+        if self.is_plain:
+            prefix, bare, ending = "", shown, "."
+        elif isinstance(first, Choice):
+            prefix, bare, ending = f'{{{_json(first.name)}: "', [_json(text)[1:-1] for text in shown], f'"{closing}'
+        else:
+            prefix, bare, ending = f"{{{_json(first.name)}:", [f" {text}" for text in shown], closing
+        # Without an ending, "1" would collect the probability of "10" as well.
+        ambiguous = any(one != other and other.startswith(one) for one in bare for other in bare)
+        return prefix, [text + ending for text in bare] if ambiguous else bare
+
+    def write(self, answer: Answer) -> str:
+        """The reply that gives `answer`. It stops where the first value that the answer lacks would begin."""
+        given: Answer = {}
+        for field in self.fields:
+            if field.name not in answer:
+                return _json({**given, field.name: ""}).removesuffix('"}')
+            value = answer[field.name]
+            given[field.name] = self.labels[value] if isinstance(field, Choice) else value
+        return str(*given.values()) if self.is_plain else _json(given)
+
+    def is_complete(self, answer: Answer) -> bool:
+        return all(field.name in answer for field in self.fields)
+
+    def examples(self) -> list[str]:
+        """One for each option, so that none is favoured; for a long scale, one for each end."""
+        options = self.shown_options
+        blanks: Answer = {field.name: "..." for field in self.fields if isinstance(field, Text)}
+        shown = options if len(options) <= 6 else [options[0], options[-1]]
+        return [self.write({self.fields[0].name: option, **blanks}) for option in shown]
+
+    def parse(self, text: str) -> Answer:
+        """Canonical values. Raises `Unparsed`, with the reason, if the reply gives no single legal answer."""
+        as_shown = [Choice(f.name, self.shown_labels(f)) if isinstance(f, Choice) else f for f in self.decision.answer]
+        listed = as_shown[0].options if isinstance(as_shown[0], Choice) and not self.is_plain else ()
+        markers = {mark: label for place, label in enumerate(listed) if (mark := marker(self.wording.question, place))}
+        answer = parse_reply(text, as_shown, markers)
+        for field in self.fields:
+            if isinstance(field, Choice):
+                answer[field.name] = next(o for o in field.options if self.labels[o] == answer[field.name])
+        return answer
+
+    def _in_shown_order(self, options: Sequence[Value]) -> Sequence[Value]:
+        return options[::-1] if self.wording.option_order == "reversed" else options
+
+    def _field_schema(self, field: AnswerField) -> Json:
+        if isinstance(field, Choice):
+            return {"type": "string", "enum": self.shown_labels(field)}
+        if isinstance(field, Number) and field.whole:
+            return {"type": "integer", "minimum": int(field.low), "maximum": int(field.high)}
+        if isinstance(field, Number):
+            return {"type": "number", "minimum": field.low, "maximum": field.high}
+        return {"type": "string", "maxLength": field.max_length}

@@ -1,0 +1,117 @@
+"""The text of a decision's sections under a wording."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from socgym.core.hashing import digest
+from socgym.sims.decision import AnswerField, Choice, Decision, Fact, History, Number, Value
+from socgym.sims.labels import Move, agent_name, past_moves
+from socgym.sims.layouts import DELIMITERS, FACT_LAYOUTS, HISTORY_LAYOUTS, Table
+from socgym.sims.phrases import Phrasebook
+from socgym.sims.questions import QUESTION_STYLES, Ask
+from socgym.sims.reply_form import ReplyForm
+from socgym.sims.wording import NOTICE_FRAMES, Wording
+
+
+class Sections:
+    def __init__(self, decision: Decision, wording: Wording, phrasebook: Phrasebook, form: ReplyForm) -> None:
+        self._decision, self._wording, self._phrasebook, self._form = decision, wording, phrasebook, form
+        self._options = past_moves(form.labels, "given", phrasebook.past_tense)
+
+    def texts(self) -> dict[str, str]:
+        """By section, each with its heading; an empty section is left out."""
+        decision, wording = self._decision, self._wording
+        rules = decision.rules[::-1] if wording.rule_order == "reversed" else decision.rules
+        notices = [NOTICE_FRAMES[wording.notice].format(self._say(fact.text, fact.values)) for fact in decision.notices]
+        bodies = {
+            "persona": self._persona(),
+            "rules": self._facts(rules, wording.rules, "Rule"),
+            "history": self._history(decision.history) if decision.history else "",
+            "situation": "\n".join([*(self._say(fact.text, fact.values) for fact in decision.situation), *notices]),
+            "question": self._question(),
+        }
+        delimit = DELIMITERS[wording.delimiter]
+        return {section: delimit(self._say(section.title()), body) for section, body in bodies.items() if body}
+
+    def _say(self, text: str, values: Mapping[str, Value] | None = None, paraphrase: str | None = None) -> str:
+        wording = self._wording
+        said = wording.phrases.get(text) or self._phrasebook.say(
+            text, paraphrase or wording.paraphrase, wording.framing
+        )
+        return said.format_map({name: self._shown(value) for name, value in values.items()}) if values else said
+
+    def _shown(self, value: Value) -> Value:
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
+        return value if isinstance(value, Move) else self._options.get(value, value)
+
+    def _facts(self, facts: Sequence[Fact], layout: str, unlabelled: str, paraphrase: str | None = None) -> str:
+        labelled = [(fact.label or unlabelled, self._say(fact.text, fact.values, paraphrase)) for fact in facts]
+        return FACT_LAYOUTS[layout](labelled) if facts else ""
+
+    def _persona(self) -> str:
+        wording, facts = self._wording, self._decision.persona
+        if wording.naming != "none":
+            facts = [
+                Fact("You are {name}.", {"name": agent_name(self._decision.actor, wording.naming)}, "Name"),
+                *facts,
+            ]
+        paraphrase = None if wording.persona_paraphrase == "same" else wording.persona_paraphrase
+        return self._facts(facts, wording.persona, "Trait", paraphrase)
+
+    def _history(self, history: History) -> str:
+        wording = self._wording
+        now = [self._say(history.now.text, history.now.values)] if history.now and wording.detail != "brief" else []
+        if not history.rows:
+            empty = {"stated": [self._say("Nothing has happened yet.")], "omitted": [], "blank": ["-"]}
+            return "\n".join([*empty[wording.empty_history], *now])
+        columns, templates = history.columns, [history.sentence]
+        if wording.detail != "brief" and history.derived_columns:
+            columns, templates = columns | history.derived_columns, [history.sentence, history.derived_sentence]
+        moves = past_moves(self._form.labels, wording.past_moves, self._phrasebook.past_tense)
+        rows = [{key: moves.get(value, value) for key, value in row.items()} for row in history.rows]
+        table = Table(
+            headings=[self._say(heading) for heading in columns.values()],
+            rows=[[self._shown(row[key]) for key in columns] for row in rows],
+            sentences=[" ".join(self._say(template, row) for template in templates) for row in rows],
+        )
+        if wording.metadata != "none":
+            table = _with_metadata(table, wording.metadata, history.dropped)
+        parts = [HISTORY_LAYOUTS[wording.history](table)]
+        if history.dropped:
+            parts.insert(0, self._say("The {count} oldest entries are left out.", {"count": history.dropped}))
+        if wording.detail == "summary" and history.summary:
+            parts.append(self._facts(history.summary, "list", "Total"))
+        return "\n".join([*parts, *now])
+
+    def _question(self) -> str:
+        first, *others = self._form.fields
+        ask = Ask(
+            question=self._say(self._decision.question.text, self._decision.question.values),
+            name=first.name,
+            options=self._form.shown_labels(first) if isinstance(first, Choice) else [self._describe(first)],
+            other_fields={field.name: self._describe(field) for field in others},
+        )
+        text = ask.plainly() if self._form.is_plain else QUESTION_STYLES[self._wording.question](ask)
+        if self._wording.examples == "inline" and (examples := self._form.examples()):
+            return "\n".join([text, self._say("Examples of the format:"), *examples])
+        return text
+
+    def _describe(self, field: AnswerField) -> str:
+        if isinstance(field, Choice):
+            return " or ".join(self._form.shown_labels(field))
+        if isinstance(field, Number):
+            return f"a {'whole ' * field.whole}number from {self._shown(field.low)} to {self._shown(field.high)}"
+        return self._say("a short sentence")
+
+
+def _with_metadata(table: Table, kind: str, first: int) -> Table:
+    """A column that carries no information: it follows from a row's place alone."""
+    places = range(first, first + len(table.rows))
+    marks = [f"{(9 + n // 60) % 24:02}:{n % 60:02}" if kind == "times" else f"m{digest(n)[:4]}" for n in places]
+    return replace(
+        table,
+        headings=[*table.headings, "Time" if kind == "times" else "Id"],
+        rows=[[*row, mark] for row, mark in zip(table.rows, marks, strict=True)],
+        sentences=[f"[{mark}] {sentence}" for sentence, mark in zip(table.sentences, marks, strict=True)],
+    )

@@ -1,0 +1,50 @@
+"""The Muon optimizer (Jordan et al., 2024), batched over the many small matrices of a LoRA adapter.
+
+torch's own Muon takes them one at a time, which on a processor costs a large part of a training step.
+"""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import torch
+
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+_ITERATIONS = 5
+_ADAMW_UPDATE_SIZE = 0.2
+
+
+class BatchedMuon(torch.optim.Optimizer):
+    def __init__(self, params: Any, lr: float, momentum: float, weight_decay: float = 0) -> None:
+        super().__init__(params, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            by_shape = defaultdict(list)
+            for weight in group["params"]:
+                if weight.grad is not None:
+                    by_shape[weight.shape].append(weight)
+            for shape, weights in by_shape.items():
+                directions = torch.stack([self._with_momentum(weight, group["momentum"]) for weight in weights])
+                step_size = group["lr"] * _ADAMW_UPDATE_SIZE * math.sqrt(max(shape))
+                for weight, update in zip(weights, _orthogonalise(directions), strict=True):
+                    weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=step_size)
+
+    def _with_momentum(self, weight: Any, momentum: float) -> Any:
+        state = self.state[weight]
+        if not state:
+            state["momentum_buffer"] = torch.zeros_like(weight)
+        return weight.grad.lerp(state["momentum_buffer"].lerp_(weight.grad, 1 - momentum), momentum)
+
+
+def _orthogonalise(matrices: torch.Tensor) -> torch.Tensor:
+    """Brings every singular value near 1, so that weak directions of the gradient move as far as strong ones."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x: torch.Tensor = (matrices.mT if tall else matrices).float().contiguous()
+    x = x / x.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    a, b, c = _NEWTON_SCHULZ
+    for _ in range(_ITERATIONS):
+        gram = x @ x.mT
+        x = a * x + (b * gram + c * gram @ gram) @ x
+    return x.mT if tall else x
