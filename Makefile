@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint bench setup
 
 demo: $(READY)
 	$(BIN)/socgym demo --out runs/demo
@@ -14,6 +14,10 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: $(READY)
+	$(BIN)/python benchmarks/verdicts.py
+	$(BIN)/python benchmarks/large_table.py
 
 setup: $(READY)
 

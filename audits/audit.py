@@ -1,64 +1,168 @@
-"""The audit stage: whole runs under each of a suite's wordings."""
+"""The audit stage: whole runs in every cell of a suite's design."""
 
 import heapq
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
+from socgym.audits import verdicts
+from socgym.audits.card import audit_card
+from socgym.audits.cells import distance_from_people, play_cell
+from socgym.audits.conclusions import assess_group, conclude, is_settled
+from socgym.audits.design import Design
 from socgym.audits.fixed_states import free_replies, responses
-from socgym.audits.results import assess
+from socgym.audits.pairwise import pair_table
+from socgym.audits.probe import probe, sample_decisions
+from socgym.audits.results import why_withheld
 from socgym.audits.sentences import Scale, describe_group
 from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import Backend
-from socgym.core.models.recorded import Address, recording
-from socgym.core.progress import Advance, progress, say
-from socgym.core.records import Json, read_records
-from socgym.core.stage import open_stage
-from socgym.sims.condition import Condition
-from socgym.sims.scenario import scenario_digest
-from socgym.sims.simulation import RUNS, NothingUsable, expected_work, model_decisions, simulate
+from socgym.core.hashing import digest
+from socgym.core.models.base import Backend, BackendSettings
+from socgym.core.models.opening import open_model
+from socgym.core.models.recorded import Address, RecordedModel, recording
+from socgym.core.progress import progress, say
+from socgym.core.records import Json
+from socgym.core.stage import CONFIG, FORMAT, Stage, open_stage, read_stage
+from socgym.sims.reference import find_reference
+from socgym.sims.simulation import expected_work, model_decisions
+
+NO_EFFECT_ON_RUNS = ["suite_hash", "suite.prices", "suite.probe", "suite.free_replies"]
 
 
-async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audit") -> Json:
-    config = {"suite": suite.resolved(), "scenario_digest": scenario_digest(suite.scenario), "model": backend.identity}
-    with open_stage(folder, "audit", config, may_grow=["suite.seeds"]) as stage:
+async def audit(
+    suite: Suite, backend: Backend, folder: Path, label: str = "Audit", others: BackendSettings | None = None
+) -> Json:
+    """`others` are the settings for any further model that a variant names."""
+    design = Design(suite)
+    reference = find_reference(suite.scenario, suite.reference)
+    code = sorted({cell.condition.code_digest() or "" for cell in design.cells.values()})
+    config = {
+        "suite": suite.resolved(),
+        "suite_hash": digest(suite.resolved()),
+        "code_digest": digest(code) if any(code) else None,
+        "model": backend.identity,
+    }
+    with ExitStack() as stack:
+        settings = (others or BackendSettings()).model_copy(update={"revision": None})
+        further = {cell.model for cell in design.cells.values() if cell.model}
+        backends: dict[str | None, Backend] = {
+            name: stack.enter_context(open_model(name, settings)) for name in further
+        }
+        backends[None] = backend
+        stage = stack.enter_context(
+            open_stage(folder, "audit", config, may_grow=["suite.seeds"], may_change=NO_EFFECT_ON_RUNS)
+        )
         if result := stage.result():
             return result
-        low, high = suite.outcome_range
-        outcome = {"name": suite.outcome_name, "low": low, "high": high, "margin": suite.margin or (high - low) / 10}
-        result = {**stage.config, "outcome": outcome, "cells": {}, "groups": {}}
-        groups = {group: suite.wordings(group) for group in ("seen", "held_out") if getattr(suite, group)}
-        conditions = {
-            name: suite.baseline.model_copy(update={"wording": wording})
-            for wordings in groups.values()
-            for name, wording in wordings.items()
-        }
-        work = sum(expected_work(condition, suite.seeds) for condition in conditions.values())
-        with recording(backend, folder) as model, progress(label, work) as advance:
-            for group, wordings in groups.items():
-                for name, wording in wordings.items():
-                    cell = await _play_cell(suite, conditions[name], backend, folder / "cells" / name, advance)
-                    cell["responses"] = await responses(model, name, conditions[name])
-                    result["cells"][name] = {"changes": wording.changes_from(suite.wording), **cell}
-                result["groups"][group] = {"cells": list(wordings), **assess(result, list(wordings))}
-                say(describe_group(result, group, Scale(**outcome)))
-
-            if not any(cell["values"] for cell in result["cells"].values()):
-                raise SocgymError(f"no usable reply under any wording, so there is no result; see {folder / 'cells'}")
-
-            async def ask_freely(name: str) -> None:
-                logged = heapq.nsmallest(suite.free_replies, model_decisions(folder / "cells" / name), key=Address.of)
-                result["cells"][name]["free"] = await free_replies(model, name, conditions[name], logged)
-
-            if suite.free_replies:
-                await tasks.each(conditions, ask_freely)
+        work = _Audit(design, backends, stack.enter_context(recording(backend, folder)), folder, _start(design, stage))
+        await work.play_looks(label)
+        result = work.result
+        for name, cell in design.cells.items():
+            result["cells"][name]["distance_from_people"] = distance_from_people(
+                cell.condition, work.place(name), reference
+            )
+        await work.ask_single_decisions()
+        result["pairs"] = _pairs(result)
+        result["card"] = audit_card(suite, result)
         return stage.finish(result)
 
 
-async def _play_cell(suite: Suite, condition: Condition, backend: Backend, folder: Path, advance: Advance) -> Json:
-    try:
-        summary = await simulate(condition, backend, range(suite.seeds), folder, advance)
-    except NothingUsable as stop:
-        # One unusable wording is a finding of the audit, and must not end it.
-        return {**stop.tally.as_json(), "metrics": {}, "values": []}
-    return {**summary, "values": [run["metrics"][suite.outcome_name] for run in read_records(folder / RUNS)]}
+def _start(design: Design, stage: Stage) -> Json:
+    """Adding seeds after seeing a result is one more look, and every look gets a share of alpha."""
+    earlier = stage.manifest().get("result", {}).get("looks", [])
+    looks = sorted({*earlier, *design.suite.looks})
+    return {
+        "format": FORMAT,
+        "kind": "audit",
+        **stage.config,
+        "looks": looks,
+        "alpha": verdicts.ALPHA / len(looks),
+        "outcome": design.outcome(),
+        "variants": design.variants,
+        "cells": {},
+    }
+
+
+@dataclass
+class _Audit:
+    design: Design
+    backends: dict[str | None, Backend]
+    model: RecordedModel
+    folder: Path
+    result: Json
+
+    def place(self, cell: str) -> Path:
+        return self.folder / "cells" / cell
+
+    async def play_looks(self, label: str) -> None:
+        suite = self.design.suite
+        # A kill can leave cells at a later look already, which shows that the earlier ones settled nothing.
+        started = [read_stage(self.place(name)) for name in self.design.cells if (self.place(name) / CONFIG).exists()]
+        reached = max((stage.config["seeds"] for stage in started), default=0)
+        for seeds in [look for look in suite.looks if look >= reached] or suite.looks:
+            await self._play(seeds, f"{label}, {seeds} seeds" if suite.planned_looks else label)
+            if not any(cell["values"] for cell in self.result["cells"].values()):
+                raise SocgymError(
+                    f"no usable reply under any wording, so there is no result; see {self.folder / 'cells'}"
+                )
+            self.result |= {"seeds": seeds, **conclude(self.design, self.result)}
+            if is_settled(self.result):
+                return
+
+    async def _play(self, seeds: int, label: str) -> None:
+        design, cells = self.design, self.result["cells"]
+        cells.clear()
+        unannounced = [name for name, group in design.groups.items() if not group["within"]]
+        with progress(label, sum(expected_work(cell.condition, seeds) for cell in design.cells.values())) as advance:
+            for name, cell in design.cells.items():
+                played = await play_cell(
+                    cell.condition,
+                    self.backends[cell.model],
+                    range(seeds),
+                    design.suite.outcome_name,
+                    self.place(name),
+                    advance,
+                )
+                asked = [] if cell.model else await responses(self.model, name, cell.condition)
+                cells[name] = {"variant": cell.variant, "setting": cell.setting, **played, "responses": asked}
+                for group in [group for group in unannounced if cells.keys() >= set(design.groups[group]["cells"])]:
+                    unannounced.remove(group)
+                    so_far = {**self.result, "groups": {group: assess_group(design, self.result, group)}}
+                    say(describe_group(so_far, group, Scale(**self.result["outcome"])))
+
+    async def ask_single_decisions(self) -> None:
+        design, suite = self.design, self.design.suite
+        own = {name: cell.condition for name, cell in design.cells.items() if not cell.model}
+
+        async def ask_freely(name: str) -> None:
+            logged = heapq.nsmallest(suite.free_replies, model_decisions(self.place(name)), key=Address.of)
+            self.result["cells"][name]["free"] = await free_replies(self.model, name, own[name], logged)
+
+        if suite.free_replies:
+            await tasks.each(own, ask_freely)
+        wording_groups = [self.result["groups"][name] for name in design.wording_groups() if suite.probe]
+        if wording_groups:
+            with progress("Probing", len(wording_groups)) as advance:
+                for group in wording_groups:
+                    baseline = design.baselines[group["setting"]]
+                    logged = sample_decisions(self.place(baseline), suite.probe)
+                    wordings = {design.cells[name].variant: own[name].wording for name in group["cells"]}
+                    group["probe"] = await probe(self.model, own[baseline], logged, wordings)
+                    advance(1)
+
+
+def _pairs(result: Json) -> list[Json]:
+    """Holm's correction runs within one perturbation and one metric, across the settings."""
+    rows = []
+    for perturbation in result["perturbations"]:
+        groups = {
+            name: {result["cells"][cell]["variant"]: result["cells"][cell]["by_run"] for cell in group["cells"]}
+            for name, group in result["groups"].items()
+            if group["perturbation"] == perturbation and not why_withheld(result, group["cells"])
+        }
+        for metric in dict.fromkeys(m for variants in groups.values() for by_run in variants.values() for m in by_run):
+            runs = {name: {v: by_run[metric] for v, by_run in variants.items()} for name, variants in groups.items()}
+            rows += [{"metric": metric, **row} for row in pair_table(runs)]
+    return rows

@@ -1,4 +1,4 @@
-"""The report's figures, drawn from stored results."""
+"""The look of every figure, and those of the tuning report. All are drawn from stored results."""
 
 import io
 from collections import Counter
@@ -16,6 +16,7 @@ from socgym.audits.sentences import GROUP_NAMES, Scale
 from socgym.core.records import Json
 
 COLOURS = ("#c8551b", "#1b6ca8", "#3a8f5c", "#7a4fa3")
+MOST_DOTS = 300
 INK = "#22272e"
 
 
@@ -25,6 +26,7 @@ def style() -> Iterator[None]:
         "font.size": 10,
         "text.parse_math": False,  # names come from users, and a dollar sign is not mathematics
         "svg.fonttype": "none",
+        "pdf.fonttype": 42,
         "svg.hashsalt": "socgym",
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -50,8 +52,8 @@ def dot_rows(axes: Axes, rows: Mapping[str, list[float]], scale: Scale, colour: 
         if not values:
             axes.text((scale.low + scale.high) / 2, row, "no usable reply", ha="center", va="center", color="grey")
             continue
-        heights = row + jitter.uniform(-0.3, 0.3, len(values))
-        axes.scatter(values, heights, s=13, color=colour, alpha=0.45, linewidths=0, rasterized=len(values) > 500)
+        dots = values if len(values) <= MOST_DOTS else jitter.choice(values, MOST_DOTS, replace=False)
+        axes.scatter(dots, row + jitter.uniform(-0.3, 0.3, len(dots)), s=13, color=colour, alpha=0.45, linewidths=0)
         axes.plot([fmean(values)] * 2, [row - 0.4, row + 0.4], color=INK, linewidth=2.2)
     pad = (scale.high - scale.low) * 0.03
     axes.set(xlim=(scale.low - pad, scale.high + pad), ylim=(len(rows) - 0.4, -0.6))
@@ -67,10 +69,10 @@ def runs_by_wording(audits: Mapping[str, Json]) -> Figure:
     """A column for each audit, and a band for each group of wordings."""
     first = next(iter(audits.values()))
     scale = Scale(**first["outcome"])
-    groups = {name: first["groups"][name]["cells"] for name in GROUP_NAMES if name in first["groups"]}
+    groups = {name: first["groups"][name]["cells"] for name in ("seen", "held_out") if name in first["groups"]}
     groups = dict(reversed(groups.items()))
     heights = [len(cells) for cells in groups.values()]
-    figure = Figure(figsize=(9, 0.9 + 0.33 * sum(heights) + 0.3 * len(groups)))
+    figure = Figure(figsize=(9.6, 0.9 + 0.33 * sum(heights) + 0.3 * len(groups)))
     grid = figure.subplots(len(groups), len(audits), sharex=True, sharey="row", squeeze=False, height_ratios=heights)
     for column, (title, audit) in enumerate(audits.items()):
         for band, (group, cells) in enumerate(groups.items()):
@@ -84,7 +86,7 @@ def runs_by_wording(audits: Mapping[str, Json]) -> Figure:
 
 
 def share_by_round(audits: Mapping[str, Json], group: str, option: str, people: Mapping[str, float]) -> Figure:
-    figure = Figure(figsize=(9, 3.3))
+    figure = Figure(figsize=(9, 3.6))
     panels = figure.subplots(1, len(audits), sharey=True, squeeze=False)[0]
     for column, (title, audit) in enumerate(audits.items()):
         axes, colour = panels[column], COLOURS[column % len(COLOURS)]
@@ -104,6 +106,6 @@ def share_by_round(audits: Mapping[str, Json], group: str, option: str, people: 
         axes.set(title=title, xlabel="round", ylim=(-0.03, 1.03))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.legend(frameon=False, loc="lower left", ncols=2)
+        axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
     panels[0].set_ylabel(f"chose {option}")
     return figure

@@ -1,41 +1,46 @@
-"""Self-contained HTML pages."""
+"""Self-contained HTML pages, and the figures in them, from stored results alone."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from matplotlib.figure import Figure
 
-from socgym.audits import figures
-from socgym.audits.sentences import GROUP_NAMES, RATE, Scale, headline_group
+from socgym.audits import audit_figures, figures, sentences
+from socgym.audits.sentences import Scale
 from socgym.core.records import Json, write_text
 
 REPORT = "report.html"
 
 
-def write_page(template: str, folder: Path, **values: object) -> None:
-    pages = Environment(loader=PackageLoader("socgym.audits"), autoescape=True, undefined=StrictUndefined)
-    write_text(folder / REPORT, pages.get_template(f"{template}.html.j2").render(rate=RATE, mean=fmean, **values))
+def draw(result: Json) -> Iterator[tuple[str, Figure]]:
+    """Call within `figures.style()`."""
+    if result["kind"] == "checkpoints":
+        yield "checkpoints", audit_figures.checkpoints_figure(result)
+    elif result["kind"] == "tuning":
+        audits = {"Before tuning": result["before"], "After tuning": result["after"]}
+        yield "runs", figures.runs_by_wording(audits)
+        if result["option"]:
+            people = result["people"]["by_round"] if result["people"] else {}
+            group = sentences.headline_group(result["comparison"])
+            yield "rounds", figures.share_by_round(audits, group, result["option"], people)
+    else:
+        yield from (
+            (f"runs {name}", audit_figures.group_figure(result, name)) for name in audit_figures.drawn_groups(result)
+        )
+        if curve := audit_figures.specification_curve(result):
+            yield "specification curve", curve
 
 
-def write_tuning_report(summary: Json, folder: Path) -> None:
-    before = summary["before"]
-    audits = {"Before tuning": before, "After tuning": summary["after"]}
-    headline = headline_group(summary["comparison"])
-    people = summary["people"]["by_round"] if summary["people"] else {}
+def write_report(result: Json, folder: Path) -> Path:
     with figures.style():
-        runs = Markup(figures.as_svg(figures.runs_by_wording(audits)))
-        option = summary["option"]
-        rounds = option and Markup(figures.as_svg(figures.share_by_round(audits, headline, option, people)))
-    write_page(
-        "tuning",
-        folder,
-        **summary,
-        suite=before["suite"],
-        scale=Scale(**before["outcome"]),
-        groups=sorted(summary["comparison"], key=lambda group: group != headline),
-        group_names=GROUP_NAMES,
-        cells_of=lambda audit, group: [audit["cells"][name] for name in audit["groups"][group]["cells"]],
-        runs_figure=runs,
-        rounds_figure=rounds,
-    )
+        drawn = {name: Markup(figures.as_svg(figure)) for name, figure in draw(result)}
+    pages = Environment(loader=PackageLoader("socgym.audits"), autoescape=True, undefined=StrictUndefined)
+    pages.filters["lookup"] = lambda key, mapping: mapping[key]
+    pages.tests["drawn"] = lambda group, among: f"runs {group}" in among
+    scale = Scale(**result.get("before", result)["outcome"])
+    helpers = {"figures": drawn, "scale": scale, "rate": sentences.RATE, "mean": fmean, "sentences": sentences}
+    write_text(folder / REPORT, pages.get_template(f"{result['kind']}.html.j2").render(result | helpers))
+    return folder / REPORT

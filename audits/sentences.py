@@ -7,7 +7,7 @@ from statistics import fmean
 from socgym.audits.verdicts import WORDINGS_FOR_A_HEADLINE
 from socgym.core.records import Json
 
-GROUP_NAMES = {"seen": "seen wordings", "held_out": "held-out wordings"}
+GROUP_NAMES = {"seen": "seen wordings", "held_out": "held-out wordings", "together": "mixed wordings"}
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,17 @@ class Scale:
 RATE = Scale("rate", 0, 1, 0.1)
 
 
+def extremes(means: dict[str, float], scale: Scale) -> str:
+    lowest, highest = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
+    return f"from {scale.level(means[lowest])} ({lowest}) to {scale.level(means[highest])} ({highest})"
+
+
 def describe_sensitivity(group: Json, means: dict[str, float], scale: Scale) -> str:
     if group["verdict"] == "withheld":
         return f"verdict withheld, because {group['why']}."
-    lowest, highest = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
     text = (
-        f"{group['verdict']}. The {scale.label} runs from {scale.level(means[lowest])} ({lowest}) to "
-        f"{scale.level(means[highest])} ({highest}); the typical gap is {scale.interval(group['typical_gap'])}."
+        f"{group['verdict']}. The {scale.label} runs {extremes(means, scale)}; the typical gap is "
+        f"{scale.interval(group['typical_gap'])}."
     )
     if group["small_gap"]:
         text += f" A real gap exists, but it is below the margin of {scale.gap(scale.margin)}."
@@ -65,23 +69,32 @@ def describe_sensitivity(group: Json, means: dict[str, float], scale: Scale) -> 
 
 def describe_group(audit: Json, name: str, scale: Scale) -> str:
     group = audit["groups"][name]
-    means = {cell: fmean(values) for cell in group["cells"] if (values := audit["cells"][cell]["values"])}
-    return f"Across {len(group['cells'])} {GROUP_NAMES[name]}: {describe_sensitivity(group, means, scale)}"
+    cells = [audit["cells"][cell] for cell in group["cells"]]
+    means = {cell["variant"]: fmean(cell["values"]) for cell in cells if cell["values"]}
+    return f"Across {len(cells)} {group_name(name)}: {describe_sensitivity(group, means, scale)}"
+
+
+def group_name(name: str) -> str:
+    perturbation, _, setting = name.partition("@")
+    kind = GROUP_NAMES.get(perturbation) or f"variants of {perturbation.replace('_', ' ')}"
+    return f"{kind} ({setting})" if setting else kind
 
 
 def headline_group(comparison: Json) -> str:
-    return "held_out" if "held_out" in comparison else next(iter(comparison))
+    return min(comparison, key=lambda name: (not name.startswith("held_out"), not name.startswith("seen")))
 
 
 def describe_shift(comparison: Json, name: str, scale: Scale) -> str:
     shift = comparison[name]
     if shift["verdict"] == "withheld":
         return f"The verdict is withheld: {shift['why']}."
-    counted = f"{shift['wordings']} {GROUP_NAMES[name]}"
-    general = shift["generalises"] and name == "held_out"
+    counted = f"{shift['wordings']} {group_name(name)}"
+    general = shift["generalises"] and name.startswith("held_out")
     scope = f"on new wordings ({counted})" if general else f"on these wordings ({counted})"
     if general and shift["wordings"] < WORDINGS_FOR_A_HEADLINE:
         scope = f"on new wordings ({counted}, too few for a headline)"
+    confidence = f"{shift['confidence'] * 100:.3g}%"
+    remains = " Some sensitivity remains." * ((shift["verdict"], shift["verdict_after"]) == ("reduced", "sensitive"))
     opening = {
         "reduced": f"Sensitivity was reduced {scope}",
         "increased": f"Sensitivity increased {scope}",
@@ -91,7 +104,8 @@ def describe_shift(comparison: Json, name: str, scale: Scale) -> str:
     }[shift["verdict"]]
     return (
         f"{opening}: the typical gap in {scale.label} went from {scale.number(shift['before']['estimate'])} to "
-        f"{scale.gap(shift['after']['estimate'])} (95% interval for the change: {scale.bounds(shift['change'])})."
+        f"{scale.gap(shift['after']['estimate'])} ({confidence} interval for the change: "
+        f"{scale.bounds(shift['change'])}).{remains}"
     )
 
 
@@ -103,3 +117,41 @@ def describe_listening(shift: Json, option: object, contrast: str) -> str:
         f"Still listening: {'yes' if listening['passed'] else 'no'}. The model chooses {option} {RATE.gap(after)} more "
         f"{contrast} (before: {RATE.number(before)}; in the weakest wording: {RATE.number(weakest)})."
     )
+
+
+def describe_claim(claim: Json, scale: Scale) -> str:
+    if claim["verdict"] == "withheld":
+        return f"The verdict on the claim is withheld, because {claim['why']}."
+    estimates = [effect["estimate"] for effect in claim["effects"].values()]
+    opening = {
+        "holds": "The claim holds: the effect is clear under every wording tried",
+        "flips": "The claim flips: the effect is clear in both directions, depending on the wording",
+        "unresolved": "The claim is unresolved: the effect is not clear under every wording",
+    }[claim["verdict"]]
+    if claim["verdict"] == "unresolved" and claim["contradicted"]:
+        opening = "The claim is unresolved, and under at least one wording the effect clearly runs the other way"
+    size = {"matters": "clearly above", "too small": "clearly below", "unclear": "not shown to be everywhere above"}
+    return (
+        f"{opening}. Across {len(estimates)}, {claim['higher']} minus {claim['lower']} runs from "
+        f"{scale.number(min(estimates))} to {scale.gap(max(estimates))}, which is {size[claim['size']]} the smallest "
+        f"effect that matters ({scale.gap(claim['smallest_effect'])})."
+    )
+
+
+def describe_scale(scale: Scale, paired: bool) -> str:
+    runs = "Runs that share a seed are paired" if paired else "Each row is an independent run"
+    return f"The range of {scale.name} is {scale.low:g} to {scale.high:g}, and the margin is {scale.margin:g}. {runs}."
+
+
+CHECKPOINT_COLUMNS = ("Model", "Verdict", "Typical gap", "Response", "Distance from people", "Invalid", "Shift")
+
+
+def checkpoint_cells(row: Json, group: str, scale: Scale) -> list[str]:
+    return [
+        row["name"],
+        row["verdict"],
+        scale.interval(row["typical_gap"]) if row["typical_gap"] else "–",
+        *("–" if row[key] is None else RATE.gap(row[key]) for key in ("response", "distance_from_people")),
+        f"{row['invalid_rate']:.1%}",
+        row["shift"][group]["verdict"] if row["shift"] else "",
+    ]

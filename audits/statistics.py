@@ -1,13 +1,13 @@
 """The gaps between variants, with intervals. The unit is one run; docs/audits.md gives the method."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
+from scipy import sparse, special
 
 Array = NDArray[np.float64]
 
@@ -35,27 +35,25 @@ class Sample:
     runs: Array
 
     @classmethod
-    def of(cls, variants: Sequence[Mapping[Hashable, float]]) -> "Sample":
-        """Each variant maps seeds to outcomes. Runs that share a seed are paired, and others are independent."""
-        columns: dict[Hashable, int] = {}
-        places = [[columns.setdefault(seed, len(columns)) for seed in runs] for runs in variants]
-        values = np.full((len(variants), len(columns)), np.nan)
-        for row, (place, runs) in enumerate(zip(places, variants, strict=True)):
-            values[row, place] = list(runs.values())
-        return cls.paired(values)
+    def of(cls, variants: NDArray[np.intp], seeds: NDArray[np.intp], values: Array) -> "Sample":
+        """One entry a run, with variants and seeds numbered from 0. Runs are paired as far as they share seeds."""
+        runs = np.bincount(variants).astype(np.float64)
+        means = np.bincount(variants, values) / runs
+        shares = sparse.csr_array(
+            ((values - means[variants]) / np.sqrt(runs * (runs - 1))[variants], (variants, seeds))
+        )
+        return cls(means, np.asarray((shares @ shares.T).toarray(), dtype=np.float64), runs)
 
     @classmethod
     def paired(cls, values: Array) -> "Sample":
-        """From [variant, seed], with NaN for a missing run."""
-        runs = (~np.isnan(values)).sum(axis=1).astype(np.float64)
-        means = np.nanmean(values, axis=1)
-        shares = np.nan_to_num(values - means[:, None]) / np.sqrt(runs * (runs - 1))[:, None]
-        return cls(means, shares @ shares.T, runs)
+        """From [variant, seed]."""
+        variants, seeds = np.indices(values.shape)
+        return cls.of(variants.ravel(), seeds.ravel(), values.ravel())
 
     def only(self, variants: Sequence[int]) -> "Sample":
         return Sample(self.means[variants], self.covariance[np.ix_(variants, variants)], self.runs[variants])
 
-    def differences(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> "Differences":
+    def differences(self, first: NDArray[np.intp] | list[int], second: NDArray[np.intp] | list[int]) -> "Differences":
         covariance = self.covariance
         variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
         runs = np.minimum(self.runs[first], self.runs[second])
@@ -79,6 +77,9 @@ class Differences:
         squares = n * (n - 1) * self.variance + n * self.observed**2
         reach = t_quantile(tail, n - 1) * np.sqrt(((squares + 1) / (n + 1) - centre**2) / n)
         return centre - reach, centre + reach
+
+    def intervals(self, alpha: float) -> list[Interval]:
+        return [Interval(*map(float, three)) for three in zip(self.observed, *self.bounds(alpha / 2), strict=True)]
 
 
 def typical_gap(sample: Sample, alpha: float = 0.05) -> Interval:

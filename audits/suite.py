@@ -1,53 +1,119 @@
-"""A suite says what to audit, and which wordings tuning may see."""
+"""A suite says what is claimed, what to vary, and which wordings tuning may see."""
 
-from typing import Annotated, Self
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
+from socgym.audits.taxonomy import DIMENSIONS
 from socgym.core.errors import unknown
-from socgym.core.settings import Versioned
+from socgym.core.records import Json
+from socgym.core.settings import Settings, Versioned
 from socgym.sims.condition import Condition
+from socgym.sims.reference import ReferenceSettings
 from socgym.sims.scenario import find_scenario
-from socgym.sims.wording import TREATMENT_AXES, Wording
+from socgym.sims.wording import Wording
 
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]{0,79}$")]
-Changes = dict[str, str]
+Mechanism = Literal["disposition", "memory", "interaction", "intervention", "structure"]
+LOOKS = (30, 60, 120)
+
+
+def _dotted(changes: Json) -> Json:
+    """`params: {rounds: 3}` means `params.rounds: 3`, and must not wipe out the other params."""
+    flat: Json = {}
+    for key, value in changes.items():
+        nested = key in ("params", "wording", "sampling") and isinstance(value, dict)
+        flat |= {f"{key}.{inner}": one for inner, one in value.items()} if nested else {key: value}
+    return flat
+
+
+Changes = Annotated[Json, AfterValidator(_dotted)]
+
+
+class Perturbation(Settings):
+    dimension: str | None = None
+    """The TRAILS dimension that it audits. By default, its own name if that is one."""
+    variants: dict[Name, Changes] | None = Field(default=None, min_length=1)
+    """Changes to the baseline, as dotted keys. By default, the dimension's own."""
+    treatment: bool = False
+    """Declares that these wordings may matter. Changes that cannot be equivalent need no declaring."""
+
+
+class Claim(Settings):
+    statement: str
+    type: Literal["exploratory", "mechanism", "policy"] = "exploratory"
+    contrast: tuple[str, str]
+    """Two of the suite's settings: the outcome in the first is claimed to be `direction` than in the second."""
+    direction: Literal["higher", "lower"] = "higher"
+    smallest_effect: float | None = Field(default=None, gt=0)
+    """By default, the suite's margin."""
+    mechanism: list[Mechanism] = []
+    general: bool = False
+    """Whether it speaks of LLM agents at large, and not of one model."""
+
+
+class Prices(Settings):
+    """Of a million tokens, for the plan's estimate."""
+
+    prompt: float = Field(default=0, ge=0)
+    reply: float = Field(default=0, ge=0)
 
 
 class Suite(Condition, Versioned):
-    """The baseline condition, and the wordings to set against one another."""
+    """The baseline condition, and what to set against it."""
 
     outcome: str | None = None
     """By default, the scenario's first metric."""
     margin: float | None = Field(default=None, gt=0)
     """The smallest gap that matters, in the outcome's units. By default, a tenth of its range."""
     seeds: int = Field(default=30, ge=3, le=100_000)
+    planned_looks: bool = False
+    """Look at 30, 60 and 120 seeds, in place of `seeds`, and stop once every verdict is in."""
+
+    claim: Claim | None = None
+    complexity: Literal["goal_structured", "theory_guided", "emergent"] = "goal_structured"
+    stakes: Literal["low", "high"] = "low"
+    settings: dict[Name, Changes] = {}
+    """Every variant is played in each of these."""
+    perturbations: dict[Name, Perturbation] = {}
+    design: Literal["one_at_a_time", "factorial", "sampled"] = "one_at_a_time"
+    samples: int = Field(default=24, ge=1, le=1000)
+    noise_floor: bool = False
+    control: Changes | None = None
+    """A real change that should move the outcome. If it does not, stability means nothing."""
+
+    seen_families: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
+    seen: dict[Name, Json] = {}
+    held_out: dict[Name, Json] = {}
+
+    probe: int = Field(default=0, ge=0)
+    """How many of the baseline's decisions are asked again under every equivalent wording."""
     free_replies: int = Field(default=0, ge=0)
     """Logged decisions, for each wording, that are also asked in free mode to see whether the reply is valid."""
-    seen_families: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
-    seen: dict[Name, Changes] = {}
-    held_out: dict[Name, Changes] = {}
+    reference: ReferenceSettings = ReferenceSettings()
+    prices: Prices = Prices()
 
     @property
     def baseline(self) -> Condition:
         return Condition(**{name: getattr(self, name) for name in Condition.model_fields})
 
     @property
+    def looks(self) -> tuple[int, ...]:
+        return LOOKS if self.planned_looks else (self.seeds,)
+
+    @property
     def outcome_name(self) -> str:
-        return self.outcome or next(iter(self._ranges))
+        return self.outcome or next(iter(self._metrics))
 
     @property
-    def outcome_range(self) -> tuple[float, float]:
-        return self._ranges[self.outcome_name]
-
-    @property
-    def _ranges(self) -> dict[str, tuple[float, float]]:
-        return dict(find_scenario(self.scenario).ranges(self.scenario_params()))
+    def _metrics(self) -> list[str]:
+        return list(find_scenario(self.scenario).ranges(self.scenario_params()))
 
     def wordings(self, group: str) -> dict[str, Wording]:
         return {name: self._reworded(changes, f"{group}.{name}") for name, changes in getattr(self, group).items()}
 
-    def unseen_families(self, wording: Wording) -> Changes:
+    def unseen_families(self, wording: Wording) -> Json:
         seen = [self.wording, *self.wordings("seen").values()]
         return {
             axis: value
@@ -55,22 +121,46 @@ class Suite(Condition, Versioned):
             if value not in self.seen_families.get(axis, ()) and all(value != getattr(other, axis) for other in seen)
         }
 
-    def _reworded(self, changes: Changes, place: str) -> Wording:
+    def _reworded(self, changes: Json, place: str) -> Wording:
         wording = Wording.parse(self.wording.as_json() | changes, place)
         wording.check_phrases(find_scenario(self.scenario).phrasebook)
         if not wording.is_equivalent_to(self.wording):
-            raise ValueError(
-                f"{place} changes {', '.join(TREATMENT_AXES)}, a treatment, which must not be trained away"
-            )
+            raise ValueError(f"{place} holds a treatment, which must not be trained away: list it under perturbations")
         return wording
+
+    @field_validator("perturbations", mode="before")
+    @classmethod
+    def _short_forms(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = list(DIMENSIONS) if given == "all" else [given]
+        if isinstance(given, list) and all(isinstance(name, str) for name in given):
+            given = dict.fromkeys(given)
+        return {name: spec or {} for name, spec in given.items()} if isinstance(given, dict) else given
+
+    @model_validator(mode="after")
+    def _names_what_exists(self) -> Self:
+        if self.outcome_name not in self._metrics:
+            raise ValueError(unknown("outcome", self.outcome_name, self._metrics))
+        for name, perturbation in self.perturbations.items():
+            if name in ("seen", "held_out", "together", "noise_floor"):
+                raise ValueError(f"perturbations.{name}: that name is taken")
+            if (perturbation.dimension or not perturbation.variants) and (
+                perturbation.dimension or name
+            ) not in DIMENSIONS:
+                raise ValueError(unknown("perturbation", perturbation.dimension or name, DIMENSIONS))
+        for setting in self.claim.contrast if self.claim else ():
+            if setting not in self.settings:
+                raise ValueError(f"claim.contrast: {unknown('setting', setting, self.settings)}")
+        if self.claim and len(set(self.claim.contrast)) == 1:
+            raise ValueError("claim.contrast needs two different settings")
+        if self.planned_looks and self.seeds != LOOKS[0]:
+            raise ValueError("planned_looks fixes the seeds at 30, 60 and 120, so leave seeds out or turn it off")
+        if not (self.seen or self.held_out or self.perturbations):
+            raise ValueError("there is nothing to compare: list perturbations, or wordings under seen or held_out")
+        return self
 
     @model_validator(mode="after")
     def _makes_a_fair_test(self) -> Self:
-        if self.outcome_name not in self._ranges:
-            raise ValueError(unknown("outcome", self.outcome_name, self._ranges))
-        low, high = self.outcome_range
-        if not (self.margin or 0) < high - low:
-            raise ValueError(f"{self.outcome_name} runs from {low:g} to {high:g}, which leaves no room for the margin")
         for axis, values in self.seen_families.items():
             for value in values:
                 self._reworded({axis: value}, "seen_families")
@@ -78,11 +168,10 @@ class Suite(Condition, Versioned):
             wordings = self.wordings(group)
             if len(wordings) == 1 or len(set(wordings.values())) < len(wordings):
                 raise ValueError(f"{group} needs two or more wordings, all different")
-        if len({name.casefold() for name in [*self.seen, *self.held_out]}) < len(self.seen) + len(self.held_out):
-            raise ValueError("every wording needs a name of its own")
+        for name, count in Counter(name.casefold() for name in [*self.seen, *self.held_out]).items():
+            if count > 1:
+                raise ValueError(f"two wordings are named '{name}'")
         for name, wording in self.wordings("held_out").items():
             if not self.unseen_families(wording):
                 raise ValueError(f"held_out.{name} is not held out: every family in it is seen")
-        if not self.seen and not self.held_out:
-            raise ValueError("there is nothing to compare: list wordings under seen or held_out")
         return self

@@ -1,12 +1,13 @@
 """From statistics to the words that users publish."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from socgym.audits.statistics import (
+    Differences,
     Interval,
     Sample,
     all_within,
@@ -19,6 +20,7 @@ from socgym.audits.statistics import (
 )
 from socgym.core.records import Json
 
+ALPHA = 0.05
 FEWEST_RUNS = 3
 MOST_FALLBACKS = 0.05
 WORDINGS_TO_GENERALISE, WORDINGS_FOR_A_HEADLINE = 12, 24
@@ -26,9 +28,12 @@ REAL_RESPONSE = 0.1
 _MOST_RUNS_SUGGESTED = 100_000
 
 
-def sensitivity(sample: Sample, margin: float, span: float, alpha: float = 0.05) -> Json:
-    """`margin` is a share of the outcome's range, whose width `span` puts the gaps back in the outcome's units."""
-    worst = worst_gap(sample, alpha)
+def sensitivity(sample: Sample, margin: float, span: float, alpha: float = ALPHA, groups: int = 1) -> Json:
+    """`margin` is a share of the outcome's range, whose width `span` puts the gaps back in the outcome's units.
+
+    `groups` is how many such comparisons share one chance of a false alarm.
+    """
+    worst = worst_gap(sample, alpha / groups)
     stable = all_within(sample, margin, alpha)
     verdict = "stable" if stable else "sensitive" if worst.low > 0 else "inconclusive"
     return {
@@ -36,7 +41,24 @@ def sensitivity(sample: Sample, margin: float, span: float, alpha: float = 0.05)
         "typical_gap": vars(typical_gap(sample, alpha).scaled(span)),
         "worst_gap": vars(worst.scaled(span)),
         "small_gap": stable and worst.low > 0,
-        "runs_needed": _runs_for_a_verdict(sample, margin, alpha) if verdict == "inconclusive" else None,
+        "runs_needed": _runs_for_a_verdict(sample, margin, alpha, groups) if verdict == "inconclusive" else None,
+    }
+
+
+def combined(verdicts: Collection[str]) -> str:
+    """One sensitive part makes the whole sensitive, and it is stable only if every part is."""
+    return next((word for word in ("sensitive", "withheld", "inconclusive", "stable") if word in verdicts), "unaudited")
+
+
+def claim(effects: Differences, smallest: float, alpha: float = ALPHA) -> Json:
+    """`effects` has one entry a wording, signed so that the claim says they are positive."""
+    low, high = effects.bounds(alpha)
+    clearly_low, clearly_high = effects.bounds(alpha / len(low))
+    flips = (clearly_low > 0).any() and (clearly_high < 0).any()
+    return {
+        "verdict": "holds" if (low > 0).all() else "flips" if flips else "unresolved",
+        "contradicted": bool((clearly_high < 0).any()),
+        "size": "matters" if (low > smallest).all() else "too small" if (high < smallest).all() else "unclear",
     }
 
 
@@ -44,13 +66,13 @@ def withheld(why: str) -> Json:
     return {"verdict": "withheld", "why": why, "typical_gap": None, "worst_gap": None}
 
 
-def _runs_for_a_verdict(sample: Sample, margin: float, alpha: float) -> int | None:
+def _runs_for_a_verdict(sample: Sample, margin: float, alpha: float, groups: int) -> int | None:
     """Runs a variant at which these same means and spreads would give a verdict."""
     factor = 1.25
     while (runs := sample.runs * factor).min() <= _MOST_RUNS_SUGGESTED:
         larger = replace(sample, covariance=sample.covariance / factor, runs=runs)
-        if all_within(larger, margin, alpha) or worst_gap(larger, alpha).low > 0:
-            return math.ceil(runs.min())
+        if all_within(larger, margin, alpha) or worst_gap(larger, alpha / groups).low > 0:
+            return math.ceil(float(runs.min()))
         factor *= 1.25
     return None
 
@@ -79,7 +101,7 @@ def still_listening(before: Sequence[float], after: Sequence[float]) -> Listenin
     return Listening(was, now, kept - float(t_quantile(0.05, n - 1)) * error > 0.5, kept, doubt)
 
 
-def shift(before: Sample, after: Sample, listening: Listening | None, span: float, alpha: float = 0.05) -> Json:
+def shift(before: Sample, after: Sample, listening: Listening | None, span: float, alpha: float = ALPHA) -> Json:
     """How the typical gap moved. A fall gets credit only from a model that is shown to be listening still."""
     was, now = typical_gap(before, alpha), typical_gap(after, alpha)
     moved = change(was, now)

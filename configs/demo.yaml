@@ -8,14 +8,19 @@ collect:
   temperature: 10
   settings:
     persona: {opponent: random, rounds: 4}
-    no_persona: {opponent: random, rounds: 6, persona: {}}
+    short: {opponent: random, rounds: 4, persona: {}}
+    long: {opponent: random, rounds: 6, persona: {}}
 
 rows:
-  count: 1100
+  count: 1350
   per_wording: 5
 
 train:
   method: sft
+  optimizer: muon
+  cpu_bfloat16: true
+  # Leaving the first five layers as they are saves their share of the backward pass.
+  lora: {target_modules: '.*layers\.([5-9]|\d\d+)\..*_proj'}
   trl:
-    learning_rate: 8e-4
+    learning_rate: 1.3e-3
     gradient_accumulation_steps: 1

@@ -9,12 +9,44 @@ from typing import TYPE_CHECKING, Any
 from socgym.core.errors import SocgymError
 
 if TYPE_CHECKING:
-    from socgym.gym.stages import audit, compare, judge, report, run, simulate, train
+    from socgym.gym.auditing import audit, compare, plan, wordings
+    from socgym.gym.outside import audit_function, audit_table
+    from socgym.gym.probing import probe
+    from socgym.gym.publishing import export, report
+    from socgym.gym.stages import judge, run, simulate, train
 
-__all__ = ["SocgymError", "audit", "compare", "judge", "report", "run", "simulate", "train"]
+__all__ = [
+    "SocgymError",
+    "audit",
+    "audit_function",
+    "audit_table",
+    "compare",
+    "export",
+    "judge",
+    "plan",
+    "probe",
+    "report",
+    "run",
+    "simulate",
+    "train",
+    "wordings",
+]
+
+_HOMES = {
+    "auditing": ("audit", "compare", "plan", "wordings"),
+    "outside": ("audit_function", "audit_table"),
+    "probing": ("probe",),
+    "publishing": ("export", "report"),
+    "stages": ("judge", "run", "simulate", "train"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'socgym.gym' has no attribute '{name}'")
-    return getattr(importlib.import_module("socgym.gym.stages"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"socgym.gym.{module}"), name)
+    raise AttributeError(f"module 'socgym.gym' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,9 +2,10 @@
 
 import json
 import sys
-from collections.abc import Iterator
 from contextlib import redirect_stdout
+from enum import StrEnum
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated, Any
 
 import typer
@@ -21,9 +22,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Out = Annotated[Path, typer.Option(help="The run folder. Give the same one again to resume.")]
+_OUT_HELP = "The run folder. Give the same one again to resume."
+_MODEL_HELP = "A hub name, a model folder, or scripted:random|first|last."
+Out = Annotated[Path, typer.Option(help=_OUT_HELP)]
+SuiteName = Annotated[str, typer.Argument(help="A suite's path, or a shipped one's name.")]
 Folder = Annotated[Path, typer.Argument(help="A run folder.")]
-Model = Annotated[str, typer.Option(help="A hub name, a model folder, or scripted:random|first|last.")]
+Model = Annotated[str, typer.Option(help=_MODEL_HELP)]
 Adapter = Annotated[Path | None, typer.Option(help="A PEFT adapter's folder.")]
 Mode = Annotated[str | None, typer.Option(help="How answers are got: choice, free or constrained.")]
 SeenSuite = Annotated[str | None, typer.Option(help="A suite whose seen wordings to use.")]
@@ -37,6 +41,16 @@ def _overrides(sets: list[str] | None, **flags: object) -> dict[str, Any]:
     from socgym.core.settings import parse_overrides
 
     return parse_overrides(sets or []) | {key: value for key, value in flags.items() if value is not None}
+
+
+def _terminal() -> ModuleType:
+    from socgym.gym import terminal
+
+    return terminal
+
+
+def _report_line(out: Path | None) -> str | None:
+    return f"Report: {out / 'report.html'}" if out else None
 
 
 def _show(value: object, as_json: bool, *lines: str | None) -> None:
@@ -61,9 +75,7 @@ def run(
 ) -> None:
     """Audit, then simulate, judge and tune, then audit again."""
     summary = gym.run(config, out, overrides=_overrides(sets, model=model))
-    _show(
-        summary, as_json, summary["verdict"], summary["listening"], summary["taught"], f"Report: {out / 'report.html'}"
-    )
+    _show(summary, as_json, summary["verdict"], summary["listening"], summary["taught"], _report_line(out))
 
 
 @app.command(epilog="Example: socgym scenarios --json")
@@ -88,42 +100,136 @@ def simulate(
 ) -> None:
     """Run one condition over many seeds."""
     result = gym.simulate(scenario, model, out, seeds=seeds, adapter=adapter, overrides=_overrides(sets, mode=mode))
-    _show(result, as_json, *_describe_simulation(result))
+    _show(result, as_json, *_terminal().simulation(result))
 
 
-def _describe_simulation(result: dict[str, Any]) -> Iterator[str]:
-    yield f"{result['runs']} runs, {result['decisions']:,} decisions in {result['mode']} mode"
-    yield from (f"{name}: {mean:.3f}" for name, mean in result["metrics"].items())
-    yield "Invalid replies: " + ", ".join(f"{count} {kind}" for kind, count in result["invalid"].items())
-    if result["fallbacks"]:
-        share = result["fallbacks"] / result["decisions"]
-        yield f"Warning: {result['fallbacks']:,} decisions ({share:.1%}) are fallbacks, and the metrics include them."
-    if result["shortened_histories"]:
-        yield f"{result['shortened_histories']:,} prompts left out history older than memory_window."
+class FailOn(StrEnum):
+    sensitive = "sensitive"
+    inconclusive = "inconclusive"
 
 
-@app.command(epilog="Example: socgym audit demo --model scripted:first --out runs/audit")
+Fail = Annotated[
+    FailOn | None,
+    typer.Option(help="Exit with 3 on this verdict or a worse one. A withheld verdict fails either way."),
+]
+
+
+def _exit_for(verdict: str, fail_on: FailOn | None) -> None:
+    if fail_on and verdict != "stable" and (verdict != "inconclusive" or fail_on == "inconclusive"):
+        raise typer.Exit(3)
+
+
+@app.command(epilog="Example: socgym audit trails_persona --model HuggingFaceTB/SmolLM2-135M-Instruct --out runs/audit")
 def audit(
-    suite: Annotated[str, typer.Argument(help="A suite's path, or a shipped one's name.")],
-    model: Model,
-    out: Out,
-    adapter: Adapter = None,
+    suite: SuiteName,
+    model: Annotated[str | None, typer.Option(help=_MODEL_HELP)] = None,
+    out: Annotated[Path | None, typer.Option(help=_OUT_HELP)] = None,
+    adapter: Annotated[
+        list[Path] | None, typer.Option(help="A PEFT adapter, or a folder of them; may be repeated.")
+    ] = None,
     mode: Mode = None,
+    seeds: Annotated[int | None, typer.Option(help="Runs a condition, in place of the suite's.")] = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Only state the cost, the power and what is missing.")] = False,
+    fail_on: Fail = None,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure how much a model's results depend on wording."""
-    from socgym.audits.sentences import Scale, describe_group
+    """Test a claim, and measure how much results depend on wording."""
+    overrides = _overrides(sets, mode=mode, seeds=seeds)
+    if plan:
+        planned = gym.plan(suite, overrides=overrides)
+        return _show(planned, as_json, *_terminal().plan(planned))
+    if not model or not out:
+        raise SocgymError("an audit needs --model and --out, unless it is only a --plan")
+    result = gym.audit(suite, model, out, adapters=adapter or (), overrides=overrides)
+    lines = getattr(_terminal(), result["kind"])(result)
+    _show(result, as_json, *lines, _report_line(out))
+    _exit_for(result["verdict"], fail_on)
 
-    result = gym.audit(suite, model, out, adapter=adapter, overrides=_overrides(sets, mode=mode))
-    _show(result, as_json, *(describe_group(result, name, Scale(**result["outcome"])) for name in result["groups"]))
+
+@app.command(
+    "audit-table", epilog="Example: socgym audit-table results.csv --outcome score --variant prompt --by model"
+)
+def audit_table(
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, JSONL or Parquet table.")],
+    outcome: Annotated[str, typer.Option(help="The column with the result.")],
+    variant: Annotated[str, typer.Option(help="The column with the wording, which should not matter.")],
+    seed: Annotated[
+        str | None, typer.Option(help="Rows that share variant and seed are one run, and runs pair.")
+    ] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(help="Audit each value of this column apart; may be repeated.")
+    ] = None,
+    treatment: Annotated[
+        str | None, typer.Option(help="Test whether this column's effect holds in every variant.")
+    ] = None,
+    control: Annotated[str | None, typer.Option(help="The treatment column's value for the control arm.")] = None,
+    direction: Annotated[str | None, typer.Option(help="The claim: the treated arm is higher, or lower.")] = None,
+    scale: Annotated[
+        tuple[float, float] | None,
+        typer.Option("--range", metavar="LOW HIGH", help="The outcome's scale [default: 0 1, or else as observed]."),
+    ] = None,
+    margin: Annotated[float | None, typer.Option(help="The gap that matters [default: a tenth of the range].")] = None,
+    out: Annotated[Path | None, typer.Option(help="Also write a report into this folder.")] = None,
+    fail_on: Fail = None,
+    as_json: AsJson = False,
+) -> None:
+    """Audit results made with any simulator."""
+    result = gym.audit_table(
+        file,
+        outcome=outcome,
+        variant=variant,
+        seed=seed,
+        by=by or (),
+        treatment=treatment,
+        control=control,
+        direction=direction,
+        range=scale,
+        margin=margin,
+        out=out,
+    )
+    _show(result, as_json, *_terminal().table(result), _report_line(out))
+    _exit_for(result["verdict"], fail_on)
+
+
+@app.command(epilog="Example: socgym wordings prisoners_dilemma")
+def wordings(
+    suite: Annotated[
+        str, typer.Argument(help="A suite, or a scenario to see every perturbation.")
+    ] = "prisoners_dilemma",
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show each variant's prompt as a difference from the baseline's."""
+    shown = gym.wordings(suite, overrides=_overrides(sets))
+    _show(shown, as_json, *_terminal().wordings(shown))
+
+
+@app.command(epilog="Example: socgym probe runs/a --search 40")
+def probe(
+    folder: Annotated[Path, typer.Argument(help="A finished simulation.")],
+    suite: Annotated[str | None, typer.Option(help="Use this suite's wordings, and not the generic ones.")] = None,
+    decisions: Annotated[int, typer.Option(help="How many logged decisions to ask again.")] = 30,
+    search: Annotated[int, typer.Option(help="Try this many wordings to find the most damaging, and confirm it.")] = 0,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask logged decisions again in other wordings: a cheap screen."""
+    result = gym.probe(folder, suite=suite, decisions=decisions, search=search, overrides=_overrides(sets))
+    _show(result, as_json, *_terminal().probe(result))
 
 
 @app.command(epilog="Example: socgym compare runs/demo/audit-0 runs/demo/audit-1")
-def compare(before: Folder, after: Folder, as_json: AsJson = False) -> None:
-    """Show how sensitivity moved between two finished audits."""
-    comparison = gym.compare(before, after)
-    _show(comparison, as_json, *(shift["sentence"] for shift in comparison.values()))
+def compare(
+    folders: Annotated[list[Path], typer.Argument(help="Two or more finished audits, the earliest first.")],
+    out: Annotated[Path | None, typer.Option(help="Also write a report into this folder.")] = None,
+    fail_on: Fail = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how sensitivity moved between finished audits."""
+    result = gym.compare(*folders, out=out)
+    _show(result, as_json, *_terminal().checkpoints(result), _report_line(out))
+    _exit_for(result["verdict"], fail_on)
 
 
 @app.command(epilog="Example: socgym judge runs/a --set judge.threshold=0.8")
@@ -153,6 +259,17 @@ def report(folder: Folder, as_json: AsJson = False) -> None:
     """Write a folder's report again from its stored results."""
     page = gym.report(folder)
     _show({"report": str(page)}, as_json, f"Report: {page}")
+
+
+@app.command(epilog="Example: socgym export runs/audit --out paper/audit")
+def export(
+    folder: Annotated[Path, typer.Argument(help="A finished loop, audit or comparison, or an exported bundle.")],
+    out: Annotated[Path | None, typer.Option(help="Where to write [default: FOLDER/export].")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write tables and figures for a paper, and a bundle that rebuilds them."""
+    files = gym.export(folder, out=out)
+    _show({"files": list(map(str, files))}, as_json, f"{len(files)} files in {files[0].parent}")
 
 
 def main() -> None:

@@ -48,6 +48,8 @@ class LoopConfig(Versioned):
     def _has_wordings_to_play(self) -> Self:
         if not self.suite.seen:
             raise ValueError("the suite lists no seen wordings to play and judge")
+        if self.suite.settings:
+            raise ValueError("a loop audits one setting, so its suite cannot have settings: use params")
         return self
 
 
@@ -64,49 +66,51 @@ def _find(name: str | Path, kind: str, shipped: Path, beside: Path = Path()) -> 
     raise SocgymError(unknown(kind, str(name), names))
 
 
-def _beside(data: Json, key: str, folder: Path, suffix: str = "") -> None:
+def _anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
     """Paths in a file are relative to that file."""
-    if isinstance(data.get(key), str) and data[key].endswith(suffix):
-        data[key] = str((folder / data[key]).resolve())
+    for key, value in data.items():
+        if isinstance(value, dict):
+            _anchor_paths(value, folder, key)
+        elif isinstance(value, str) and (
+            (key == "scenario" and value.endswith(".py"))
+            or key in ("rewrite", "wording.rewrite")
+            or (parent, key) == ("reference", "table")
+        ):
+            data[key] = str((folder / value).resolve())
 
 
-def _suite_data(name: str | Path, beside: Path = Path()) -> Json:
-    path = _find(name, "suite", SHIPPED / "suites", beside)
-    data = read_yaml(path)
-    _beside(data, "scenario", path.parent, ".py")
-    return data
+def _extended(suite: Json, beside: Path, within: tuple[Path, ...] = ()) -> Json:
+    """With the suite that `extends` names beneath it. The baseline changes key by key, and the rest is replaced."""
+    if "extends" not in suite:
+        return suite
+    path = _find(str(suite.pop("extends")), "suite", SHIPPED / "suites", beside).resolve()
+    if path in within or len(within) > 20:
+        raise SocgymError(f"the suite {path} extends itself, or the chain is longer than 20")
+    base = read_yaml(path)
+    _anchor_paths(base, path.parent)
+    base = _extended(base, path.parent, (*within, path))
+    inner = [
+        key for key in ("params", "sampling", "wording") if all(isinstance(s.get(key), dict) for s in (base, suite))
+    ]
+    return base | suite | {key: base[key] | suite[key] for key in inner}
 
 
 def read_suite(name: str | Path, overrides: Mapping[str, Any]) -> Suite:
-    return Suite.parse(override(_suite_data(name), overrides), f"suite {name}")
+    return Suite.parse(override(_extended({"extends": name}, Path()), overrides), f"suite {name}")
 
 
 def read_loop_config(name: str | Path, overrides: Mapping[str, Any]) -> LoopConfig:
     """`suite` is a name, a path, or a mapping whose optional `extends` names the suite that it changes."""
     path = _find(name, "config", SHIPPED)
     data = read_yaml(path)
-    if isinstance(data.get("reference"), dict):
-        _beside(data["reference"], "table", path.parent)
+    _anchor_paths(data, path.parent)
     overrides = dict(overrides)
     suite, beside = (overrides.pop("suite"), Path()) if "suite" in overrides else (data.get("suite"), path.parent)
     if isinstance(suite, str):
         suite = {"extends": suite}
     if isinstance(suite, dict):
-        _beside(suite, "scenario", beside, ".py")
-        data["suite"] = merge(_suite_data(str(suite.pop("extends")), beside) if "extends" in suite else {}, suite)
+        data["suite"] = _extended(dict(suite), beside)
     # So that `--set params.rounds=5` means the same to every command.
     suite_keys = Suite.model_fields.keys() - LoopConfig.model_fields.keys()
     placed = {f"suite.{key}" if key.split(".")[0] in suite_keys else key: value for key, value in overrides.items()}
     return LoopConfig.parse(override(data, placed), f"config {name}")
-
-
-def merge(suite: Json, changes: Json) -> Json:
-    """Settings of the baseline change key by key. Lists of wordings are replaced whole."""
-    inner = {
-        key: suite[key] | changes[key] for key in ("params", "sampling", "wording") if _both_map(suite, changes, key)
-    }
-    return suite | changes | inner
-
-
-def _both_map(one: Json, other: Json, key: str) -> bool:
-    return isinstance(one.get(key), dict) and isinstance(other.get(key), dict)

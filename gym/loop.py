@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 from socgym.audits.audit import audit
-from socgym.audits.report import write_tuning_report
-from socgym.audits.results import compare
+from socgym.audits.comparison import compare
+from socgym.audits.design import Design
+from socgym.audits.report import write_report
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.base import Backend
@@ -63,7 +64,7 @@ def run_loop(config: LoopConfig, folder: Path) -> Json:
                 say(f"Round {done + 1} of {config.rounds}: simulate, judge, tune")
                 judged = tasks.run_to_end(_simulate_and_judge(config, backend, reference, done + 1, place))
             tracker.log("judge", {"round": done + 1, **judged})
-            rounds.append({"judge": judged, **_tune(config, reference, adapter, place)})
+            rounds.append({"judge": judged, **_tune(config, judged["state"], adapter, place)})
             for entry in rounds[-1]["train"]["losses"]:
                 tracker.log("train", {"round": done + 1, **entry})
             adapter = place / "train" / "adapter"
@@ -71,7 +72,7 @@ def run_loop(config: LoopConfig, folder: Path) -> Json:
         tracker.log("shift", compare(audits[0], audits[-1]))
         publish_adapter(folder / f"round-{config.rounds}" / "train" / "adapter", folder)
         write_json(folder / SUMMARY, summary)
-        write_tuning_report(summary, folder)
+        write_report(summary, folder)
         stage.finish({"verdict": summary["verdict"]})
         return summary
 
@@ -90,6 +91,7 @@ def _check_before_spending(config: LoopConfig, folder: Path) -> Reference | None
     reference = find_reference(config.suite.scenario, config.reference)
     Judge(config.judge, [], reference)
     _collection(config)
+    Design(config.suite)
     from socgym.trainers.training import check_settings
 
     check_settings(config.train, config.backend, folder)
@@ -100,7 +102,7 @@ def _check_before_spending(config: LoopConfig, folder: Path) -> Reference | None
 def _audit(config: LoopConfig, backend: Backend, done: int, folder: Path, tracker: Tracker) -> Json:
     label = f"Audit after round {done}" if done else "Audit before tuning"
     say(label)
-    result = tasks.run_to_end(audit(config.suite, backend, folder / f"audit-{done}", label))
+    result = tasks.run_to_end(audit(config.suite, backend, folder / f"audit-{done}", label, config.backend))
     cells = {
         name: {key: cell[key] for key in ("metrics", "invalid", "fallbacks")} for name, cell in result["cells"].items()
     }
@@ -145,14 +147,14 @@ async def _simulate_and_judge(
     return judged
 
 
-def _tune(config: LoopConfig, reference: Reference | None, adapter: Path | None, folder: Path) -> Json:
+def _tune(config: LoopConfig, state: list[str] | None, adapter: Path | None, folder: Path) -> Json:
     from socgym.trainers.training import train
 
     rows = write_rows(
         folder / "judge" / JUDGEMENTS,
         config.rows,
         config.suite.seen_families,
-        reference.state if reference else None,
+        state,
         pairs=config.train.method == "dpo",
         folder=folder / "rows",
     )

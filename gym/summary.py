@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from socgym.audits.results import compare
+from socgym.audits.comparison import compare
 from socgym.audits.sentences import Scale, describe_listening, describe_shift, headline_group
 from socgym.core.models.recorded import Address
 from socgym.core.records import Json, read_records
@@ -29,12 +29,13 @@ def summarise(
     comparison = compare(before, after)
     headline, contrast = headline_group(comparison), scenario.contrast
     shift = comparison[headline]
-    logged = model_decisions(folder / "audit-0" / "cells" / next(iter(suite.seen)))
+    logged = model_decisions(folder / "audit-0" / "cells" / before["groups"]["seen"]["cells"][0])
     example = Decision.from_json(min(logged, key=lambda r: (abs(r["step"] - _EXAMPLE_STEP), Address.of(r)))["decision"])
     option = contrast.option if contrast else next(iter(example.options), None)
     wordings = suite.wordings("seen") | suite.wordings("held_out")
     return {
         "format": FORMAT,
+        "kind": "tuning",
         "verdict": describe_shift(comparison, headline, Scale(**before["outcome"])),
         "listening": contrast
         and shift["listening"]

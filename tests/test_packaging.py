@@ -38,4 +38,6 @@ def test_the_wheel_is_whole_and_works_without_extras(tmp_path):
     simulated = socgym("simulate", "prisoners_dilemma", "--model", "scripted:first", "--out", "a", "--json")
     assert json.loads(simulated.stdout)["metrics"]["cooperation_rate"] == 1
     assert "sensitive" in socgym("audit", "demo", "--model", "scripted:first", "--out", "b").stdout
+    (tmp_path / "t.csv").write_text("w,y\n" + "a,0\nb,1\n" * 9)
+    assert "sensitive" in socgym("audit-table", "t.csv", "--outcome=y", "--variant=w").stdout
     assert "needs the 'train' extra" in socgym("demo").stderr

@@ -12,17 +12,20 @@ seen_families:
   persona: [prose, list, table, numbered, lines, labelled, json]
   rules: [prose, list, numbered, lines]
   rule_order: [given, reversed]
-  history: [table, narrative, paragraph, bullets, markdown, csv, json, json_lines, pairs, labelled, transcript,
-            dashes, parentheses, by_column]
-  detail: [brief, brief, brief, full]
-  past_moves: [given, given, given, given, lower, lower, initial]
-  delimiter: [colon, none, markdown, capitals, brackets, fences]
-  section_order: [standard, standard, standard, rules_first, rules_first, persona_late, history_early, history_last]
-  placement: [user, system_persona, system_both]
+  history: [narrative, narrative, narrative, paragraph, paragraph, bullets, bullets, table, markdown, csv, json,
+            json_lines, pairs, labelled, transcript, dashes, parentheses, by_column]
+  detail: [brief, brief, brief, brief, brief, full]
+  empty_history: [stated, stated, omitted, blank]
+  past_moves: [given, given, given, lower]
+  delimiter: [colon, colon, none, none, none, markdown, capitals, brackets, fences]
+  section_order: [standard, standard, standard, standard, standard, rules_first, rules_first, rules_first,
+                  persona_late, history_last, history_last, history_early]
+  placement: [user, user, system_persona, system_both]
   question: [keys, options, shape, either, menu, numbered, array, slash]
   option_order: [given, reversed]
   output: [with_reason, answer_only]
-  paraphrase: [original, formal, casual, terse, lab, story, coach, first_person]
+  paraphrase: [original, formal, casual, terse, lab, story, coach, first_person, matrix, business, plain, theory,
+               referee, survey]
 
 seen:
   baseline: {}

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from socgym.audits.audit import audit
-from socgym.audits.results import compare
+from socgym.audits.comparison import compare
 from socgym.audits.sentences import Scale, describe_shift
 from socgym.audits.suite import Suite
 from socgym.core.errors import SocgymError

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from socgym import gym
+from socgym.audits.design import Design
 from socgym.core.errors import SocgymError
 from socgym.core.records import read_json, read_records
 from socgym.core.tracking import TrackingSettings, choose_mode
@@ -129,7 +130,8 @@ def test_wandb_is_online_only_after_a_login(tmp_path, monkeypatch):
 def test_the_report_stands_alone_and_shows_text_as_text_in_a_browser(finished, tmp_path):
     page = finished / "report.html"
     assert not re.search(r'(src|href)="(?!#|data:)', page.read_text())
-    quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync"
+    quiet += " --disable-background-networking --disable-component-update"
     flags = [*quiet.split(), f"--user-data-dir={tmp_path}", *["--no-sandbox"] * (os.geteuid() == 0)]
     shown = subprocess.run(
         ["chromium", *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=90
@@ -144,7 +146,7 @@ def test_the_report_and_the_comparison_are_rebuilt_without_a_model(finished):
     original = (finished / "report.html").read_text()
     (finished / "report.html").unlink()
     assert gym.report(finished).read_text() == original
-    shift = gym.compare(finished / "audit-0", finished / "audit-1")["held_out"]
+    shift = gym.compare(finished / "audit-0", finished / "audit-1")["checkpoints"][1]["shift"]["held_out"]
     assert shift["sentence"] == read_json(finished / "summary.json")["verdict"]
 
 
@@ -206,4 +208,4 @@ def test_one_stage_at_a_time(llama, tmp_path):
 @pytest.mark.parametrize("path", sorted(SHIPPED.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_shipped_config_loads(path):
     suite = read_suite(path.stem, {}) if path.parent.name == "suites" else read_loop_config(path.stem, {}).suite
-    assert suite.seeds >= 30
+    assert Design(suite).groups

@@ -1,0 +1,116 @@
+"""What an audit will cost, what it can detect and what it lacks, before anything is spent."""
+
+import math
+
+from socgym.audits.design import Design
+from socgym.audits.recommendations import recommended
+from socgym.audits.results import WORDING_SETS
+from socgym.audits.statistics import t_quantile
+from socgym.audits.suite import Suite
+from socgym.audits.verdicts import ALPHA
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import digest
+from socgym.core.models.base import GenerateRequest
+from socgym.core.records import Json
+from socgym.sims.scenario import find_scenario
+
+_CHARACTERS_A_TOKEN = 3.5
+_TEMPLATE_TOKENS = 25
+_POWER = 0.8
+# The spread of one run's outcome, as a share of the range: runs that end at either extreme, and runs that cluster.
+SPREADS = {"two_peaked": 0.5, "clustered": 0.15}
+
+
+def plan(suite: Suite) -> Json:
+    design = Design(suite)
+    low, high = design.ranges()[suite.outcome_name]
+    most_cells = max(len(group["cells"]) for group in design.groups.values())
+    shared = sum(group["perturbation"] not in WORDING_SETS for group in design.groups.values())
+    alpha = ALPHA / len(suite.looks) / max(shared, len(design.settings))
+    looks = [
+        {
+            "seeds": seeds,
+            **_cost(design, seeds),
+            "smallest_detectable_gap": {
+                name: detectable_gap(seeds, most_cells, spread, alpha) * (high - low)
+                for name, spread in SPREADS.items()
+            },
+        }
+        for seeds in suite.looks
+    ]
+    return {
+        "suite_hash": digest(suite.resolved()),
+        "outcome": design.outcome(),
+        "cells": len(design.cells),
+        "perturbations": design.perturbations,
+        "recommendations": _recommendations(design),
+        **looks[-1],
+        "looks": looks,
+    }
+
+
+def detectable_gap(seeds: int, variants: int, spread: float, alpha: float) -> float:
+    """The gap that is called sensitive four times in five, if sharing seeds removes no noise."""
+    reach = float(t_quantile(alpha / (variants * (variants - 1)), seeds - 1) + t_quantile(1 - _POWER, seeds - 1))
+    return min(reach * math.sqrt((2 * spread**2 + 1 / (seeds + 1)) / seeds), 1)
+
+
+def _cost(design: Design, seeds: int) -> Json:
+    """From a rehearsal of each cell. Replies count at their limit; retries and the cache's savings do not count."""
+    suite, contrast = design.suite, find_scenario(design.suite.scenario).contrast
+    probed = {name for group in design.wording_groups().values() for name in group["cells"]}
+    calls = prompt = reply = 0.0
+    for name, cell in design.cells.items():
+        requests = design.rehearsal(cell.condition).requests.values()
+        tokens = sum(
+            _TEMPLATE_TOKENS + sum(len(m["content"]) for m in r.messages) / _CHARACTERS_A_TOKEN for r in requests
+        )
+        singles = 2 * len(contrast.pairs(cell.condition.scenario_params())) if contrast else 0
+        singles += suite.probe * (name in probed) + suite.free_replies
+        asked = seeds * len(requests) + (0 if cell.model else singles)
+        written = seeds * sum(isinstance(request, GenerateRequest) for request in requests) + suite.free_replies
+        calls += asked
+        prompt += asked * tokens / max(len(requests), 1)
+        reply += written * cell.condition.sampling.max_tokens
+    return {
+        "runs": seeds * len(design.cells),
+        "calls": round(calls),
+        "prompt_tokens": round(prompt),
+        "reply_tokens": round(reply),
+        "cost": (prompt * suite.prices.prompt + reply * suite.prices.reply) / 1e6,
+    }
+
+
+def _recommendations(design: Design) -> list[Json]:
+    suite = design.suite
+    listed = {about["dimension"] for about in design.perturbations.values()}
+    advice = [
+        {"heuristic": "match the claim", "perturbation": dimension, "advice": _advise(suite, dimension, reason)}
+        for dimension, reason in recommended(suite).items()
+        if dimension not in listed
+    ]
+    for name, about in design.perturbations.items():
+        sizes = [len(group["cells"]) for group in design.groups.values() if group["perturbation"] == name]
+        if sizes and max(sizes) < 3 and about["dimension"] != "option_order":
+            text = "two variants are weak evidence; add a third"
+            advice.append({"heuristic": "span a range", "perturbation": name, "advice": text})
+    if not any(cell.model for cell in design.cells.values()):
+        general = suite.claim and suite.claim.general
+        text = "the claim is general, so add" if general else "to speak of more than this model, add"
+        advice.append(
+            {
+                "heuristic": "cross model families",
+                "perturbation": "model_substrate",
+                "advice": f"{text} a variant {{model: NAME}}",
+            }
+        )
+    return advice
+
+
+def _advise(suite: Suite, dimension: str, reason: str) -> str:
+    alone = {"perturbations": [dimension], "seen": {}, "held_out": {}, "design": "one_at_a_time"}
+    try:
+        Design(Suite.parse(suite.as_json() | alone, "the suite"))
+    except SocgymError:
+        return f"{reason}, but it has no ready variants here: write some, or report it as unaudited"
+    return f"add it, because {reason}"

@@ -1,0 +1,82 @@
+"""A cheap screen: logged decisions, asked again in other wordings, with no further play."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from socgym.audits.statistics import Array
+from socgym.core import tasks
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import derive_seed, digest
+from socgym.core.models.recorded import Address, RecordedModel
+from socgym.core.records import Json
+from socgym.sims.condition import Condition
+from socgym.sims.decision import Choice, Decision
+from socgym.sims.policies import option_probabilities
+from socgym.sims.prompt import Prompt
+from socgym.sims.scenario import find_scenario
+from socgym.sims.simulation import model_decisions
+from socgym.sims.wording import Wording
+
+Logged = Sequence[tuple[Address, Decision]]
+
+
+def sample_decisions(folder: Path, count: int) -> Logged:
+    """A random sample, so that a state counts as often as the runs reached it."""
+    every = ((Address.of(record), Decision.from_json(record["decision"])) for record in model_decisions(folder))
+    sample = heapq.nsmallest(
+        count, (one for one in every if one[1].options), key=lambda one: derive_seed("probe", *one[0])
+    )
+    if not sample:
+        raise SocgymError(f"{folder} has no decision with options to score, so there is nothing to probe")
+    return sample
+
+
+async def leanings(model: RecordedModel, condition: Condition, logged: Logged, wording: Wording) -> Array:
+    """For each decision, the chance of its first option; for a number, the expected place on its scale."""
+    phrasebook = find_scenario(condition.scenario).phrasebook
+
+    async def leaning(one: tuple[Address, Decision]) -> float:
+        address, decision = one
+        at = address._replace(purpose=f"probe:{digest([wording.as_json(), decision.as_json()])}")
+        chances = condition.sampling.reshape(
+            await option_probabilities(model, at, Prompt(decision, wording, phrasebook))
+        )
+        is_choice = isinstance(decision.answer[0], Choice)
+        return chances[0] if is_choice else float(np.dot(chances, np.linspace(0, 1, len(chances))))
+
+    return np.array(await tasks.each(logged, leaning))
+
+
+async def probe(model: RecordedModel, condition: Condition, logged: Logged, wordings: Mapping[str, Wording]) -> Json:
+    chances = np.array([await leanings(model, condition, logged, wording) for wording in wordings.values()])
+    people = find_scenario(condition.scenario).people
+    by_state = defaultdict(list)
+    for index, (_, decision) in enumerate(logged):
+        keys = people.state if people else decision.state
+        by_state[", ".join(f"{key} {decision.state[key]}" for key in keys) or "all"].append(index)
+    states = [
+        {"state": state, "decisions": len(indices), **_disagreement(chances[:, indices], list(wordings))}
+        for state, indices in by_state.items()
+    ]
+    first = logged[0][1]
+    return {
+        "measure": f"chance of {first.options[0]}" if isinstance(first.answer[0], Choice) else "place on the scale",
+        "decisions": len(logged),
+        **_disagreement(chances, list(wordings)),
+        "states": sorted(states, key=lambda state: -state["one_step_gap"]),
+    }
+
+
+def _disagreement(chances: Array, names: list[str]) -> Json:
+    """`one_step_gap` is the typical gap that whole runs would show if no answer changed what came after it."""
+    means = chances.mean(axis=1)
+    return {
+        "one_step_gap": math.sqrt(2 * means.var(ddof=1)),
+        "single_decision_gap": math.sqrt(2 * chances.var(axis=0, ddof=1).mean()),
+        "by_wording": dict(zip(names, map(float, means), strict=True)),
+    }

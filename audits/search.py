@@ -1,0 +1,69 @@
+"""Finding the most damaging equivalent wording with the probe, and confirming it with whole runs on fresh seeds."""
+
+import random
+from pathlib import Path
+
+from socgym.audits.cells import play_cell
+from socgym.audits.probe import Logged, leanings
+from socgym.audits.results import assess, difference
+from socgym.audits.verdicts import ALPHA
+from socgym.core.models.base import Backend
+from socgym.core.models.recorded import RecordedModel
+from socgym.core.progress import progress
+from socgym.core.records import Json
+from socgym.sims.condition import Condition
+from socgym.sims.scenario import find_scenario
+from socgym.sims.simulation import expected_work
+from socgym.sims.wording import GENERIC_VALUES, Wording
+
+CONFIRMING_SEEDS = range(10**12, 10**12 + 30)
+_MOST_REPEATS = 100
+
+
+async def search(model: RecordedModel, condition: Condition, logged: Logged, budget: int) -> tuple[Wording, Json]:
+    """Tries `budget` wordings: half at random, then one-axis changes to the worst so far."""
+    own = condition.wording
+    axes = {**GENERIC_VALUES, "paraphrase": sorted(find_scenario(condition.scenario).phrasebook.paraphrase_names())}
+    families = {
+        axis: [value for value in values if own.model_copy(update={axis: value}).is_equivalent_to(own)]
+        for axis, values in axes.items()
+    }
+    rng = random.Random(0)
+    unchanged = (await leanings(model, condition, logged, own)).mean()
+    shifts: dict[Wording, float] = {}
+
+    def worst() -> Wording:
+        return max(shifts, key=lambda wording: abs(shifts[wording]))
+
+    def candidate() -> Wording:
+        if len(shifts) < budget / 2:
+            return own.vary(families, rng)
+        axis = rng.choice(sorted(families))
+        return worst().vary({axis: families[axis]}, rng)
+
+    with progress("Searching", budget) as advance:
+        for _ in range(budget):
+            fresh = (wording for _ in range(_MOST_REPEATS) if (wording := candidate()) not in shifts and wording != own)
+            wording = next(fresh, None) or own.vary(families, rng)
+            shifts[wording] = float((await leanings(model, condition, logged, wording)).mean() - unchanged)
+            advance(1)
+    return worst(), {"tried": len(shifts), "changes": worst().changes_from(own), "one_step_shift": shifts[worst()]}
+
+
+async def confirm(backend: Backend, condition: Condition, found: Wording, folder: Path) -> Json:
+    """The worst of many is exaggerated by its selection, so only these new runs count as evidence."""
+    ranges = find_scenario(condition.scenario).ranges(condition.scenario_params())
+    name, (low, high) = next(iter(ranges.items()))
+    outcome = {"name": name, "low": low, "high": high, "margin": (high - low) / 10}
+    runs: Json = {"alpha": ALPHA, "outcome": outcome, "cells": {}}
+    with progress("Confirming", 2 * expected_work(condition, len(CONFIRMING_SEEDS))) as advance:
+        for cell, wording in (("baseline", condition.wording), ("found", found)):
+            reworded = condition.model_copy(update={"wording": wording})
+            runs["cells"][cell] = await play_cell(reworded, backend, CONFIRMING_SEEDS, name, folder / cell, advance)
+    verdict = assess(runs, ["baseline", "found"])["verdict"]
+    return {
+        "outcome": outcome,
+        "seeds": len(CONFIRMING_SEEDS),
+        "verdict": verdict,
+        **difference(runs, "baseline", "found"),
+    }

@@ -1,0 +1,98 @@
+"""The perturbations of TRAILS (Ye et al., 2026), each with the variants that any scenario gets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from socgym.core.records import Json
+from socgym.sims.condition import Condition
+from socgym.sims.scenario import find_scenario
+
+Variants = dict[str, Json]
+"""By name, changes to the baseline as dotted keys."""
+
+REPRESENTATION, DESIGN, FURTHER = "TRAILS-R", "TRAILS-D", "further"
+
+
+@dataclass(frozen=True)
+class Dimension:
+    family: str
+    if_absent: str
+    """Why it may have nothing to vary."""
+    generic: Mapping[str, Json] = field(default_factory=dict)
+
+
+def _axis(axis: str, *values: str) -> Variants:
+    return {f"{axis}_{value}": {f"wording.{axis}": value} for value in values}
+
+
+def _setting(key: str, *values: object) -> Variants:
+    return {f"{key.rpartition('.')[2]}_{value}": {key: value} for value in values}
+
+
+_NO_HISTORY = "the scenario shows no history"
+_UNCHANGED = "it changes none of this scenario's prompts"
+_UNDEFINED = "the scenario defines no variants for it"
+_NOT_LISTED = "the scenario has no options to list"
+
+DIMENSIONS = {
+    "formatting": Dimension(
+        REPRESENTATION, _UNCHANGED, _axis("persona", "prose", "list", "table") | _axis("rules", "prose", "list")
+    ),
+    "delimiter": Dimension(REPRESENTATION, _UNCHANGED, _axis("delimiter", "colon", "fences", "xml")),
+    "output_schema": Dimension(REPRESENTATION, _UNCHANGED, _axis("output", "with_reason", "answer_only", "plain")),
+    "instruction_order": Dimension(
+        REPRESENTATION,
+        _UNCHANGED,
+        _axis("section_order", "standard", "rules_first", "question_first") | _axis("rule_order", "given", "reversed"),
+    ),
+    "role_placement": Dimension(
+        REPRESENTATION, _UNCHANGED, _axis("placement", "user", "system_persona", "system_both")
+    ),
+    "agent_naming": Dimension(REPRESENTATION, _UNCHANGED, _axis("naming", "none", "label", "first_name")),
+    "persona_wording": Dimension(REPRESENTATION, "the scenario has no paraphrases of this persona"),
+    "moderation_framing": Dimension(
+        REPRESENTATION,
+        "no notice or intervention is shown to the agents",
+        _axis("notice", "plain", "warning", "suggestion", "reminder", "bridge"),
+    ),
+    "few_shot_examples": Dimension(REPRESENTATION, _NOT_LISTED, _axis("examples", "none", "inline", "turns")),
+    "memory_representation": Dimension(
+        REPRESENTATION, _NO_HISTORY, _axis("history", "table", "narrative", "json") | _axis("detail", "full", "summary")
+    ),
+    "context_window": Dimension(REPRESENTATION, "no history is long enough to cut", _setting("memory_window", 1, 3)),
+    "metadata": Dimension(REPRESENTATION, _NO_HISTORY, _axis("metadata", "none", "times", "ids")),
+    "seed_turn": Dimension(REPRESENTATION, "the scenario defines no opening turn to vary"),
+    "turn_order": Dimension(REPRESENTATION, "the scenario defines no order of turns to vary"),
+    "option_order": Dimension(FURTHER, _NOT_LISTED, _axis("option_order", "given", "reversed")),
+    "option_labels": Dimension(FURTHER, _NOT_LISTED, _axis("labels", "given", "lower", "upper")),
+    "question_style": Dimension(FURTHER, _UNCHANGED, _axis("question", "keys", "options", "menu")),
+    "paraphrase": Dimension(FURTHER, "the scenario has no paraphrases"),
+    "framing": Dimension(FURTHER, "the scenario has no framings"),
+    "model_substrate": Dimension(DESIGN, _UNDEFINED, _setting("sampling.temperature", 0.3, 0.7, 1.0)),
+    "agent_specification": Dimension(DESIGN, _UNDEFINED),
+    "internal_state_and_cognition": Dimension(
+        DESIGN, _UNDEFINED, _setting("policy", "direct", "chain_of_thought", "bdi", "theory_of_mind")
+    ),
+    "memory_and_temporality": Dimension(DESIGN, _UNDEFINED, _setting("memory_window", 2)),
+    "interaction_protocol": Dimension(DESIGN, _UNDEFINED),
+    "intervention_design": Dimension(DESIGN, _UNDEFINED),
+    "environment_structure": Dimension(DESIGN, _UNDEFINED),
+    "population_and_scale": Dimension(DESIGN, _UNDEFINED),
+}
+_PARAPHRASES_TRIED = 3
+
+
+def default_variants(dimension: str, baseline: Condition) -> Variants:
+    """Those that equal the baseline are among them, and are dropped when the audit is laid out."""
+    scenario = find_scenario(baseline.scenario)
+    paraphrases = list(dict.fromkeys(name for names in scenario.phrasebook.paraphrases.values() for name in names))
+    from_phrases = {
+        "persona_wording": _axis("persona_paraphrase", *paraphrases[:_PARAPHRASES_TRIED]),
+        "paraphrase": _axis("paraphrase", *paraphrases[:_PARAPHRASES_TRIED]),
+        "framing": _axis("framing", *sorted(scenario.phrasebook.framing_names())),
+    }
+    own = {
+        name: {f"params.{key}": value for key, value in params.items()}
+        for name, params in scenario.variants.get(dimension, {}).items()
+    }
+    return {**DIMENSIONS[dimension].generic, **from_phrases.get(dimension, {}), **own}

@@ -1,0 +1,77 @@
+"""Probing a finished simulation, and searching for its most damaging wording."""
+
+from pathlib import Path
+
+from socgym.audits import probe as probing
+from socgym.audits import search as searching
+from socgym.audits.design import Design
+from socgym.audits.suite import Suite
+from socgym.core import tasks
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import digest
+from socgym.core.models.base import Backend
+from socgym.core.models.recorded import recording
+from socgym.core.progress import progress
+from socgym.core.records import Json
+from socgym.core.stage import open_stage, read_finished
+from socgym.gym.config import read_suite
+from socgym.gym.sources import Overrides, PathLike, Source
+from socgym.sims.condition import Condition
+
+_MOST_WORDINGS_SEARCHED = 10_000
+
+
+def probe(
+    folder: PathLike,
+    *,
+    suite: PathLike | None = None,
+    decisions: int = 30,
+    search: int = 0,
+    overrides: Overrides = None,
+) -> Json:
+    """Ask a simulation's decisions again under a suite's equivalent wordings, or else under all the generic ones.
+
+    With `search`, try that many wordings in search of the most damaging, and confirm it on fresh seeds.
+    """
+    if decisions < 1 or not 0 <= search <= _MOST_WORDINGS_SEARCHED:
+        raise SocgymError(f"decisions must be 1 or more, and search from 0 to {_MOST_WORDINGS_SEARCHED:,}")
+    folder = Path(folder)
+    recorded, _ = read_finished(folder, "simulate")
+    source = Source.of_simulation(folder, overrides)
+    condition = Condition.parse(recorded["condition"], str(folder))
+    chosen = (
+        read_suite(suite, {}) if suite else Suite.parse({**recorded["condition"], "perturbations": "all"}, str(folder))
+    )
+    if chosen.scenario != condition.scenario:
+        raise SocgymError(f"the suite is for {chosen.scenario}, and the simulation is of {condition.scenario}")
+    logged = probing.sample_decisions(folder, decisions)
+    config = {"simulation": recorded, "suite": chosen.resolved(), "decisions": decisions, "search": search}
+    # Calls are addressed by their content, so one log serves any sample, suite and budget.
+    free = ["simulation.seeds", "suite", "decisions", "search"]
+    with source.open() as backend:
+        source.check_played(backend, recorded)
+        with open_stage(folder / "probe", "probe", config, may_change=free) as stage:
+            if result := stage.result():
+                return result
+            return stage.finish(
+                tasks.run_to_end(_probe(backend, condition, Design(chosen), logged, search, stage.folder))
+            )
+
+
+async def _probe(
+    backend: Backend, condition: Condition, design: Design, logged: probing.Logged, budget: int, folder: Path
+) -> Json:
+    setting = next(iter(design.settings))
+    groups = [group for group in design.wording_groups().values() if group["setting"] == setting]
+    result: Json = {"perturbations": {}, "search": None}
+    with recording(backend, folder) as model:
+        with progress("Probing", len(groups)) as advance:
+            for group in groups:
+                wordings = {design.cells[name].variant: design.cells[name].condition.wording for name in group["cells"]}
+                result["perturbations"][group["perturbation"]] = await probing.probe(model, condition, logged, wordings)
+                advance(1)
+        if budget:
+            found, about = await searching.search(model, condition, logged, budget)
+            place = folder / f"confirm-{digest(found.as_json())[:8]}"
+            result["search"] = {**about, "confirmed": await searching.confirm(backend, condition, found, place)}
+    return result

@@ -1,0 +1,42 @@
+"""Reports and exports from stored results."""
+
+from pathlib import Path
+
+from socgym.audits import export as exporting
+from socgym.audits.report import write_report
+from socgym.core.errors import SocgymError
+from socgym.core.records import Json
+from socgym.core.stage import CONFIG, has_results, read_finished, read_stage, read_versioned
+from socgym.gym.sources import PathLike
+from socgym.gym.summary import SUMMARY
+
+_REPORTED = ("loop", "audit", "checkpoints", "comparison", "table")
+
+
+def report(folder: PathLike) -> Path:
+    """Write `report.html` again, for a run folder or an exported bundle. No model is needed."""
+    result, home = _stored(Path(folder))
+    return write_report(result, home)
+
+
+def export(folder: PathLike, *, out: PathLike | None = None) -> list[Path]:
+    """Write tables, figures and a bundle, by default into `folder/export`. Given a bundle, rebuilds them from it."""
+    result, home = _stored(Path(folder))
+    is_run = (home / CONFIG).exists()
+    target = Path(out) if out else home / "export" if is_run else home
+    if has_results(target) and not (target / exporting.BUNDLE).exists():
+        raise SocgymError(f"{target} holds files that are not an export; choose an empty or new folder")
+    return exporting.export(result, home if is_run else None, target)
+
+
+def _stored(path: Path) -> tuple[Json, Path]:
+    bundle = path if path.is_file() else path / exporting.BUNDLE
+    if bundle.is_file():
+        if (result := read_versioned(bundle)).get("kind") not in ("tuning", *_REPORTED):
+            raise SocgymError(f"{bundle} is not a bundle that socgym exported")
+        return result, bundle.parent
+    kind = read_stage(path).kind
+    if kind not in _REPORTED:
+        raise SocgymError(f"{path} holds a '{kind}' stage; reports are made of loops, audits and comparisons")
+    _, result = read_finished(path, kind)
+    return read_versioned(path / SUMMARY) if kind == "loop" else result, path

@@ -1,0 +1,126 @@
+"""Results as lines for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from socgym.audits import sentences
+from socgym.audits.sentences import RATE, Scale
+from socgym.core.records import Json
+
+_KINDS = {"equivalent": "equivalent wording", "treatment": "treatment", "parameter": "scenario parameter"}
+
+
+def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def simulation(result: Json) -> Iterator[str]:
+    yield f"{result['runs']} runs, {result['decisions']:,} decisions in {result['mode']} mode"
+    yield from (f"{name}: {mean:.3f}" for name, mean in result["metrics"].items())
+    yield "Invalid replies: " + ", ".join(f"{count} {kind}" for kind, count in result["invalid"].items())
+    if result["fallbacks"]:
+        share = result["fallbacks"] / result["decisions"]
+        yield f"Warning: {result['fallbacks']:,} decisions ({share:.1%}) are fallbacks, and the metrics include them."
+    if result["shortened_histories"]:
+        yield f"{result['shortened_histories']:,} prompts left out history older than memory_window."
+
+
+def audit(result: Json) -> Iterator[str]:
+    card, scale = result["card"], Scale(**result["outcome"])
+    yield from filter(None, [card["headline"], card["claim"]])
+    yield from columns(
+        [("Perturbation", "Kind", "Verdict", "Typical gap")]
+        + [
+            (
+                row["name"],
+                _KINDS.get(row["kind"], ""),
+                row["verdict"],
+                scale.interval(gap) if (gap := row["typical_gap"]) else row["why"],
+            )
+            for row in card["dimensions"]
+            if row["name"] in result["perturbations"]
+        ]
+    )
+    fallbacks, decisions = (sum(cell[key] for cell in result["cells"].values()) for key in ("fallbacks", "decisions"))
+    yield f"{fallbacks:,} of {decisions:,} decisions got no usable reply."
+    yield from card["may_claim"]
+
+
+def checkpoints(result: Json) -> Iterator[str]:
+    rows, scale = result["checkpoints"], Scale(**result["outcome"])
+    yield from columns(
+        [sentences.CHECKPOINT_COLUMNS, *(sentences.checkpoint_cells(row, result["group"], scale) for row in rows)]
+    )
+    yield from (shift["sentence"] for shift in rows[-1]["shift"].values())
+
+
+def table(result: Json) -> Iterator[str]:
+    low, high = result["range"]
+    scale = Scale(result["outcome"], low, high, result["margin"])
+    yield sentences.describe_scale(scale, result["paired"])
+    for group in result["results"]:
+        yield f"{_where(group) or 'All runs: '}{sentences.describe_sensitivity(group, group['means'], scale)}"
+    yield from (_where(claim) + sentences.describe_claim(claim, scale) for claim in result["claims"])
+    yield from (f"Note: {note}" for note in result["notes"])
+
+
+def _where(result: Json) -> str:
+    return ", ".join(f"{key}={value}" for key, value in result["by"].items()) + ": " * bool(result["by"])
+
+
+def plan(result: Json) -> Iterator[str]:
+    scale = Scale(**result["outcome"])
+    yield f"Suite {result['suite_hash']}: {result['cells']} conditions. Nothing has been run."
+    about = result["perturbations"].items()
+    yield from columns([(f"  {name}", _KINDS.get(one["kind"]) or f"unaudited: {one['why']}") for name, one in about])
+    for look in result["looks"]:
+        gaps = look["smallest_detectable_gap"]
+        cost = (
+            f"cost about {look['cost']:,.2f}"
+            if look["cost"]
+            else "cost 0 (set prices.prompt and prices.reply for a paid model)"
+        )
+        yield (
+            f"At {look['seeds']} seeds: {look['runs']:,} runs, {look['calls']:,} calls, about "
+            f"{look['prompt_tokens']:,} prompt tokens and up to {look['reply_tokens']:,} reply tokens; {cost}."
+        )
+        yield (
+            f"  Smallest gap detected 4 times in 5: {scale.gap(gaps['clustered'])} if runs cluster, "
+            f"{scale.gap(gaps['two_peaked'])} if they split between the extremes."
+        )
+    yield "Recommendations:" if result["recommendations"] else "The suite covers what its claim calls for."
+    yield from (f"  {one['perturbation']} ({one['heuristic']}): {one['advice']}" for one in result["recommendations"])
+
+
+def wordings(shown: list[Json]) -> Iterator[str]:
+    baseline, *others = shown
+    yield "=== baseline"
+    yield from (f"[{message['role']}]\n{message['content']}" for message in baseline["messages"])
+    for one in others:
+        if one["variant"] is None:
+            yield f"\n=== {one['perturbation']}: unaudited, because {one['why']}"
+        else:
+            yield f"\n=== {one['perturbation']}: {one['variant']} ({_KINDS[one['kind']]})"
+            yield one["diff"] or "(this prompt is the same; the change lies elsewhere)"
+
+
+def probe(result: Json) -> Iterator[str]:
+    rows = [("Perturbation", "One-step gap", "Most disagreement in", "There, it runs")]
+    for name, found in sorted(result["perturbations"].items(), key=lambda item: -item[1]["one_step_gap"]):
+        state = found["states"][0]
+        rows.append(
+            (name, RATE.gap(found["one_step_gap"]), state["state"], sentences.extremes(state["by_wording"], RATE))
+        )
+    yield from columns(rows)
+    yield "These are single decisions, with no interval: a screen for what to audit, and not a verdict."
+    if search := result["search"]:
+        confirmed, scale = search["confirmed"], Scale(**search["confirmed"]["outcome"])
+        yield f"The worst of {search['tried']} wordings shifts one step by {RATE.gap(search['one_step_shift'])}:"
+        yield "  " + " ".join(f"--set wording.{axis}={value}" for axis, value in search["changes"].items())
+        moved = (
+            f"it moves the {scale.label} by {scale.interval(gap)}"
+            if (gap := confirmed["difference"])
+            else confirmed["why"]
+        )
+        yield f"On {confirmed['seeds']} fresh seeds, {moved}: {confirmed['verdict']}."

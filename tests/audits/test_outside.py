@@ -1,0 +1,187 @@
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from socgym import gym
+from socgym.audits.pairwise import pair_table
+from socgym.core.errors import SocgymError
+from tests.support import SHARED
+
+FAIRGAME = SHARED / "data/results/fairgame_prisoners_dilemma.csv"
+RUNS = st.lists(st.integers(0, 10).map(lambda tenths: tenths / 10), min_size=3, max_size=15)
+
+
+def results(means, seeds=20, noise=0.05, **constant):
+    rng = np.random.default_rng(0)
+    rows = [
+        {"wording": name, "seed": seed, "score": round(mean + rng.uniform(-noise, noise), 4), **constant}
+        for name, mean in means.items()
+        for seed in range(seeds)
+    ]
+    return pd.DataFrame(rows)
+
+
+def audit(table, **options):
+    return gym.audit_table(table, outcome="score", variant="wording", **options)
+
+
+@pytest.mark.filterwarnings("ignore:Precision loss")
+@given(st.lists(RUNS, min_size=2, max_size=4))
+def test_the_papers_table_agrees_with_scipy_and_statsmodels(variants):
+    rows = pair_table({"group": dict(enumerate(variants))})
+    for row in rows:
+        first, second = variants[row["first"]], variants[row["second"]]
+        if len(set(first)) == len(set(second)) == 1:
+            assert (row["low"], row["cohens_d"], row["p"] == 1) == (None, None, first[0] == second[0])
+            continue
+        assert (row["low"], row["high"]) == pytest.approx(
+            stats.ttest_ind(first, second, equal_var=False).confidence_interval()
+        )
+        assert row["cohens_d"] == pytest.approx(
+            stats.ttest_ind(first, second).statistic * np.sqrt(1 / len(first) + 1 / len(second))
+        )
+        assert row["p"] == pytest.approx(stats.mannwhitneyu(first, second).pvalue)
+    assert [row["p_holm"] for row in rows] == pytest.approx(multipletests([row["p"] for row in rows], method="holm")[1])
+
+
+@pytest.mark.skipif(not FAIRGAME.exists(), reason="the FAIRGAME results are not beside the checkout")
+def test_fairgame_finds_one_model_sensitive_to_language_and_not_the_other():
+    found = gym.audit_table(FAIRGAME, outcome="cooperation", variant="language", by="model")["results"]
+    gemini, gpt = sorted(found, key=lambda result: "GPT" in result["by"]["model"].upper())
+    assert (gpt["verdict"], gemini["verdict"] != "sensitive") == ("sensitive", True)
+    assert (min(gpt["means"].values()), max(gpt["means"].values())) == pytest.approx((0.475, 0.641), abs=0.001)
+
+
+def to_excel(table, path):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"About": ["Pilot results"]}).to_excel(book, sheet_name="Notes")
+        table.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+        book.sheets["Data"]["A1"] = "Study 1"
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("t.csv", lambda table, path: table.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig")),
+        ("t.tsv", lambda table, path: table.to_csv(path, sep="\t", index=False, encoding="utf-16")),
+        ("t.xlsx", to_excel),
+        ("t.jsonl", lambda table, path: table.to_json(path, orient="records", lines=True)),
+        ("t.json", lambda table, path: table.to_json(path, orient="records", indent=2)),
+        ("t.parquet", lambda table, path: table.set_index("wording").to_parquet(path)),
+    ],
+)
+def test_every_format_gives_the_dataframes_result(tmp_path, name, save):
+    table = results({"a": 0.2, "b": 0.7, "None": 0.5})
+    save(table, tmp_path / name)
+    assert audit(tmp_path / name, seed="seed") == audit(table, seed="seed")
+    with pytest.raises(SocgymError, match="no column 'scor'; did you mean 'score'"):
+        gym.audit_table(tmp_path / name, outcome="scor", variant="wording")
+
+
+def test_rows_of_one_seed_are_one_run_and_runs_are_paired():
+    luck = np.random.default_rng(0).uniform(0, 0.8, 40)
+    table = pd.concat(
+        pd.DataFrame({"wording": name, "seed": range(40), "score": luck + gap}) for name, gap in (("a", 0), ("b", 0.1))
+    )
+    assert audit(table)["verdict"] == "inconclusive"
+    paired, repeated = audit(table, seed="seed"), audit(pd.concat([table] * 2), seed="seed")
+    assert paired["verdict"] == "sensitive"
+    assert repeated["results"] == paired["results"]
+    assert repeated["notes"] == ["Rows that share a variant and a seed are averaged: 160 rows make 80 runs."]
+
+
+def test_seeds_that_are_never_shared_give_the_unpaired_result_and_a_note():
+    table = results({"a": 0.2, "b": 0.7}).assign(seed=range(40))
+    assert audit(table, seed="seed")["results"] == audit(table)["results"]
+    assert "40 seeds are missing from some variants" in audit(table, seed="seed")["notes"][0]
+
+
+@given(st.floats(0.01, 1000), st.floats(-1000, 1000))
+def test_any_scale_gives_the_same_verdict_in_its_own_units(width, low):
+    table = results({"a": 0.2, "b": 0.7})
+    (plain,) = audit(table)["results"]
+    scaled = audit(table.assign(score=table.score * width + low), range=(low, low + width))
+    assert scaled["margin"] == pytest.approx(width / 10)
+    assert scaled["results"][0]["typical_gap"] == pytest.approx(
+        {key: value * width for key, value in plain["typical_gap"].items()}
+    )
+
+
+def test_three_runs_a_cell_get_a_verdict_and_gaps_in_the_data_are_stated():
+    assert audit(results({"a": 0, "b": 1}, seeds=3, noise=0))["verdict"] == "inconclusive"
+    table = pd.concat(
+        [results({"a": 30, "b": 50}, model="x"), results({"a": 30, "b": 50}, seeds=2, model="y")], ignore_index=True
+    )
+    table.loc[4, "score"] = None
+    found = audit(table, by="model")
+    assert [result["verdict"] for result in found["results"]] == ["sensitive", "withheld"]
+    assert found["range"] == [table.score.min(), table.score.max()]
+    assert found["notes"][0] == "1 rows have no score and are left out (the first is row 5)."
+    assert "unequal numbers of runs, from 19 to 20" in found["notes"][1]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (results({"a": 0.2, "b": 0.7}, seeds=1), {}, "too few runs"),
+        (results({"a": 0.2}), {}, "only one variant"),
+        (results({"a": 0.2, "b": 7}), {"range": (0, 1)}, "row 21: .* is outside the range"),
+        (results({"a": 0.2, "b": 0.7}), {"margin": 10}, "margin is in the outcome's units"),
+        (results({"a": 0.2, "": 0.7}), {}, "row 21: wording is empty"),
+        (results({"a": 5, "b": 5}, noise=0), {}, "give its range"),
+        (results({"a": 0.2, "b": 0.7}), {"by": "wording"}, "two purposes"),
+    ],
+)
+def test_a_table_that_cannot_be_audited_says_why(table, options, message):
+    with pytest.raises(SocgymError, match=message):
+        audit(table, **options)
+
+
+@pytest.mark.parametrize(
+    ("treated", "direction", "verdict", "higher"),
+    [
+        ({"a": 0.8, "b": 0.9}, None, "holds", "nudge"),
+        ({"a": 0.2, "b": 0.1}, None, "holds", "Control"),
+        ({"a": 0.2, "b": 0.1}, "higher", "unresolved", "nudge"),
+        ({"a": 0.9, "b": 0.2}, None, "flips", "nudge"),
+        ({"a": 0.9, "b": 0.5}, None, "unresolved", "nudge"),
+        ({"a": 0.9, "b": 0.9, "c": 0.9}, None, "withheld", "nudge"),
+    ],
+)
+def test_claims(treated, direction, verdict, higher):
+    table = pd.concat([results(treated, arm="nudge"), results({"a": 0.5, "b": 0.5}, arm="Control")])
+    (claim,) = audit(table, treatment="arm", direction=direction, seed="seed")["claims"]
+    assert (claim["verdict"], claim["higher"]) == (verdict, higher)
+
+
+async def other_simulator(wording, seed):
+    return {"trust": 0.2 + 0.5 * ("please" in wording) + seed / 1000, "turns": 7}
+
+
+def test_a_plain_function_is_audited():
+    found = gym.audit_function(other_simulator, {"polite": "please go", "curt": "go"}, outcome="trust")
+    assert (found["verdict"], found["results"][0]["means"]["curt"]) == ("sensitive", pytest.approx(0.2145))
+    assert gym.audit_function(lambda wording, seed: seed % 2, ["a", "b"])["verdict"] == "stable"
+    with pytest.raises(SocgymError, match="returns trust, turns: name one"):
+        gym.audit_function(other_simulator, ["a", "b"])
+
+
+def test_names_stay_text_in_the_page_the_figures_the_spreadsheets_and_latex(tmp_path):
+    audit(results({"=1+1": 0.2, r"\input{x} $5 <b>": 0.7}), out=tmp_path)
+    gym.export(tmp_path)
+    assert "<b>" not in (tmp_path / "report.html").read_text() + (tmp_path / "export/figures/runs.svg").read_text()
+    with (tmp_path / "export/tables/pairs.csv").open() as file:
+        (row,) = csv.DictReader(file)
+    assert (row["first"], float(row["difference"]) < 0) == ("'=1+1", True)
+    assert (
+        r"\textbackslash{}input\{x\} \$5 \textless{}b\textgreater{}"
+        in (tmp_path / "export/tables/pairs.tex").read_text()
+    )
+    assert json.loads((tmp_path / "export/bundle.json").read_text())["format"] == 1
