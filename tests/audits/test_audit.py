@@ -4,6 +4,7 @@ import pytest
 
 from socgym.audits.audit import audit
 from socgym.audits.comparison import compare
+from socgym.audits.design import Design
 from socgym.audits.sentences import Scale, describe_shift
 from socgym.audits.suite import Suite
 from socgym.core.errors import SocgymError
@@ -26,7 +27,7 @@ def swayed_by_order(text):
 
 
 def reciprocates(text):
-    last_row = text.partition("\n\nQuestion")[0].splitlines()[-1]
+    last_row = text.partition("\nThis is round")[0].splitlines()[-1]
     return 0.1 if "Defect" in last_row else 0.9
 
 
@@ -96,4 +97,4 @@ def test_audits_at_different_temperatures_are_not_comparable(tmp_path):
 )
 def test_an_unfair_or_mistyped_suite_is_refused(changes, message):
     with pytest.raises(SocgymError, match=message):
-        Suite.parse(SUITE | changes, "test")
+        Design(Suite.parse(SUITE | changes, "test"))
