@@ -19,20 +19,27 @@ from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
-from socgym.core.models.base import Backend, BackendSettings
+from socgym.core.models.base import Backend
 from socgym.core.models.opening import open_model
 from socgym.core.models.recorded import Address, RecordedModel, recording
+from socgym.core.models.settings import BackendSettings
+from socgym.core.models.usage import Meter
 from socgym.core.progress import progress, say
 from socgym.core.records import Json
 from socgym.core.stage import CONFIG, FORMAT, Stage, open_stage, read_stage
 from socgym.sims.reference import find_reference
 from socgym.sims.simulation import expected_work, model_decisions
 
-NO_EFFECT_ON_RUNS = ["suite_hash", "suite.prices", "suite.probe", "suite.free_replies"]
+NO_EFFECT_ON_RUNS = ["suite_hash", "suite.probe", "suite.free_replies"]
 
 
 async def audit(
-    suite: Suite, backend: Backend, folder: Path, label: str = "Audit", others: BackendSettings | None = None
+    suite: Suite,
+    backend: Backend,
+    folder: Path,
+    label: str = "Audit",
+    others: BackendSettings | None = None,
+    meter: Meter | None = None,
 ) -> Json:
     """`others` are the settings for any further model that a variant names."""
     design = Design(suite)
@@ -48,7 +55,7 @@ async def audit(
         settings = (others or BackendSettings()).model_copy(update={"revision": None})
         further = {cell.model for cell in design.cells.values() if cell.model}
         backends: dict[str | None, Backend] = {
-            name: stack.enter_context(open_model(name, settings)) for name in further
+            name: stack.enter_context(open_model(name, settings, None, meter)) for name in further
         }
         backends[None] = backend
         stage = stack.enter_context(

@@ -13,7 +13,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.stage import FORMAT, describe_difference, differences
 
-_NO_EFFECT_ON_RUNS = ("suite.seeds", "suite.planned_looks", "suite.prices", "suite.probe", "suite.free_replies")
+_NO_EFFECT_ON_RUNS = ("suite.seeds", "suite.planned_looks", "suite.probe", "suite.free_replies")
 
 
 def compare(before: Json, after: Json) -> Json:

@@ -11,6 +11,7 @@ from socgym.audits.verdicts import ALPHA
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.models.base import GenerateRequest
+from socgym.core.models.settings import Prices
 from socgym.core.records import Json
 from socgym.sims.scenario import find_scenario
 
@@ -21,7 +22,7 @@ _POWER = 0.8
 SPREADS = {"two_peaked": 0.5, "clustered": 0.15}
 
 
-def plan(suite: Suite) -> Json:
+def plan(suite: Suite, prices: Prices) -> Json:
     design = Design(suite)
     low, high = design.ranges()[suite.outcome_name]
     most_cells = max(len(group["cells"]) for group in design.groups.values())
@@ -30,7 +31,7 @@ def plan(suite: Suite) -> Json:
     looks = [
         {
             "seeds": seeds,
-            **_cost(design, seeds),
+            **_cost(design, seeds, prices),
             "smallest_detectable_gap": {
                 name: detectable_gap(seeds, most_cells, spread, alpha) * (high - low)
                 for name, spread in SPREADS.items()
@@ -55,7 +56,7 @@ def detectable_gap(seeds: int, variants: int, spread: float, alpha: float) -> fl
     return min(reach * math.sqrt((2 * spread**2 + 1 / (seeds + 1)) / seeds), 1)
 
 
-def _cost(design: Design, seeds: int) -> Json:
+def _cost(design: Design, seeds: int, prices: Prices) -> Json:
     """From a rehearsal of each cell. Replies count at their limit; retries and the cache's savings do not count."""
     suite, contrast = design.suite, find_scenario(design.suite.scenario).contrast
     probed = {name for group in design.wording_groups().values() for name in group["cells"]}
@@ -77,7 +78,7 @@ def _cost(design: Design, seeds: int) -> Json:
         "calls": round(calls),
         "prompt_tokens": round(prompt),
         "reply_tokens": round(reply),
-        "cost": (prompt * suite.prices.prompt + reply * suite.prices.reply) / 1e6,
+        "cost": prices.of(prompt, reply),
     }
 
 

@@ -53,13 +53,6 @@ class Claim(Settings):
     """Whether it speaks of LLM agents at large, and not of one model."""
 
 
-class Prices(Settings):
-    """Of a million tokens, for the plan's estimate."""
-
-    prompt: float = Field(default=0, ge=0)
-    reply: float = Field(default=0, ge=0)
-
-
 class Suite(Condition, Versioned):
     """The baseline condition, and what to set against it."""
 
@@ -92,7 +85,6 @@ class Suite(Condition, Versioned):
     free_replies: int = Field(default=0, ge=0)
     """Logged decisions, for each wording, that are also asked in free mode to see whether the reply is valid."""
     reference: ReferenceSettings = ReferenceSettings()
-    prices: Prices = Prices()
 
     @property
     def baseline(self) -> Condition:

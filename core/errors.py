@@ -13,7 +13,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     """The end of an error message: the nearest known name, or else the choices."""
     choices = sorted(known)
     by_folded = {choice.casefold(): choice for choice in choices}
-    if close := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+    containing = [folded for folded in by_folded if len(name) > 2 and name.casefold() in folded]
+    if close := difflib.get_close_matches(name.casefold(), by_folded, n=1) or sorted(containing, key=len):
         return f"did you mean '{by_folded[close[0]]}'?"
     if not choices:
         return "there are none to choose from"
@@ -28,8 +29,8 @@ def first_line(error: BaseException) -> str:
     return next((line.strip() for line in str(error).splitlines() if line.strip()), type(error).__name__)
 
 
-def require_train_extra(purpose: str) -> None:
-    for module in ("torch", "transformers", "peft", "trl"):
+def require_train_extra(purpose: str, modules: Iterable[str] = ("torch", "transformers", "peft", "trl")) -> None:
+    for module in modules:
         if importlib.util.find_spec(module) is None:
             raise SocgymError(
                 f"{purpose} needs the 'train' extra ({module} is missing): in a socgym checkout, "

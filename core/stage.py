@@ -95,7 +95,7 @@ def has_results(folder: Path) -> bool:
         and path.name != CONFIG
         and path.suffix not in _NOT_RESULTS
         and not path.name.startswith(".")
-        and path.relative_to(folder).parts[0] != "wandb"
+        and path.relative_to(folder).parts[0] not in ("wandb", "usage")
         for path in folder.rglob("*")
     )
 

@@ -10,6 +10,7 @@ from socgym.core.errors import SocgymError
 
 if TYPE_CHECKING:
     from socgym.gym.auditing import audit, compare, plan, wordings
+    from socgym.gym.checking import doctor
     from socgym.gym.outside import audit_function, audit_table
     from socgym.gym.probing import probe
     from socgym.gym.publishing import export, report
@@ -21,6 +22,7 @@ __all__ = [
     "audit_function",
     "audit_table",
     "compare",
+    "doctor",
     "export",
     "judge",
     "plan",
@@ -34,6 +36,7 @@ __all__ = [
 
 _HOMES = {
     "auditing": ("audit", "compare", "plan", "wordings"),
+    "checking": ("doctor",),
     "outside": ("audit_function", "audit_table"),
     "probing": ("probe",),
     "publishing": ("export", "report"),

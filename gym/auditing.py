@@ -15,11 +15,12 @@ from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest, digest_files
 from socgym.core.models.base import Message
+from socgym.core.models.usage import Meter
 from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.core.stage import open_stage, read_finished
 from socgym.gym.config import read_suite
-from socgym.gym.sources import Overrides, PathLike, Source
+from socgym.gym.sources import Overrides, PathLike, Source, with_usage
 from socgym.sims.scenario import scenario_names
 
 _ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -37,10 +38,18 @@ def audit(
     source, rest = Source.named(model, None, overrides)
     plan, folder = read_suite(suite, rest), Path(out)
     given = [Path(adapters)] if isinstance(adapters, PathLike) else list(map(Path, adapters))
+    with source.metering(folder) as meter:
+        result = _audit_all(plan, source, given, folder, meter)
+    return with_usage(result, folder)
+
+
+def _audit_all(plan: Suite, source: Source, given: list[Path], folder: Path, meter: Meter) -> Json:
     if not given or (
         len(given) == 1 and (given[0] / _ADAPTER_WEIGHTS).exists() and not any(given[0].glob(f"*/{_ADAPTER_WEIGHTS}"))
     ):
-        return _audit_one(plan, source.model_copy(update={"adapter": given[0] if given else None}), folder, "Audit")
+        return _audit_one(
+            plan, source.model_copy(update={"adapter": given[0] if given else None}), folder, "Audit", meter
+        )
     checkpoints = {"base": None, **_find_checkpoints(given)}
     if not any(about["kind"] == "equivalent" for about in Design(plan).perturbations.values()):
         raise SocgymError("the suite varies no equivalent wording, so there is no sensitivity to compare")
@@ -49,7 +58,9 @@ def audit(
     free = ["checkpoints", *audit_stage.NO_EFFECT_ON_RUNS]
     with open_stage(folder, "checkpoints", config, may_grow=["suite.seeds"], may_change=free) as stage:
         audits = {
-            name: _audit_one(plan, source.model_copy(update={"adapter": adapter}), folder / name, f"Audit of {name}")
+            name: _audit_one(
+                plan, source.model_copy(update={"adapter": adapter}), folder / name, f"Audit of {name}", meter
+            )
             for name, adapter in checkpoints.items()
         }
         result = stage.finish(over_training(audits))
@@ -57,9 +68,9 @@ def audit(
         return result
 
 
-def _audit_one(suite: Suite, source: Source, folder: Path, label: str) -> Json:
-    with source.open() as backend:
-        result = tasks.run_to_end(audit_stage.audit(suite, backend, folder, label, source.backend))
+def _audit_one(suite: Suite, source: Source, folder: Path, label: str, meter: Meter) -> Json:
+    with source.open_with(meter) as backend:
+        result = tasks.run_to_end(audit_stage.audit(suite, backend, folder, label, source.backend, meter))
     write_report(result, folder)
     return result
 
@@ -99,7 +110,8 @@ def compare(*folders: PathLike, out: PathLike | None = None) -> Json:
 
 def plan(suite: PathLike, *, overrides: Overrides = None) -> Json:
     """What an audit would cost, could detect and leaves out. No model is called."""
-    return planning.plan(read_suite(suite, Source.named("none", None, overrides)[1]))
+    source, rest = Source.named("none", None, overrides)
+    return planning.plan(read_suite(suite, rest), source.backend.prices)
 
 
 def wordings(suite: PathLike, *, overrides: Overrides = None) -> list[Json]:

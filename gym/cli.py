@@ -23,11 +23,14 @@ app = typer.Typer(
 )
 
 _OUT_HELP = "The run folder. Give the same one again to resume."
-_MODEL_HELP = "A hub name, a model folder, or scripted:random|first|last."
+_MODEL_HELP = "A hub name, a model folder, vllm:NAME, openai:NAME, or scripted:random|first|last."
 Out = Annotated[Path, typer.Option(help=_OUT_HELP)]
 SuiteName = Annotated[str, typer.Argument(help="A suite's path, or a shipped one's name.")]
 Folder = Annotated[Path, typer.Argument(help="A run folder.")]
 Model = Annotated[str, typer.Option(help=_MODEL_HELP)]
+BaseUrl = Annotated[
+    list[str] | None, typer.Option(help="The server of an openai: model, ending in /v1. Repeat it for replicas.")
+]
 Adapter = Annotated[Path | None, typer.Option(help="A PEFT adapter's folder.")]
 Mode = Annotated[str | None, typer.Option(help="How answers are got: choice, free or constrained.")]
 SeenSuite = Annotated[str | None, typer.Option(help="A suite whose seen wordings to use.")]
@@ -37,9 +40,10 @@ Sets = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
 
 
-def _overrides(sets: list[str] | None, **flags: object) -> dict[str, Any]:
+def _overrides(sets: list[str] | None, base_url: list[str] | None = None, **flags: object) -> dict[str, Any]:
     from socgym.core.settings import parse_overrides
 
+    flags["backend.base_url"] = base_url or None
     return parse_overrides(sets or []) | {key: value for key, value in flags.items() if value is not None}
 
 
@@ -47,6 +51,10 @@ def _terminal() -> ModuleType:
     from socgym.gym import terminal
 
     return terminal
+
+
+def _usage(result: dict[str, Any]) -> list[str]:
+    return list(_terminal().usage(result.get("usage")))
 
 
 def _report_line(out: Path | None) -> str | None:
@@ -69,7 +77,9 @@ def demo(out: Out = Path("runs/demo"), sets: Sets = None, as_json: AsJson = Fals
 def run(
     config: Annotated[str, typer.Argument(help="A loop config's path, or a shipped one's name.")],
     out: Out,
-    model: Annotated[str | None, typer.Option(help="A hub name or model folder, in place of the config's.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A hub name, model folder or vllm:NAME, in place of the config's.")
+    ] = None,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
@@ -95,12 +105,15 @@ def simulate(
     seeds: Annotated[int, typer.Option(help="How many runs.")] = 30,
     mode: Mode = None,
     adapter: Adapter = None,
+    base_url: BaseUrl = None,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Run one condition over many seeds."""
-    result = gym.simulate(scenario, model, out, seeds=seeds, adapter=adapter, overrides=_overrides(sets, mode=mode))
-    _show(result, as_json, *_terminal().simulation(result))
+    result = gym.simulate(
+        scenario, model, out, seeds=seeds, adapter=adapter, overrides=_overrides(sets, base_url, mode=mode)
+    )
+    _show(result, as_json, *_terminal().simulation(result), *_usage(result))
 
 
 class FailOn(StrEnum):
@@ -127,6 +140,7 @@ def audit(
     adapter: Annotated[
         list[Path] | None, typer.Option(help="A PEFT adapter, or a folder of them; may be repeated.")
     ] = None,
+    base_url: BaseUrl = None,
     mode: Mode = None,
     seeds: Annotated[int | None, typer.Option(help="Runs a condition, in place of the suite's.")] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Only state the cost, the power and what is missing.")] = False,
@@ -135,7 +149,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Test a claim, and measure how much results depend on wording."""
-    overrides = _overrides(sets, mode=mode, seeds=seeds)
+    overrides = _overrides(sets, base_url, mode=mode, seeds=seeds)
     if plan:
         planned = gym.plan(suite, overrides=overrides)
         return _show(planned, as_json, *_terminal().plan(planned))
@@ -143,7 +157,7 @@ def audit(
         raise SocgymError("an audit needs --model and --out, unless it is only a --plan")
     result = gym.audit(suite, model, out, adapters=adapter or (), overrides=overrides)
     lines = getattr(_terminal(), result["kind"])(result)
-    _show(result, as_json, *lines, _report_line(out))
+    _show(result, as_json, *lines, *_usage(result), _report_line(out))
     _exit_for(result["verdict"], fail_on)
 
 
@@ -216,7 +230,7 @@ def probe(
 ) -> None:
     """Ask logged decisions again in other wordings: a cheap screen."""
     result = gym.probe(folder, suite=suite, decisions=decisions, search=search, overrides=_overrides(sets))
-    _show(result, as_json, *_terminal().probe(result))
+    _show(result, as_json, *_terminal().probe(result), *_usage(result))
 
 
 @app.command(epilog="Example: socgym compare runs/demo/audit-0 runs/demo/audit-1")
@@ -238,7 +252,13 @@ def judge(folder: Folder, suite: SeenSuite = None, sets: Sets = None, as_json: A
     from socgym.judges.judging import describe_judging
 
     result = gym.judge(folder, suite=suite, overrides=_overrides(sets))
-    _show(result, as_json, describe_judging(result), f"Judgements: {folder / 'judge' / 'judgements.jsonl'}")
+    _show(
+        result,
+        as_json,
+        describe_judging(result),
+        *_usage(result),
+        f"Judgements: {folder / 'judge' / 'judgements.jsonl'}",
+    )
 
 
 @app.command(epilog="Example: socgym train runs/a --method dpo --suite demo")
@@ -270,6 +290,20 @@ def export(
     """Write tables and figures for a paper, and a bundle that rebuilds them."""
     files = gym.export(folder, out=out)
     _show({"files": list(map(str, files))}, as_json, f"{len(files)} files in {files[0].parent}")
+
+
+@app.command(epilog="Example: socgym doctor --model openai:gpt-4.1-mini")
+def doctor(
+    model: Annotated[str | None, typer.Option(help="Also send this model a few short calls. " + _MODEL_HELP)] = None,
+    base_url: BaseUrl = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what works on this machine, and how to mend what does not."""
+    checks = gym.doctor(model, overrides=_overrides(sets, base_url))
+    _show(checks, as_json, *_terminal().doctor(checks))
+    if any(check["name"] == "free mode" and not check["ok"] for check in checks):
+        raise typer.Exit(1)
 
 
 def main() -> None:

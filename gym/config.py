@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from socgym.audits.suite import Name, Suite
 from socgym.core.errors import SocgymError, unknown
-from socgym.core.models.base import BackendSettings
+from socgym.core.models.settings import BackendSettings
 from socgym.core.records import Json
 from socgym.core.settings import Settings, Versioned, override
 from socgym.core.tracking import TrackingSettings

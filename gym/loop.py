@@ -1,6 +1,7 @@
 """The whole loop: audit, then simulate, judge and tune for some rounds, then audit again."""
 
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 from socgym.audits.audit import audit
@@ -10,7 +11,9 @@ from socgym.audits.report import write_report
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.base import Backend
-from socgym.core.models.opening import is_local, open_model
+from socgym.core.models.opening import check_settings_apply, open_model, weights_of
+from socgym.core.models.settings import RESOURCES
+from socgym.core.models.usage import Meter
 from socgym.core.progress import progress, say
 from socgym.core.records import Json, write_json
 from socgym.core.stage import has_results, open_stage
@@ -27,9 +30,7 @@ from socgym.sims.simulation import NothingUsable, expected_work, simulate
 # Far above the audit's seeds, so that no audited run is ever trained on.
 _SEEDS_A_ROUND = 1_000_000_000
 _RESOURCES = [
-    "backend.device",
-    "backend.cache_mb",
-    "backend.revision",
+    *RESOURCES,
     "wandb",
     "audit_every_round",
     "reference.table",
@@ -50,13 +51,14 @@ def run_loop(config: LoopConfig, folder: Path) -> Json:
             folder, "loop", resolved, may_grow=["rounds", "suite.seeds"], may_change=_RESOURCES + unused
         ) as stage,
         tracking(config.wandb, folder, resolved) as tracker,
+        closing(Meter(config.backend, folder)) as meter,
     ):
         audits: list[Json] = []
         rounds: list[Json] = []
         adapter = None
         for done in range(config.rounds + 1):
             place = folder / f"round-{done + 1}"
-            with open_model(config.model, config.backend, adapter) as backend:
+            with open_model(config.model, config.backend, adapter, meter) as backend:
                 if done in (0, config.rounds) or config.audit_every_round:
                     audits.append(_audit(config, backend, done, folder, tracker))
                 if done == config.rounds:
@@ -85,7 +87,8 @@ def publish_adapter(adapter: Path, folder: Path) -> None:
 
 
 def _check_before_spending(config: LoopConfig, folder: Path) -> Reference | None:
-    if not is_local(config.model):
+    check_settings_apply(config.model, config.backend)
+    if not weights_of(config.model):
         raise SocgymError(f"{config.model} has no weights to tune: give a hub name or a model folder")
     require_train_extra("tuning")
     reference = find_reference(config.suite.scenario, config.reference)
@@ -158,5 +161,7 @@ def _tune(config: LoopConfig, state: list[str] | None, adapter: Path | None, fol
         pairs=config.train.method == "dpo",
         folder=folder / "rows",
     )
-    trained = train(folder / "rows" / ROWS, config.model, config.backend, adapter, config.train, folder / "train")
+    trained = train(
+        folder / "rows" / ROWS, str(weights_of(config.model)), config.backend, adapter, config.train, folder / "train"
+    )
     return {"rows": rows, "train": trained}

@@ -15,7 +15,7 @@ from socgym.core.progress import progress
 from socgym.core.records import Json
 from socgym.core.stage import open_stage, read_finished
 from socgym.gym.config import read_suite
-from socgym.gym.sources import Overrides, PathLike, Source
+from socgym.gym.sources import Overrides, PathLike, Source, with_usage
 from socgym.sims.condition import Condition
 
 _MOST_WORDINGS_SEARCHED = 10_000
@@ -48,14 +48,13 @@ def probe(
     config = {"simulation": recorded, "suite": chosen.resolved(), "decisions": decisions, "search": search}
     # Calls are addressed by their content, so one log serves any sample, suite and budget.
     free = ["simulation.seeds", "suite", "decisions", "search"]
-    with source.open() as backend:
+    with source.open(folder) as backend:
         source.check_played(backend, recorded)
         with open_stage(folder / "probe", "probe", config, may_change=free) as stage:
-            if result := stage.result():
-                return result
-            return stage.finish(
+            result = stage.result() or stage.finish(
                 tasks.run_to_end(_probe(backend, condition, Design(chosen), logged, search, stage.folder))
             )
+    return with_usage(result, folder)
 
 
 async def _probe(

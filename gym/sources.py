@@ -1,19 +1,25 @@
 """Where a model is to be found. Unlike its identity, that may change between two commands."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import Backend, BackendSettings
-from socgym.core.models.opening import open_model
+from socgym.core.models.base import Backend
+from socgym.core.models.opening import anchored, check_settings_apply, open_model
+from socgym.core.models.settings import BackendSettings
+from socgym.core.models.usage import Meter, read_usage
 from socgym.core.records import Json, read_json
 from socgym.core.settings import Versioned, override
 
 Overrides = Mapping[str, Any] | None
 PathLike = str | Path
 MODEL = "model.json"
+
+
+def with_usage(result: Json, folder: Path) -> Json:
+    return {**result, "usage": spent} if (spent := read_usage(folder)) else result
 
 
 class Source(Versioned):
@@ -26,9 +32,8 @@ class Source(Versioned):
         """Also returns the overrides that are not about the model."""
         ours = {key: value for key, value in (overrides or {}).items() if key.split(".")[0] == "backend"}
         rest = {key: value for key, value in (overrides or {}).items() if key not in ours}
-        name = str(Path(model).resolve()) if Path(model).is_dir() else model
         return cls.parse(
-            override({"model": name, "adapter": adapter and Path(adapter).resolve()}, ours), "settings"
+            override({"model": anchored(model), "adapter": adapter and Path(adapter).resolve()}, ours), "settings"
         ), rest
 
     @classmethod
@@ -38,8 +43,18 @@ class Source(Versioned):
         stored = read_json(folder / MODEL) if (folder / MODEL).exists() else {}
         return cls.parse(override(stored, overrides or {}), "settings")
 
-    def open(self) -> AbstractContextManager[Backend]:
-        return open_model(self.model, self.backend, self.adapter)
+    def metering(self, folder: Path | None) -> AbstractContextManager[Meter]:
+        return closing(Meter(self.backend, folder))
+
+    @contextmanager
+    def open(self, folder: Path | None = None) -> Iterator[Backend]:
+        """A server's calls are counted toward `folder`."""
+        with self.metering(folder) as meter, self.open_with(meter) as backend:
+            yield backend
+
+    def open_with(self, meter: Meter) -> AbstractContextManager[Backend]:
+        check_settings_apply(self.model, self.backend)
+        return open_model(self.model, self.backend, self.adapter, meter)
 
     def check_played(self, backend: Backend, simulation: Json) -> None:
         if backend.identity != simulation["model"]:

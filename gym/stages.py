@@ -5,14 +5,14 @@ from pathlib import Path
 from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, require_train_extra
-from socgym.core.models.opening import is_local
+from socgym.core.models.opening import weights_of
 from socgym.core.progress import progress
 from socgym.core.records import Json, write_json
 from socgym.core.settings import override
 from socgym.core.stage import read_finished
 from socgym.gym.config import read_loop_config, read_suite
 from socgym.gym.loop import publish_adapter, run_loop
-from socgym.gym.sources import MODEL, Overrides, PathLike, Source
+from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 from socgym.judges.judging import JUDGEMENTS, judge_simulations
 from socgym.judges.rows import ROWS, write_rows
 from socgym.judges.settings import JudgeSettings, RowSettings
@@ -61,10 +61,13 @@ def simulate(
     source, rest = Source.named(model, adapter, overrides)
     scenario = str(Path(scenario).resolve()) if scenario.endswith(".py") else scenario
     condition = Condition.parse(override({"scenario": scenario}, rest), "settings")
-    with source.open() as backend, progress("Simulating", simulation.expected_work(condition, seeds)) as advance:
+    with (
+        source.open(Path(out)) as backend,
+        progress("Simulating", simulation.expected_work(condition, seeds)) as advance,
+    ):
         result = tasks.run_to_end(simulation.simulate(condition, backend, range(seeds), Path(out), advance))
     write_json(Path(out) / MODEL, source.as_json())
-    return result
+    return with_usage(result, Path(out))
 
 
 def judge(folder: PathLike, *, suite: PathLike | None = None, overrides: Overrides = None) -> Json:
@@ -77,11 +80,12 @@ def judge(folder: PathLike, *, suite: PathLike | None = None, overrides: Overrid
     if suite:
         panel = list(_suite_for(suite, recorded).wordings("seen").values())
     reference = find_reference(recorded["condition"]["scenario"], settings.reference)
-    with settings.open() as backend:
+    with settings.open(folder) as backend:
         settings.check_played(backend, recorded)
-        return tasks.run_to_end(
+        result = tasks.run_to_end(
             judge_simulations([folder], backend, settings.judge, panel, reference, folder / "judge")
         )
+    return with_usage(result, folder)
 
 
 def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = None, overrides: Overrides = None) -> Json:
@@ -92,7 +96,7 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
         raise SocgymError(f"nothing to train on: {folder} has not been judged. Run: socgym judge {folder}")
     _, judged = read_finished(folder / "judge", "judge")
     settings = _Training.of_simulation(folder, {"train.method": method, **(overrides or {})})
-    if not is_local(settings.model):
+    if not (weights := weights_of(settings.model)):
         raise SocgymError(f"{settings.model} has no weights to tune: name a model with --set model=NAME")
     require_train_extra("tuning")
     from socgym.trainers import training
@@ -104,7 +108,7 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
         folder / "judge" / JUDGEMENTS, settings.rows, families, judged["state"], pairs=pairs, folder=place / "rows"
     )
     result = training.train(
-        place / "rows" / ROWS, settings.model, settings.backend, settings.adapter, settings.train, place / "train"
+        place / "rows" / ROWS, weights, settings.backend, settings.adapter, settings.train, place / "train"
     )
     publish_adapter(place / "train" / "adapter", folder)
     return {**rows, **result, "adapter": str(folder / "adapter")}

@@ -26,6 +26,30 @@ def simulation(result: Json) -> Iterator[str]:
         yield f"{result['shortened_histories']:,} prompts left out history older than memory_window."
 
 
+def usage(spent: Json | None) -> Iterator[str]:
+    if not spent:
+        return
+    cost = f", cost {spent['cost']:,.4f}" if spent["cost"] else ""
+    yield f"Server calls: {spent['calls']:,}, with {spent['prompt_tokens']:,} prompt and {spent['reply_tokens']:,} reply tokens{cost}."
+    faults = dict(spent["faults"])
+    if cut := faults.pop("suspected_cut_prompt", 0):
+        yield f"Warning: in {cut:,} calls the server counted far fewer prompt tokens than were sent. It may have cut the prompts: check its context length."
+    if uncounted := faults.pop("uncounted_tokens", 0):
+        yield f"The server counted no tokens for {uncounted:,} calls, so those are estimates."
+    if faults:
+        yield "Failed requests: " + ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in faults.items())
+    if len(spent["models"]) > 1:
+        yield "The answers came from: " + ", ".join(f"{name} ({count:,})" for name, count in spent["models"].items())
+
+
+def doctor(checks: list[Json]) -> Iterator[str]:
+    rows: list[Sequence[str]] = []
+    for check in checks:
+        rows.append(("ok" if check["ok"] else "no", check["name"], check["found"]))
+        rows += [("", "", f"fix: {check['fix']}")] * (not check["ok"])
+    yield from columns(rows)
+
+
 def audit(result: Json) -> Iterator[str]:
     card, scale = result["card"], Scale(**result["outcome"])
     yield from filter(None, [card["headline"], card["claim"]])
@@ -79,7 +103,7 @@ def plan(result: Json) -> Iterator[str]:
         cost = (
             f"cost about {look['cost']:,.2f}"
             if look["cost"]
-            else "cost 0 (set prices.prompt and prices.reply for a paid model)"
+            else "cost 0 (set backend.prices.prompt and .reply for a paid model)"
         )
         yield (
             f"At {look['seeds']} seeds: {look['runs']:,} runs, {look['calls']:,} calls, about "

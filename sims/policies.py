@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from socgym.core.hashing import derive_seed
-from socgym.core.models.base import GenerateRequest, Message, normalise
+from socgym.core.models.base import GenerateRequest, Message, Reply, normalise
 from socgym.core.models.recorded import Address, AddressedModel
 from socgym.core.records import Json
 from socgym.sims.condition import Condition
@@ -57,7 +57,10 @@ class ModelPolicy:
 
     async def decide(self, address: Address, decision: Decision) -> Outcome:
         if self._condition.policy != "direct":
-            decision = await self._with_notes(address, decision)
+            noted = await self._with_notes(address, decision)
+            if isinstance(noted, Outcome):
+                return noted
+            decision = noted
         prompt = Prompt(decision, self._condition.wording, self._phrasebook)
         if self._condition.mode == "choice" and decision.options:
             return await self._choose(address, prompt)
@@ -85,7 +88,9 @@ class ModelPolicy:
             )
             reply = await self._model.generate(at, request)
             if reply.failure:
-                failed.append({"text": reply.text, "failure": reply.failure, "why": _WHY[reply.failure]})
+                failed.append(_failed(reply))
+                if reply.final:
+                    break
                 continue
             try:
                 return Outcome(prompt.decision, prompt.parse(reply.text), mode, [*failed, {"text": reply.text}])
@@ -93,18 +98,18 @@ class ModelPolicy:
                 failed.append({"text": reply.text, "failure": "unparsed", "why": str(why)})
         return Outcome(prompt.decision, prompt.decision.fallback, mode, failed, fallback=True)
 
-    async def _with_notes(self, address: Address, decision: Decision) -> Decision:
+    async def _with_notes(self, address: Address, decision: Decision) -> Decision | Outcome:
+        """Without its notes the agent would follow another policy, so a failure here is the decision's."""
         *earlier, last = Prompt(decision, self._condition.wording, self._phrasebook).messages
         task = f"Do not answer yet. First, in a few plain sentences, {_BEFORE_ANSWERING[self._condition.policy]}."
         messages: list[Message] = [*earlier, {"role": last["role"], "content": f"{last['content']}\n\n{task}"}]
         at = address._replace(purpose=f"{address.purpose}:notes")
         notes = await self._model.generate(at, GenerateRequest(messages, self._condition.sampling, self._seed(at)))
+        if notes.failure and not (notes.failure == "truncated" and notes.text.strip()):
+            return Outcome(decision, decision.fallback, "free", [_failed(notes)], fallback=True)
         note = Fact("Your notes: {notes}", {"notes": notes.text.strip()})
         return replace(decision, situation=[*decision.situation, note])
 
 
-_WHY = {
-    "refused": "the model refused to answer",
-    "truncated": "the reply was cut off at sampling.max_tokens",
-    "transport": "the server gave no reply",
-}
+def _failed(reply: Reply) -> Json:
+    return {"text": reply.text, "failure": reply.failure, "why": reply.why or reply.failure}

@@ -11,7 +11,9 @@ from tests.test_layout import MAY_IMPORT
 WITHOUT_EXTRAS = """
 import sys
 sys.path.insert(0, sys.argv.pop(1))
-sys.modules.update(dict.fromkeys(["torch", "transformers", "trl", "peft", "datasets", "wandb", "huggingface_hub"]))
+from importlib.machinery import PathFinder
+heavy, find = {"torch", "transformers", "trl", "peft", "datasets", "wandb", "huggingface_hub"}, PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in heavy else find(name, *rest)
 from socgym.gym import cli
 assert cli.__file__.startswith(sys.path[0])
 cli.main()

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from socgym.core.models.local.chat import Chat, shared_length
+from socgym.core.models.local.chat import Chat
+from socgym.core.models.sequences import shared_length
 from socgym.core.records import Json
 
 IGNORED = -100
@@ -55,12 +56,15 @@ class _Tree:
         for token in rest:
             self._prompt_tokens[index, token] = len(self.input_ids)
             index = self._append(index, token, IGNORED)
+        every = [tokens for tokens, _ in alternatives]
+        first = shared_length(every)
+        answer = range(first, max(len(chosen) - shared_length([tokens[::-1] for tokens in every]), first + 1))
         for offset, token in enumerate(chosen):
             alternatives = [(tokens, weight) for tokens, weight in alternatives if len(tokens) > offset]
             following: defaultdict[int, float] = defaultdict(float)
             for tokens, weight in alternatives:
                 following[tokens[offset]] += weight
-            total = sum(following.values()) / (format_weight if len(following) == 1 else 1)
+            total = sum(following.values()) / (1 if offset in answer or len(following) > 1 else format_weight)
             self.targets += [[float(index), float(next_one), weight / total] for next_one, weight in following.items()]
             alternatives = [(tokens, weight) for tokens, weight in alternatives if tokens[offset] == token]
             index = self._append(index, token, token)

@@ -14,7 +14,6 @@ from trl import DPOConfig, SFTConfig
 
 from socgym.core.errors import SocgymError, first_line, unknown
 from socgym.core.hashing import digest_files
-from socgym.core.models.base import BackendSettings
 from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import (
     ADAPTER_CONFIG,
@@ -27,6 +26,7 @@ from socgym.core.models.local.files import (
 )
 from socgym.core.models.local.memory import release_memory
 from socgym.core.models.local.packed_linear import pack_frozen_layers
+from socgym.core.models.settings import BackendSettings
 from socgym.core.progress import progress
 from socgym.core.records import Json, read_json, read_records, write_json
 from socgym.core.stage import open_stage
@@ -155,6 +155,8 @@ def _fit(trainer: Any, checkpoints: Path) -> Json:
     batch = arguments.train_batch_size * arguments.gradient_accumulation_steps * arguments.world_size
     by_epochs = math.ceil(arguments.num_train_epochs * math.ceil(len(trainer.train_dataset) / batch))
     steps = arguments.max_steps if arguments.max_steps > 0 else by_epochs
+    if steps == 1:
+        arguments.warmup_steps = 0  # warm-up begins at a rate of zero
     checkpoint = last_whole_checkpoint(checkpoints)
     trainer.remove_callback(transformers.PrinterCallback)
     with progress("Tuning", steps, checkpoint_step(checkpoint) if checkpoint else 0) as advance:

@@ -34,13 +34,6 @@ class Sampling(Settings):
         return [weight / sum(kept) for weight in kept]
 
 
-class BackendSettings(Settings):
-    revision: str | None = None
-    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
-    device: str = "auto"
-    cache_mb: int = Field(default=512, ge=1)
-
-
 @dataclass(frozen=True)
 class GenerateRequest:
     messages: list[Message]
@@ -50,6 +43,12 @@ class GenerateRequest:
     """The JSON Schema of the reply that the prompt asks for."""
     constrained: bool = False
     """Whether decoding is held to the schema."""
+    run: int = 0
+    """Keeps a run on one replica, and changes no result."""
+
+    def described(self) -> Json:
+        schema = {"schema": self.schema} if self.constrained else {}
+        return {"messages": self.messages, "seed": self.seed, **self.sampling.as_json(), **schema}
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,24 @@ class ScoreRequest:
     prefix: str
     """The start of the reply, up to the answer."""
     options: list[str]
+    run: int = 0
+
+    def described(self) -> Json:
+        return {"messages": self.messages, "prefix": self.prefix, "options": self.options}
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     failure: Failure | None = None
+    why: str = ""
+    final: bool = False
+    """Asking again cannot help."""
+    thinking: str = ""
+
+    @classmethod
+    def cut_off(cls, text: str) -> "Reply":
+        return cls(text, "truncated", "the reply was cut off at sampling.max_tokens")
 
 
 class Backend(Protocol):

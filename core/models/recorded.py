@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -40,18 +41,16 @@ class RecordedModel:
 
     async def generate(self, address: Address, request: GenerateRequest) -> Reply:
         async def call() -> Json:
-            return vars(await self._backend.generate(request))
+            reply = await self._backend.generate(replace(request, run=address.run))
+            return {name: value for name, value in vars(reply).items() if value or name in ("text", "failure")}
 
-        described = {"messages": request.messages, "seed": request.seed, **request.sampling.as_json()}
-        if request.constrained:
-            described["schema"] = request.schema
-        return Reply(**await self._replay_or_call(address, described, call))
+        return Reply(**await self._replay_or_call(address, request.described(), call))
 
     async def score(self, address: Address, request: ScoreRequest) -> list[float]:
         async def call() -> Json:
-            return {"log_probabilities": await self._backend.score(request)}
+            return {"log_probabilities": await self._backend.score(replace(request, run=address.run))}
 
-        return list((await self._replay_or_call(address, vars(request), call))["log_probabilities"])
+        return list((await self._replay_or_call(address, request.described(), call))["log_probabilities"])
 
     async def _replay_or_call(self, address: Address, request: Json, call: Callable[[], Awaitable[Json]]) -> Json:
         request_hash = digest(request)

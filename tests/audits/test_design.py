@@ -131,7 +131,7 @@ def test_the_large_suite_holds_out_24_wordings_from_the_demo():
 
 
 def test_the_plan_counts_what_the_audit_then_spends(tmp_path):
-    changes = {"seeds": 3, "probe": 2, "prices.prompt": 2}
+    changes = {"seeds": 3, "probe": 2, "backend.prices.prompt": 2}
     plan = gym.plan("trails_persona", overrides=changes)
     result = gym.audit("trails_persona", "scripted:random", tmp_path, overrides=changes)
     calls = sum(len(path.read_text().splitlines()) for path in tmp_path.rglob("calls.jsonl"))

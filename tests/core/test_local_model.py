@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 from peft import LoraConfig, get_peft_model
 
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import BackendSettings, GenerateRequest, Sampling, ScoreRequest, normalise
+from socgym.core.models.base import GenerateRequest, Sampling, ScoreRequest, normalise
 from socgym.core.models.local.backend import LocalModel
 from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import find_model
 from socgym.core.models.local.prefix_tree import PrefixTree
+from socgym.core.models.settings import BackendSettings
 from tests.support import REAL_MODEL, C, D, play, prompt_for
 from tests.tiny_models import save_tiny_model
 

@@ -82,7 +82,7 @@ def test_no_held_out_wording_reaches_a_judge_or_a_training_row(finished):
     texts = {json.dumps(Prompt(d, wording, scenario.phrasebook).messages) for d in decisions for wording in allowed}
     calls = [call for path in (finished / "round-1").rglob("calls.jsonl") for call in read_records(path)]
     sent = [call["request"]["messages"] for call in calls] + [row["prompt"] for row in rows]
-    assert len(sent) > 70
+    assert len(sent) == 48  # 12 decisions, each played and asked in two more wordings, and 12 rows
     assert {json.dumps(messages) for messages in sent} <= texts
     assert min(call["run"] for call in calls) > suite.seeds
 

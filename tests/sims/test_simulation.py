@@ -10,7 +10,9 @@ from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Reply
 from socgym.core.models.scripted import ScriptedModel
+from socgym.sims.policies import ATTEMPTS
 from socgym.sims.scenarios import prisoners_dilemma
+from socgym.sims.simulation import GIVE_UP_AFTER
 from tests.support import C, D, Model, play, records
 
 FILES = ("calls.jsonl", "decisions.jsonl", "runs.jsonl")
@@ -114,7 +116,7 @@ def test_when_nothing_is_usable_it_stops_early_with_no_metric(tmp_path, seeds, r
     model = Model(lambda _: "Hmm.")
     with pytest.raises(SocgymError, match="no usable reply"):
         play(model, tmp_path, seeds=seeds, mode="free", params={"rounds": rounds})
-    assert model.calls <= 150
+    assert model.calls <= ATTEMPTS * (GIVE_UP_AFTER + 2 * seeds)  # those under way still end
     assert not (tmp_path / "runs.jsonl").exists()
 
 

@@ -7,11 +7,12 @@ import transformers
 from safetensors.torch import load_file
 
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import BackendSettings, normalise
+from socgym.core.models.base import normalise
 from socgym.core.models.local.backend import LocalModel
 from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import find_model
 from socgym.core.models.local.packed_linear import pack_frozen_layers
+from socgym.core.models.settings import BackendSettings
 from socgym.core.records import write_records
 from socgym.trainers.callbacks import Bookkeeping
 from socgym.trainers.muon import BatchedMuon

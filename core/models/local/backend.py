@@ -1,7 +1,5 @@
 """The transformers back end."""
 
-import asyncio
-from collections import OrderedDict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,18 +7,18 @@ from typing import Any
 import torch
 
 from socgym.core.errors import SocgymError, first_line
-from socgym.core.hashing import digest
-from socgym.core.models.base import BackendSettings, GenerateRequest, Reply, ScoreRequest
+from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest
 from socgym.core.models.local.chat import Chat
-from socgym.core.models.local.files import adapter_digest, attach_adapter, find_model, pick_device
+from socgym.core.models.local.files import attach_adapter, find_model, pick_device
 from socgym.core.models.local.jobs import Generating, Scoring
 from socgym.core.models.local.memory import release_memory
 from socgym.core.models.local.network import Network
 from socgym.core.models.local.packed_linear import pack_frozen_layers
 from socgym.core.models.local.scheduler import Scheduler
+from socgym.core.models.score_cache import ScoreCache
+from socgym.core.models.settings import BackendSettings
 from socgym.core.records import Json
 
-_REMEMBERED_SCORES = 100_000
 # As json.dumps writes it, so that a constrained answer stands where a scored one does.
 _JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
@@ -31,24 +29,13 @@ class LocalModel:
         self._settings, self._adapter = settings, adapter
         self._device = pick_device(settings)
         self._chat = Chat(self._files)
-        self._scores: OrderedDict[str, asyncio.Task[list[float]]] = OrderedDict()
+        self._scores = ScoreCache()
         self._stop_tokens = {self._chat.end_of_turn, self._chat.tokenizer.eos_token_id}
         self._vocabulary_size = 0
-        self.identity: Json = {
-            "name": self._files.folder.resolve().name if Path(name).is_dir() else name,
-            "revision": self._files.revision,
-            "dtype": settings.dtype,
-            "adapter": adapter_digest(adapter) if adapter else None,
-        }
+        self.identity = self._files.identity(settings.dtype, adapter)
 
     async def score(self, request: ScoreRequest) -> list[float]:
-        key = digest(vars(request))
-        task = self._scores.get(key)
-        if task is None or task.cancelled() or (task.done() and task.exception()):
-            task = self._scores[key] = asyncio.create_task(self._compute_scores(request))
-            if len(self._scores) > _REMEMBERED_SCORES:
-                self._scores.popitem(last=False)
-        return task.result() if task.done() else await asyncio.shield(task)
+        return await self._scores.get(request, self._compute_scores)
 
     async def generate(self, request: GenerateRequest) -> Reply:
         (prompt,) = self._chat.encode(request.messages)
@@ -57,7 +44,8 @@ class LocalModel:
         grammar = self._grammar(request.schema) if request.constrained and request.schema else None
         job = Generating(prompt, request.sampling, request.seed, self._stop_tokens, grammar)
         await scheduler.submit(job)
-        return Reply(self._chat.tokenizer.decode(job.tokens), None if job.stopped else "truncated")
+        text = self._chat.tokenizer.decode(job.tokens)
+        return Reply(text) if job.stopped else Reply.cut_off(text)
 
     def close(self) -> None:
         if vars(self).pop("scheduler", None):

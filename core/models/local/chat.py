@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 import transformers
@@ -11,9 +10,7 @@ from jinja2 import TemplateError
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.models.base import Message
 from socgym.core.models.local.files import ModelFiles
-
-# Llama 3's template inserts today's date unless it is given one, and Qwen3's starts to think unless told not to.
-_TEMPLATE_SETTINGS = {"date_string": "26 Jul 2024", "enable_thinking": False}
+from socgym.core.models.sequences import TEMPLATE_SETTINGS
 
 
 class Chat:
@@ -33,7 +30,7 @@ class Chat:
 
     def encode(self, messages: list[Message], replies: Sequence[str] = ("",)) -> list[list[int]]:
         """The tokens of the prompt followed by each of `replies`, which may be unfinished."""
-        prompt = self._render([{**message, "content": self._as_text(message["content"])} for message in messages])
+        prompt = self._render(self.as_text(messages))
         texts = [prompt + self._as_text(reply) for reply in replies]
         return list(self.tokenizer(texts, add_special_tokens=False)["input_ids"])
 
@@ -45,6 +42,9 @@ class Chat:
                 "or sampling.max_tokens"
             )
 
+    def as_text(self, messages: list[Message]) -> list[Message]:
+        return [{**message, "content": self._as_text(message["content"])} for message in messages]
+
     def _as_text(self, content: str) -> str:
         """Break up control tokens with a zero-width space, so that no text can end a turn."""
         return self._control_text.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", content)
@@ -53,7 +53,7 @@ class Chat:
         try:
             return str(
                 self.tokenizer.apply_chat_template(
-                    messages, tokenize=False, add_generation_prompt=open_reply, **_TEMPLATE_SETTINGS
+                    messages, tokenize=False, add_generation_prompt=open_reply, **TEMPLATE_SETTINGS
                 )
             )
         except TemplateError as error:
@@ -68,8 +68,3 @@ class Chat:
         if token is None:
             raise SocgymError(f"the chat template of {self._name} ends a reply with no token, and there is no EOS")
         return int(token)
-
-
-def shared_length(sequences: Sequence[Sequence[int]]) -> int:
-    """How many tokens all the sequences start with."""
-    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*sequences, strict=False)))

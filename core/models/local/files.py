@@ -12,8 +12,9 @@ from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-def
 
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.hashing import digest_files
-from socgym.core.models.base import BackendSettings
+from socgym.core.models.settings import BackendSettings
 from socgym.core.progress import say
+from socgym.core.records import Json
 
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
 _WEIGHTS = ["*.safetensors"]
@@ -27,11 +28,22 @@ class ModelFiles:
     revision: str
     """The hub's commit, or a digest of a local folder."""
 
-    def load(self, dtype: str) -> Any:
+    def identity(self, dtype: str, adapter: Path | None) -> Json:
+        return {
+            "name": self.folder.resolve().name if Path(self.name).is_dir() else self.name,
+            "revision": self.revision,
+            "dtype": dtype,
+            "adapter": adapter_digest(adapter) if adapter else None,
+        }
+
+    def fetch_weights(self) -> None:
         if not Path(self.name).is_dir():
             if not any(self.folder.glob(_WEIGHTS[0])):
                 say(f"Downloading {self.name}")
             _download(self.name, self.revision, _SMALL_FILES + _WEIGHTS)
+
+    def load(self, dtype: str) -> Any:
+        self.fetch_weights()
         loader: Any = transformers.AutoModelForCausalLM
         try:
             model, report = loader.from_pretrained(

@@ -9,9 +9,9 @@ import torch
 
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Sampling
-from socgym.core.models.local.chat import shared_length
 from socgym.core.models.local.network import Span
 from socgym.core.models.local.prefix_tree import Lease
+from socgym.core.models.sequences import split_shared
 
 
 class Job(ABC):
@@ -44,9 +44,7 @@ class Scoring(Job):
     """The log-probability of each sequence, from the first token at which any two differ."""
 
     def __init__(self, sequences: list[list[int]]) -> None:
-        shared = min(shared_length(sequences), min(map(len, sequences)) - 1)
-        *self.shareable, self._last = sequences[0][:shared]
-        self._endings = [sequence[shared:] for sequence in sequences]
+        (*self.shareable, self._last), self._endings = split_shared(sequences)
         self.extra_slots = 1 + sum(len(ending) - 1 for ending in self._endings)
         self.scores: list[float] = []
 

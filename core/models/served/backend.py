@@ -1,0 +1,265 @@
+"""The back end for OpenAI-compatible servers. Nothing is sent until a call is missing from the log."""
+
+import asyncio
+import math
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NoReturn
+
+from socgym.core.errors import SocgymError, suggest
+from socgym.core.models.base import GenerateRequest, Message, Reply, Sampling, ScoreRequest
+from socgym.core.models.score_cache import ScoreCache
+from socgym.core.models.served import top_tokens
+from socgym.core.models.served.client import RESUME, Client, describe_outage
+from socgym.core.models.served.dialects import DIALECTS, Dialect, exact_scores
+from socgym.core.models.served.faults import Fault
+from socgym.core.models.served.replica import Replica
+from socgym.core.models.served.replies import estimated_tokens, looks_cut, read_reply, surely_cut
+from socgym.core.models.settings import BackendSettings
+from socgym.core.models.usage import Meter
+from socgym.core.progress import say
+from socgym.core.records import Json
+
+OPENAI = "https://api.openai.com/v1"
+_SEEDS = 1 << 31
+_TOKENS_TO_AN_ANSWER = 32
+_SECONDS_TO_LIST = 10
+_CANNOT_SCORE = "so choice mode has no probabilities to draw from. Use --mode constrained or --mode free"
+
+
+class ServedModel:
+    def __init__(self, name: str, settings: BackendSettings, meter: Meter) -> None:
+        if not name:
+            raise SocgymError("openai: needs a model's name after it, such as openai:gpt-4.1-mini")
+        self.identity: Json = {"name": f"openai:{name}", "extra_body": settings.extra_body}
+        self._name = self._label = name
+        self._settings, self._meter = settings, meter
+        self._client: Client
+        self._scores = ScoreCache()
+        self._meeting: asyncio.Task[None] | None = None
+        self._dialect: Dialect | None = None
+        self.server = "an OpenAI-compatible server"
+        self.rejected: set[str] = set()
+        """Parameters that the model does without."""
+
+    async def generate(self, request: GenerateRequest) -> Reply:
+        await self._meet()
+        body: Json = {"seed": request.seed % _SEEDS}
+        if request.constrained and request.schema:
+            schema = {"name": "answer", "strict": True, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        try:
+            reply: Reply = await self._chat(request.messages, request.sampling, body, read_reply, request.run)
+        except Fault as fault:
+            if fault.kind == "cut_prompt":
+                return Reply("", "truncated", str(fault), final=True)
+            if fault.kind == "filtered":
+                return Reply("", "refused", f"the server's content filter rejects the prompt ({fault})", final=True)
+            if fault.worth_retrying:
+                return Reply("", "transport", f"every try failed, the last with {fault.kind} ({fault})", final=True)
+            await self._stop_for(fault)
+        return reply
+
+    async def score(self, request: ScoreRequest) -> list[float]:
+        return await self._scores.get(request, self._compute_scores)
+
+    def close(self) -> None:
+        self._scores.clear()
+
+    @property
+    def scores_exactly(self) -> bool:
+        return self._dialect is not None
+
+    async def _compute_scores(self, request: ScoreRequest) -> list[float]:
+        await self._meet()
+        try:
+            if self._dialect:
+                scores = await exact_scores(self._dialect, partial(self._post, run=request.run), request)
+            else:
+                scores = await self._scores_from_top_tokens(request)
+        except top_tokens.Unreadable as why:
+            await self._client.stop(f"cannot score the options with {self._label}: {why}, {_CANNOT_SCORE}")
+        except Fault as fault:
+            await self._stop_for(fault)
+        if not all(map(math.isfinite, scores)):
+            await self._client.stop(f"{self._label} gave log-probabilities that are not finite, {_CANNOT_SCORE}")
+        return scores
+
+    async def _scores_from_top_tokens(self, request: ScoreRequest) -> list[float]:
+        def read(answer: Json) -> list[float]:
+            tokens = (answer["choices"][0].get("logprobs") or {}).get("content")
+            if not tokens or not all(token.get("top_logprobs") for token in tokens):
+                raise top_tokens.Unreadable("the server accepts logprobs and sends none back")
+            return top_tokens.option_scores(tokens, request.prefix, request.options)
+
+        # At temperature 1 it does not matter whether a server reports probabilities from before or after applying it.
+        sampling, body = (
+            Sampling(max_tokens=_TOKENS_TO_AN_ANSWER),
+            {"logprobs": True, "top_logprobs": top_tokens.TOP_TOKENS},
+        )
+        for seed in range(2):
+            with suppress(top_tokens.Unreadable):
+                return list(await self._chat(request.messages, sampling, {**body, "seed": seed}, read, request.run))
+        return list(await self._chat(request.messages, sampling, {**body, "seed": 2}, read, request.run))
+
+    async def _chat(
+        self, messages: list[Message], sampling: Sampling, extra: Json, read: Callable[[Json], Any], run: int
+    ) -> Any:
+        def read_whole(answer: Json) -> Any:
+            counted = (answer.get("usage") or {}).get("prompt_tokens") or 0
+            if surely_cut(messages, counted):
+                sent = f"it read {counted:,} of about {estimated_tokens(messages):,} tokens"
+                raise Fault("cut_prompt", f"the server cut the prompt ({sent}): raise its context length")
+            if looks_cut(messages, counted):
+                self._meter.fault("suspected_cut_prompt")
+            return read(answer)
+
+        neutral = self._dialect.neutral_sampling if self._dialect else {}
+        while True:
+            body = {"messages": messages, **sampling.as_json(), **neutral, **self._settings.extra_body, **extra}
+            if "max_tokens" in self.rejected:
+                body["max_completion_tokens"] = body["max_tokens"]
+            body = {
+                key: value for key, value in body.items() if key not in self.rejected or not _can_do_without(key, value)
+            }
+            try:
+                most = (estimated_tokens(messages), sampling.max_tokens)
+                return await self._post("chat/completions", body, read_whole, run=run, paid=True, most_tokens=most)
+            except Fault as fault:
+                if fault.kind != "bad_request":
+                    raise
+                await self._adapt_to(fault, body)
+
+    async def _adapt_to(self, fault: Fault, body: Json) -> None:
+        """Leaves out a rejected parameter only if the result is still the one that was asked for."""
+        text = f"{fault.parameter} {fault}"
+        for parameter in ("logprobs", "response_format", "temperature", "top_p", "seed", "max_tokens"):
+            named = parameter in text or (parameter == "response_format" and "schema" in text.casefold())
+            if (
+                parameter not in body
+                or not named
+                or (parameter == "max_tokens" and "max_completion_tokens" not in text)
+            ):
+                continue
+            if _can_do_without(parameter, body[parameter]):
+                if parameter not in self.rejected:
+                    say(f"{self._label} takes no {parameter}: {_INSTEAD[parameter]}")
+                self.rejected.add(parameter)
+                return
+            advice = {"logprobs": _CANNOT_SCORE, "response_format": "so replies cannot be constrained. Use --mode free"}
+            default = f"and results would be labelled with a value that was not used. Use --set sampling.{parameter}=1"
+            await self._client.stop(f"{self._label} rejects {parameter} ({fault}), {advice.get(parameter, default)}")
+        raise fault
+
+    async def _post(
+        self,
+        path: str,
+        body: Json,
+        read: Callable[[Json], Any],
+        *,
+        run: int,
+        model: str | None = None,
+        paid: bool = False,
+        most_tokens: tuple[int, int] = (0, 1),
+    ) -> Any:
+        def count_and_read(answer: Json) -> Any:
+            usage = answer.get("usage") or {}
+            prompt = usage.get("prompt_tokens", answer.get("tokens_evaluated"))
+            reply = usage.get("completion_tokens", answer.get("tokens_predicted"))
+            if prompt is None or reply is None:
+                self._meter.fault("uncounted_tokens")
+                prompt, reply = most_tokens
+            cost = (
+                usage["cost"] if isinstance(usage.get("cost"), int | float) and math.isfinite(usage["cost"]) else None
+            )
+            self._meter.add(int(prompt), int(reply), answer.get("model") and str(answer["model"]), cost)
+            return read(answer)
+
+        most_cost = self._settings.prices.of(*most_tokens) if paid else None
+        return await self._client.post(
+            path, {"model": model or self._name, **body}, count_and_read if paid else read, run, most_cost
+        )
+
+    async def _stop_for(self, fault: Fault) -> NoReturn:
+        place, variable = ", ".join(replica.url for replica in self._client.replicas), self._settings.api_key_env
+        key = f"rejects the key in {variable}" if os.environ.get(variable) else f"needs a key: set {variable}"
+        message = {
+            "bad_key": f"{place} {key} ({fault})",
+            "no_credit": f"the account at {place} is out of credit or quota ({fault}). {RESUME}",
+            "unknown_model": f"unknown model '{self._label}' at {place} ({fault})",
+            "no_route": f"{place} has no such route; a base URL usually ends in /v1 ({fault})",
+            "overflow": f"a prompt and its reply are longer than the context of {self._label} ({fault}): shorten the "
+            "prompt, or lower memory_window or sampling.max_tokens",
+            "cut_prompt": str(fault),
+            "filtered": f"the content filter at {place} rejects a prompt ({fault}), {_CANNOT_SCORE}",
+            "bad_request": f"{place} rejects the request ({fault})",
+        }.get(fault.kind, f"{describe_outage(place, fault)}. {RESUME}")
+        await self._client.stop(message)
+
+    def _new_client(self) -> Client:
+        settings = self._settings
+        key = os.environ.get(settings.api_key_env, "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise SocgymError(f"{settings.api_key_env} holds characters that no key has")
+        urls = (
+            settings.base_url
+            or BackendSettings.parse(
+                {"base_url": os.environ.get("OPENAI_BASE_URL") or OPENAI}, "OPENAI_BASE_URL"
+            ).base_url
+        )
+        if urls == [OPENAI] and not key:
+            raise SocgymError(
+                f"openai:{self._name} needs a key in {settings.api_key_env}, or --base-url for another server"
+            )
+        return Client(urls, key, settings, self._meter)
+
+    async def _meet(self) -> None:
+        if self._meeting is None or self._meeting.cancelled():
+            self._meeting = asyncio.create_task(self._connect())
+            self._meeting.add_done_callback(lambda done: done.cancelled() or done.exception())
+        await asyncio.shield(self._meeting)
+
+    async def _connect(self) -> None:
+        """Checks the name too: llama.cpp answers under any, so results could name a model that never ran."""
+        self._client = self._new_client()
+        replicas = self._client.replicas
+        for replica, listed in zip(replicas, await asyncio.gather(*map(_list_models, replicas)), strict=True):
+            owner = next((str(model.get("owned_by")) for model in listed if model.get("owned_by") in DIALECTS), None)
+            if owner is None:
+                continue
+            names = [str(name) for model in listed for name in (model.get("id"), *model.get("aliases", ()))]
+            if self._name not in names:
+                raise SocgymError(f"unknown model '{self._label}' at {replica.url}; {suggest(self._name, names)}")
+            self.server, self._dialect = (
+                owner,
+                DIALECTS[owner](self._settings.extra_body.get("chat_template_kwargs", {})),
+            )
+
+
+_INSTEAD = {
+    "temperature": "its fixed value of 1 is the one asked for",
+    "top_p": "its fixed value of 1 is the one asked for",
+    "seed": "replies are sampled without one, and replayed from the log",
+    "max_tokens": "sending max_completion_tokens",
+}
+
+
+def _can_do_without(parameter: str, value: object) -> bool:
+    return parameter in ("seed", "max_tokens") or (parameter in _INSTEAD and value == 1)
+
+
+async def _list_models(replica: Replica) -> list[Json]:
+    """Empty for a server that does not list them. One that is still loading is waited for a little."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SECONDS_TO_LIST):
+            while True:
+                try:
+                    listed = (await replica.send("models", None)).get("data")
+                    return [model for model in listed if isinstance(model, dict)] if isinstance(listed, list) else []
+                except Fault as fault:
+                    if "loading" not in str(fault).casefold():
+                        break
+                await asyncio.sleep(0.5)
+    return []

@@ -1,0 +1,153 @@
+"""Requests to the replicas of one model: retries, fail-over, caps, and stopping without losing a paid reply."""
+
+import asyncio
+import random
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import NoReturn, TypeVar
+
+from socgym.core.errors import SocgymError
+from socgym.core.models.served.faults import Fault
+from socgym.core.models.served.replica import Replica
+from socgym.core.models.settings import BackendSettings
+from socgym.core.models.usage import Meter
+from socgym.core.records import Json
+
+T = TypeVar("T")
+FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0
+_LONGEST_RETRY_AFTER = 600
+_SECONDS_DOWN = 15
+# Enough turns of the event loop for an answer to travel up to the log.
+_TURNS_TO_RECORD = 20
+RESUME = "Run the same command again to go on from what is saved"
+
+
+class Client:
+    def __init__(
+        self,
+        urls: Sequence[str],
+        key: str | None,
+        settings: BackendSettings,
+        meter: Meter,
+        cause_of_death: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        self._cause_of_death = cause_of_death
+        self.replicas = [Replica(url, key, settings.concurrency, settings.timeout) for url in urls]
+        self._settings, self._meter = settings, meter
+        self._answers = self._under_way = 0
+        self._stopped: SocgymError | None = None
+        self._landings: list[asyncio.Future[None]] = []
+
+    async def post(
+        self, path: str, body: Json, read: Callable[[Json], T], run: int, most_cost: float | None = None
+    ) -> T:
+        """`read` takes the answer apart. With `most_cost`, the call counts toward the caps.
+
+        Raises a `Fault` that retrying cannot mend, or one that kept recurring while other calls were answered.
+        """
+        answers_before = answers_seen = self._answers
+        failures = 0
+        while True:
+            replica = self._route(run)
+            async with replica.turn():
+                if replica is not self._route(run):
+                    continue
+                async with self._within_caps(most_cost):
+                    sent_at = time.monotonic()
+                    try:
+                        result = _read_checked(read, await replica.send(path, body))
+                    except Fault as caught:
+                        fault = caught
+                    else:
+                        self._answers += 1
+                        return result
+                self._meter.fault(fault.kind)
+                if cause := self._cause_of_death():
+                    await self.stop(f"the server has died: {cause}. {RESUME}")
+                if not fault.worth_retrying:
+                    raise fault
+                wait = self._back_off(replica, fault, sent_at, failures)
+            # Being rate limited costs no try for as long as other calls get through.
+            failures += fault.kind != "rate_limited" or self._answers == answers_seen
+            answers_seen = self._answers
+            if wait > _LONGEST_RETRY_AFTER:
+                await self.stop(f"{replica.url} asks for a wait of {wait / 60:,.0f} minutes ({fault}). {RESUME}")
+            if failures >= self._settings.retries + len(self.replicas):
+                if self._answers > answers_before and fault.kind not in ("rate_limited", "connection"):
+                    raise fault
+                await self.stop(f"{describe_outage(replica.url, fault)}, after {failures} tries. {RESUME}")
+            if self._route(run) is replica:
+                await asyncio.sleep(wait)
+
+    async def stop(self, message: str) -> NoReturn:
+        """Sends nothing more, and raises once the replies under way are in the log."""
+        self._stopped = self._stopped or SocgymError(message)
+        while self._under_way:
+            await self._next_landing()
+        for _ in range(_TURNS_TO_RECORD):
+            await asyncio.sleep(0)
+        raise self._stopped from None
+
+    def _route(self, run: int) -> Replica:
+        """A run stays on one replica, which has its prompts cached, and moves only while that one is down."""
+        now = time.monotonic()
+        up = [replica for replica in self.replicas if replica.down_until <= now]
+        home = self.replicas[run % len(self.replicas)]
+        if home in up or not up:
+            return home if up else min(self.replicas, key=lambda replica: replica.down_until)
+        return up[run // len(self.replicas) % len(up)]
+
+    def _back_off(self, replica: Replica, fault: Fault, sent_at: float, failures: int) -> float:
+        wait: float = min(FIRST_WAIT * 2 ** (failures // len(self.replicas)), _LONGEST_WAIT) * random.uniform(0.75, 1)
+        wait = wait if fault.wait is None else fault.wait
+        if fault.kind in ("rate_limited", "timeout"):
+            replica.slow_down(sent_at, wait if fault.kind == "rate_limited" and wait <= _LONGEST_RETRY_AFTER else 0)
+        if fault.kind != "rate_limited":
+            replica.down_until = time.monotonic() + _SECONDS_DOWN
+            if len(self.replicas) > 1 and all(other.down_until > time.monotonic() for other in self.replicas):
+                replica.paused_until = max(replica.paused_until, time.monotonic() + min(wait, _LONGEST_WAIT))
+        return wait
+
+    @asynccontextmanager
+    async def _within_caps(self, most_cost: float | None) -> AsyncIterator[None]:
+        while self._stopped is None and most_cost is not None and (cap := self._meter.cap_in_the_way(most_cost)):
+            if not self._under_way:
+                await self.stop(
+                    f"stopped at the cap {cap}. Raise it and run the same command to go on from what is saved"
+                )
+            await self._next_landing()
+        if self._stopped:
+            await self.stop(str(self._stopped))
+        self._under_way += 1
+        if most_cost is not None:
+            self._meter.reserve(most_cost)
+        try:
+            yield
+        finally:
+            self._under_way -= 1
+            if most_cost is not None:
+                self._meter.release(most_cost)
+            while self._landings:
+                with suppress(asyncio.InvalidStateError):
+                    self._landings.pop(0).set_result(None)
+
+    async def _next_landing(self) -> None:
+        self._landings.append(landing := asyncio.get_running_loop().create_future())
+        await landing
+
+
+def _read_checked(read: Callable[[Json], T], answer: Json) -> T:
+    try:
+        return read(answer)
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
+        raise Fault("malformed", f"the answer lacks a part ({error!r}): {answer}") from None
+
+
+def describe_outage(url: str, fault: Fault) -> str:
+    return {
+        "rate_limited": f"{url} keeps answering with its rate limit ({fault})",
+        "timeout": f"{url} timed out ({fault}; see backend.timeout and backend.concurrency)",
+        "connection": f"cannot reach {url} ({fault})",
+        "malformed": f"{url} does not answer as an OpenAI-compatible server does ({fault})",
+    }.get(fault.kind, f"{url} keeps failing ({fault})")

@@ -1,0 +1,86 @@
+"""The `vllm:` back end: a served model whose server is ours, and whose prompts are tokenised as in training."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from socgym.core.errors import SocgymError
+from socgym.core.models.base import GenerateRequest, Message, Reply, ScoreRequest
+from socgym.core.models.local.chat import Chat
+from socgym.core.models.local.files import adapter_digest, find_model
+from socgym.core.models.sequences import TEMPLATE_SETTINGS
+from socgym.core.models.served.backend import ServedModel
+from socgym.core.models.served.client import Client
+from socgym.core.models.served.dialects import Post, Vllm, exact_scores
+from socgym.core.models.served.faults import Fault
+from socgym.core.models.served.vllm_process import BASE, VllmProcess
+from socgym.core.models.settings import BackendSettings
+from socgym.core.models.usage import Meter
+from socgym.core.progress import say
+
+_SAMPLE = ScoreRequest([{"role": "user", "content": "Pick one."}], "", ["I pick the first", "No, not that"])
+_RECOMPUTING_NOISE = 1e-4
+
+
+class _WithOurTokenizer(Vllm):
+    def __init__(self, chat: Chat) -> None:
+        super().__init__({})
+        self._chat = chat
+
+    async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
+        return self._chat.encode(messages, replies)
+
+
+class VllmModel(ServedModel):
+    def __init__(self, name: str, settings: BackendSettings, adapter: Path | None, meter: Meter) -> None:
+        self._files = find_model(name, settings.revision)
+        self._tokens = Chat(self._files)
+        identity = self._files.identity(settings.dtype, adapter)
+        # Under its digest, no other adapter's cached keys and values can be taken for its own.
+        self._adapter = (f"adapter-{adapter_digest(adapter)}", adapter) if adapter else None
+        template = TEMPLATE_SETTINGS | settings.extra_body.get("chat_template_kwargs", {})
+        body = {"stop_token_ids": [self._tokens.end_of_turn], **settings.extra_body, "chat_template_kwargs": template}
+        super().__init__(
+            self._adapter[0] if self._adapter else BASE, settings.model_copy(update={"extra_body": body}), meter
+        )
+        self.identity = {**identity, "name": f"vllm:{identity['name']}", "extra_body": settings.extra_body}
+        self._label = self.identity["name"]
+        self._process: VllmProcess | None = None
+
+    async def generate(self, request: GenerateRequest) -> Reply:
+        return await super().generate(replace(request, messages=self._tokens.as_text(request.messages)))
+
+    def close(self) -> None:
+        super().close()
+        self._stop_server()
+
+    def _stop_server(self) -> None:
+        if self._process:
+            self._process.stop()
+            self._process = None
+
+    async def _connect(self) -> None:
+        self._stop_server()  # of a start that was cancelled
+        self._files.fetch_weights()
+        self._process = process = VllmProcess(self._files.folder, self._settings, self._adapter, self._meter.folder)
+        say(f"Starting vLLM; its log is {process.log}")
+        await process.ready()
+        self._client = Client([process.url], process.key, self._settings, self._meter, process.cause_of_death)
+        self.server, self._dialect = "vllm", _WithOurTokenizer(self._tokens)
+        if self._adapter:
+            await self._prove_adapter_active(self._dialect, self._adapter[1])
+
+    async def _prove_adapter_active(self, dialect: Vllm, adapter: Path) -> None:
+        try:
+            base, tuned = [
+                await exact_scores(dialect, partial(self._post, run=0, model=model), _SAMPLE)
+                for model in (BASE, self._name)
+            ]
+        except Fault as fault:
+            await self._stop_for(fault)
+        if max(abs(one - other) for one, other in zip(base, tuned, strict=True)) < _RECOMPUTING_NOISE:
+            raise SocgymError(
+                f"vLLM loaded the adapter {adapter}, and it changes no probability: it is empty, made for another "
+                "model, or tunes layers that vLLM passes over"
+            )

@@ -1,0 +1,110 @@
+"""How a model is reached and run. Only `revision`, `dtype` and `extra_body` can change a result."""
+
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator, model_validator
+
+from socgym.core.records import Json
+from socgym.core.settings import Settings
+
+_SET_BY_SOCGYM = {
+    "model",
+    "messages",
+    "temperature",
+    "top_p",
+    "max_tokens",
+    "max_completion_tokens",
+    "seed",
+    "stream",
+    "n",
+}
+
+
+class Prices(Settings):
+    """Of a million tokens."""
+
+    prompt: float = Field(default=0, ge=0)
+    reply: float = Field(default=0, ge=0)
+
+    def of(self, prompt_tokens: float, reply_tokens: float) -> float:
+        return (prompt_tokens * self.prompt + reply_tokens * self.reply) / 1e6
+
+
+class VllmSettings(Settings):
+    command: str = "vllm"
+    """vLLM's program, which may belong to another environment."""
+    tensor_parallel_size: int = Field(default=1, ge=1)
+    data_parallel_size: int = Field(default=1, ge=1)
+    gpu_memory_utilization: float | None = Field(default=None, gt=0, le=1)
+    max_model_len: int | None = Field(default=None, ge=1)
+    startup_timeout: float = Field(default=1200, gt=0)
+    flags: list[str] = []
+
+    @field_validator("flags")
+    @classmethod
+    def _leaves_ours_alone(cls, flags: list[str]) -> list[str]:
+        ours = {"--host", "--port", "--api-key", "--hf-token", "--dtype", "--lora-modules", "--served-model-name"}
+        for flag in ours & {flag.partition("=")[0].replace("_", "-") for flag in flags}:
+            raise ValueError(f"{flag} cannot be given: socgym sets it, and keys belong in the environment")
+        return flags
+
+
+class BackendSettings(Settings):
+    revision: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    device: str = "auto"
+    cache_mb: int = Field(default=512, ge=1)
+
+    base_url: list[str] = []
+    """One for each replica."""
+    api_key_env: str = "OPENAI_API_KEY"
+    concurrency: int = Field(default=64, ge=1, le=10_000)
+    """The most requests under way at one replica."""
+    timeout: float = Field(default=300, gt=0)
+    retries: int = Field(default=6, ge=0, le=100)
+    extra_body: Json = {}
+    prices: Prices = Prices()
+    max_calls: int | None = Field(default=None, ge=0)
+    max_cost: float | None = Field(default=None, ge=0)
+    vllm: VllmSettings = VllmSettings()
+
+    @field_validator("base_url", mode="before")
+    @classmethod
+    def _addresses(cls, given: Any) -> Any:
+        urls = [given] if isinstance(given, str) else given
+        if not isinstance(urls, list):
+            return urls
+        for url in map(str, urls):
+            parts = urlsplit(url)
+            if parts.username or parts.password or parts.query:
+                raise ValueError(
+                    "an address is stored, so it cannot hold a login or a query: put the key in a variable"
+                )
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+                raise ValueError(f"'{url}' is not an address such as http://localhost:8000/v1")
+        return [str(url).rstrip("/").removesuffix("/chat/completions") for url in urls]
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _names_a_variable(cls, name: str) -> str:
+        if not (name.isidentifier() and name.isupper()):
+            raise ValueError("give the name of an environment variable, such as OPENAI_API_KEY, and not the key")
+        return name
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_ours_alone(cls, body: Json) -> Json:
+        for key in body.keys() & _SET_BY_SOCGYM:
+            raise ValueError(f"{key} cannot be set here: socgym sets it from the condition")
+        return body
+
+    @model_validator(mode="after")
+    def _cost_can_be_counted(self) -> Self:
+        if self.max_cost is not None and not self.prices.of(1, 1):
+            raise ValueError("max_cost needs prices.prompt and prices.reply, each for a million tokens")
+        return self
+
+
+RESOURCES = [f"backend.{name}" for name in BackendSettings.model_fields if name not in ("dtype", "extra_body")]
+"""What may change between two commands on one folder. A changed revision shows in the model's identity."""

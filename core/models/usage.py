@@ -1,0 +1,82 @@
+"""What servers have been asked for one run folder, over all the commands that worked in it, and the caps on that."""
+
+import uuid
+from collections import Counter
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from socgym.core.models.settings import BackendSettings
+from socgym.core.records import Json, RecordLog, read_records
+
+USAGE = "usage"
+_TOTALS = ("calls", "prompt_tokens", "reply_tokens", "cost")
+
+
+def read_usage(folder: Path) -> Json | None:
+    """None if no server has answered."""
+    totals: dict[str, float] = dict.fromkeys(_TOTALS, 0)
+    faults, models = Counter[str](), Counter[str]()
+    for path in sorted((folder / USAGE).glob("*.jsonl")):
+        for record in read_records(path):
+            totals = {name: total + record[name] for name, total in totals.items()}
+            faults.update(record["faults"])
+            models.update(filter(None, [record["model"]]))
+    return {**totals, "faults": dict(faults), "models": dict(models)} if totals["calls"] else None
+
+
+class Meter:
+    def __init__(self, settings: BackendSettings, folder: Path | None) -> None:
+        self._settings, self.folder = settings, folder
+        self._files = ExitStack()
+        self._faults = Counter[str]()
+        self._calls_under_way, self._cost_under_way = 0, 0.0
+
+    def cap_in_the_way(self, most_cost: float) -> str | None:
+        """Calls under way count at the most that they can cost, so that they cannot overshoot together."""
+        settings, spent = self._settings, self._spent
+        if settings.max_calls is not None and spent["calls"] + self._calls_under_way >= settings.max_calls:
+            return f"backend.max_calls={settings.max_calls}, after {spent['calls']:,} calls"
+        if settings.max_cost is not None and spent["cost"] + self._cost_under_way + most_cost > settings.max_cost:
+            return f"backend.max_cost={settings.max_cost:g}, having spent {spent['cost']:.4g}"
+        return None
+
+    def reserve(self, most_cost: float) -> None:
+        self._calls_under_way += 1
+        self._cost_under_way += most_cost
+
+    def release(self, most_cost: float) -> None:
+        self._calls_under_way -= 1
+        self._cost_under_way -= most_cost
+
+    def fault(self, kind: str) -> None:
+        self._faults[kind] += 1
+
+    def add(self, prompt_tokens: int, reply_tokens: int, model: str | None, cost: float | None = None) -> None:
+        """One answered call. `cost` is the server's own figure, if it gives one."""
+        cost = self._settings.prices.of(prompt_tokens, reply_tokens) if cost is None else cost
+        self._spent["calls"] += 1
+        self._spent["cost"] += cost
+        self._write((1, prompt_tokens, reply_tokens, cost), model)
+
+    def close(self) -> None:
+        with self._files:
+            if self._faults and "_log" in vars(self):
+                self._write((0, 0, 0, 0), None)
+
+    def _write(self, totals: tuple[float, ...], model: str | None) -> None:
+        if self._log:
+            self._log.append({**dict(zip(_TOTALS, totals, strict=True)), "model": model, "faults": self._faults})
+        self._faults.clear()
+
+    @cached_property
+    def _spent(self) -> Json:
+        return (read_usage(self.folder) if self.folder else None) or {"calls": 0, "cost": 0.0}
+
+    @cached_property
+    def _log(self) -> RecordLog | None:
+        """Each command has a file of its own, since the jobs of an array write at once."""
+        if self.folder is None:
+            return None
+        (self.folder / USAGE).mkdir(parents=True, exist_ok=True)
+        return self._files.enter_context(RecordLog(self.folder / USAGE / f"{uuid.uuid4().hex[:12]}.jsonl"))
