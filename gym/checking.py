@@ -4,8 +4,9 @@ import importlib.util
 import json
 import shutil
 import subprocess
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from importlib import metadata
+from typing import Any
 
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
@@ -136,7 +137,7 @@ async def _scores(backend: Backend) -> tuple[bool, str]:
     return True, f"options are scored {how} (Left {left:.0%}, Right {1 - left:.0%})"
 
 
-_QUESTIONS: dict[str, tuple[Callable[[Backend], Awaitable[tuple[bool, str]]], str]] = {
+_QUESTIONS: dict[str, tuple[Callable[[Backend], Coroutine[Any, Any, tuple[bool, str]]], str]] = {
     "free mode": (
         _replies,
         "check --model, --base-url and the key; a thinking model needs --set sampling.max_tokens=4096",

@@ -30,10 +30,14 @@ def usage(spent: Json | None) -> Iterator[str]:
     if not spent:
         return
     cost = f", cost {spent['cost']:,.4f}" if spent["cost"] else ""
-    yield f"Server calls: {spent['calls']:,}, with {spent['prompt_tokens']:,} prompt and {spent['reply_tokens']:,} reply tokens{cost}."
+    tokens = f"{spent['prompt_tokens']:,} prompt and {spent['reply_tokens']:,} reply tokens"
+    yield f"Server calls: {spent['calls']:,}, with {tokens}{cost}."
     faults = dict(spent["faults"])
     if cut := faults.pop("suspected_cut_prompt", 0):
-        yield f"Warning: in {cut:,} calls the server counted far fewer prompt tokens than were sent. It may have cut the prompts: check its context length."
+        yield (
+            f"Warning: in {cut:,} calls the server counted far fewer prompt tokens than were sent. "
+            "It may have cut the prompts: check its context length."
+        )
     if uncounted := faults.pop("uncounted_tokens", 0):
         yield f"The server counted no tokens for {uncounted:,} calls, so those are estimates."
     if faults:

@@ -16,7 +16,7 @@ seen_families:
             json_lines, pairs, labelled, transcript, dashes, parentheses, by_column]
   detail: [brief, brief, brief, brief, brief, full]
   empty_history: [stated, stated, omitted, blank]
-  past_moves: [given, given, given, lower]
+  past_moves: [given, given, given, given, lower, initial]
   delimiter: [colon, colon, none, none, none, markdown, capitals, brackets, fences]
   section_order: [standard, standard, standard, standard, standard, rules_first, rules_first, rules_first,
                   persona_late, history_last, history_last, history_early]

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
+from socgym.core.records import Json
+
 _LONGEST_MESSAGE = 300
 _WORTH_RETRYING = ("rate_limited", "timeout", "connection", "server_error", "malformed")
 _OVERFLOW = re.compile(
@@ -31,7 +33,7 @@ def fault_in(status: int, body: object, text: str, headers: Mapping[str, str]) -
     error = _error_in(body)
     if status == 200 and error is None:
         return None if isinstance(body, dict) else Fault("malformed", f"the answer is no JSON object: {text}")
-    details = error if isinstance(error, dict) else {"message": error}
+    details: Json = error if isinstance(error, dict) else {"message": error}
     if status == 200:
         status = details["code"] if isinstance(details.get("code"), int) else 500
     message = str(details.get("message") or text)

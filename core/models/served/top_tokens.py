@@ -20,7 +20,7 @@ def _squeeze(text: str) -> str:
 
 
 def option_scores(tokens: Sequence[Json], prefix: str, options: Sequence[str]) -> list[float]:
-    """Follows the written reply through its answer. Each other token on the way counts for the option that it begins."""
+    """Follows the written reply through its answer. Each other token on the way counts for the option it begins."""
     prefix, wanted = _squeeze(prefix), [_squeeze(option) for option in options]
     written = [_squeeze(token["token"]) for token in tokens]
     start = "".join(written).find(prefix)

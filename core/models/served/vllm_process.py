@@ -98,7 +98,8 @@ class VllmProcess:
             except Fault:
                 if time.monotonic() > deadline:
                     raise SocgymError(
-                        f"vLLM was not ready after {self._timeout:g} s: see {self.log}, or raise backend.vllm.startup_timeout"
+                        f"vLLM was not ready after {self._timeout:g} s: see {self.log}, or raise "
+                        "backend.vllm.startup_timeout"
                     ) from None
                 await asyncio.sleep(0.5)
         raise SocgymError(f"vLLM did not start: {death}")
