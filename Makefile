@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint bench setup
+.PHONY: demo test test-servers lint bench setup
 
 demo: $(READY)
 	$(BIN)/socgym demo --out runs/demo
 
 test: $(READY)
 	$(BIN)/pytest
+
+test-servers: $(READY)
+	$(BIN)/python -m tests.servers
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -45,7 +45,7 @@ async def audit(
     design = Design(suite)
     reference = find_reference(suite.scenario, suite.reference)
     code = sorted({cell.condition.code_digest() or "" for cell in design.cells.values()})
-    config = {
+    config: Json = {
         "suite": suite.resolved(),
         "suite_hash": digest(suite.resolved()),
         "code_digest": digest(code) if any(code) else None,
@@ -57,6 +57,7 @@ async def audit(
         backends: dict[str | None, Backend] = {
             name: stack.enter_context(open_model(name, settings, None, meter)) for name in further
         }
+        config["further_models"] = {name: one.identity for name, one in backends.items()}
         backends[None] = backend
         stage = stack.enter_context(
             open_stage(folder, "audit", config, may_grow=["suite.seeds"], may_change=NO_EFFECT_ON_RUNS)

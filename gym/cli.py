@@ -85,7 +85,8 @@ def run(
 ) -> None:
     """Audit, then simulate, judge and tune, then audit again."""
     summary = gym.run(config, out, overrides=_overrides(sets, model=model))
-    _show(summary, as_json, summary["verdict"], summary["listening"], summary["taught"], _report_line(out))
+    lines = [summary[key] for key in ("verdict", "listening", "taught")]
+    _show(summary, as_json, *lines, *_usage(summary), _report_line(out))
 
 
 @app.command(epilog="Example: socgym scenarios --json")

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from socgym.audits.suite import Name, Suite
 from socgym.core.errors import SocgymError, unknown
+from socgym.core.models.opening import anchored
 from socgym.core.models.settings import BackendSettings
 from socgym.core.records import Json
 from socgym.core.settings import Settings, Versioned, override
@@ -71,6 +72,8 @@ def _anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
     for key, value in data.items():
         if isinstance(value, dict):
             _anchor_paths(value, folder, key)
+        elif isinstance(value, str) and key == "model" and parent not in ("params", "persona"):
+            data[key] = anchored(value, folder)
         elif isinstance(value, str) and (
             (key == "scenario" and value.endswith(".py"))
             or key in ("rewrite", "wording.rewrite")

@@ -19,6 +19,7 @@ from socgym.core.records import Json, write_json
 from socgym.core.stage import has_results, open_stage
 from socgym.core.tracking import Tracker, tracking
 from socgym.gym.config import LoopConfig
+from socgym.gym.sources import with_usage
 from socgym.gym.summary import SUMMARY, summarise
 from socgym.judges.judge import Judge
 from socgym.judges.judging import JUDGEMENTS, describe_judging, judge_simulations
@@ -60,7 +61,7 @@ def run_loop(config: LoopConfig, folder: Path) -> Json:
             place = folder / f"round-{done + 1}"
             with open_model(config.model, config.backend, adapter, meter) as backend:
                 if done in (0, config.rounds) or config.audit_every_round:
-                    audits.append(_audit(config, backend, done, folder, tracker))
+                    audits.append(_audit(config, backend, done, folder, tracker, meter))
                 if done == config.rounds:
                     break
                 say(f"Round {done + 1} of {config.rounds}: simulate, judge, tune")
@@ -70,7 +71,7 @@ def run_loop(config: LoopConfig, folder: Path) -> Json:
             for entry in rounds[-1]["train"]["losses"]:
                 tracker.log("train", {"round": done + 1, **entry})
             adapter = place / "train" / "adapter"
-        summary = summarise(config, reference, audits[0], audits[-1], rounds, folder)
+        summary = with_usage(summarise(config, reference, audits[0], audits[-1], rounds, folder), folder)
         tracker.log("shift", compare(audits[0], audits[-1]))
         publish_adapter(folder / f"round-{config.rounds}" / "train" / "adapter", folder)
         write_json(folder / SUMMARY, summary)
@@ -102,10 +103,10 @@ def _check_before_spending(config: LoopConfig, folder: Path) -> Reference | None
         return reference
 
 
-def _audit(config: LoopConfig, backend: Backend, done: int, folder: Path, tracker: Tracker) -> Json:
+def _audit(config: LoopConfig, backend: Backend, done: int, folder: Path, tracker: Tracker, meter: Meter) -> Json:
     label = f"Audit after round {done}" if done else "Audit before tuning"
     say(label)
-    result = tasks.run_to_end(audit(config.suite, backend, folder / f"audit-{done}", label, config.backend))
+    result = tasks.run_to_end(audit(config.suite, backend, folder / f"audit-{done}", label, config.backend, meter))
     cells = {
         name: {key: cell[key] for key in ("metrics", "invalid", "fallbacks")} for name, cell in result["cells"].items()
     }

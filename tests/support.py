@@ -4,7 +4,10 @@ import math
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
+
+import psutil
 
 from socgym.core.models.base import Reply
 from socgym.core.models.scripted import ScriptedModel
@@ -31,12 +34,33 @@ def play(backend, folder, seeds=4, **condition):
     return asyncio.run(simulate(Condition(scenario="prisoners_dilemma", **condition), backend, range(seeds), folder))
 
 
+def ask(call, requests):
+    async def together():
+        return await asyncio.gather(*map(call, requests))
+
+    return asyncio.run(together())
+
+
 def records(path):
     return sorted(read_records(path), key=lambda record: json.dumps(record, sort_keys=True))
 
 
 def socgym(*arguments, **options):
     return subprocess.run([*SOCGYM, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def wait_for(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not (met := condition()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return met
+
+
+def all_end(pids, within=30):
+    def alive():
+        return {p.pid for p in psutil.process_iter(["status"]) if p.info["status"] != psutil.STATUS_ZOMBIE}
+
+    return wait_for(lambda: not alive() & set(pids), within)
 
 
 class Model(ScriptedModel):

@@ -34,6 +34,18 @@ def save_tiny_model(family, folder, **changes):
     return str(folder)
 
 
+def save_adapter(name, folder, **options):
+    import torch
+    import transformers
+    from peft import LoraConfig, get_peft_model
+
+    torch.manual_seed(0)
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    tuned = get_peft_model(model, LoraConfig(target_modules="all-linear", task_type="CAUSAL_LM", **options))
+    tuned.save_pretrained(folder)
+    return tuned
+
+
 def _tokenizer(adds_bos):
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
     from transformers import PreTrainedTokenizerFast

@@ -1,4 +1,3 @@
-import asyncio
 import itertools
 import json
 import shutil
@@ -9,7 +8,6 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
-from peft import LoraConfig, get_peft_model
 
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import GenerateRequest, Sampling, ScoreRequest, normalise
@@ -18,21 +16,14 @@ from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import find_model
 from socgym.core.models.local.prefix_tree import PrefixTree
 from socgym.core.models.settings import BackendSettings
-from tests.support import REAL_MODEL, C, D, play, prompt_for
-from tests.tiny_models import save_tiny_model
+from tests.support import REAL_MODEL, C, D, ask, play, prompt_for
+from tests.tiny_models import save_adapter, save_tiny_model
 
 PASTS = [past for length in range(3) for past in itertools.product([(C, C), (C, D), (D, D)], repeat=length)]
 REQUESTS = [prompt_for(past).score_request() for past in PASTS]
 LONG_OPTIONS = ScoreRequest(
     REQUESTS[0].messages, '{"action": "', ["Give all of it", "Give none of it", "Walk away", "1"]
 )
-
-
-def ask(call, requests):
-    async def together():
-        return await asyncio.gather(*map(call, requests))
-
-    return asyncio.run(together())
 
 
 def plain_probabilities(name, requests, model=None):
@@ -129,13 +120,6 @@ def test_constrained_replies_parse_even_from_a_random_model(tiny_model):
         assert reply.failure is None
         assert reply.text.startswith(prompt.score_request().prefix)
         assert json.loads(reply.text)["action"] in (C, D)
-
-
-def save_adapter(name, folder, **options):
-    model = transformers.AutoModelForCausalLM.from_pretrained(name)
-    tuned = get_peft_model(model, LoraConfig(target_modules="all-linear", **options))
-    tuned.save_pretrained(folder)
-    return tuned
 
 
 def test_an_adapter_gives_pefts_probabilities(llama, tmp_path):

@@ -1,9 +1,10 @@
 """Requests to the replicas of one model: retries, fail-over, caps, and stopping without losing a paid reply."""
 
 import asyncio
+import math
 import random
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NoReturn, TypeVar
 
@@ -20,6 +21,7 @@ _LONGEST_RETRY_AFTER = 600
 _SECONDS_DOWN = 15
 # Enough turns of the event loop for an answer to travel up to the log.
 _TURNS_TO_RECORD = 20
+_NEVER_THE_PROMPT = ("rate_limited", "connection")
 RESUME = "Run the same command again to go on from what is saved"
 
 
@@ -36,6 +38,9 @@ class Client:
         self.replicas = [Replica(url, key, settings.concurrency, settings.timeout) for url in urls]
         self._settings, self._meter = settings, meter
         self._answers = self._under_way = 0
+        self._newest_answered = -math.inf
+        """When the latest request that got an answer was sent."""
+        self._failing_since: dict[object, float] = {}
         self._stopped: SocgymError | None = None
         self._landings: list[asyncio.Future[None]] = []
 
@@ -46,6 +51,20 @@ class Client:
 
         Raises a `Fault` that retrying cannot mend, or one that kept recurring while other calls were answered.
         """
+        call = object()
+        try:
+            return await self._try_until_answered(call, lambda replica: replica.send(path, body), read, run, most_cost)
+        finally:
+            self._failing_since.pop(call, None)
+
+    async def _try_until_answered(
+        self,
+        call: object,
+        send: Callable[[Replica], Awaitable[Json]],
+        read: Callable[[Json], T],
+        run: int,
+        most_cost: float | None,
+    ) -> T:
         answers_before = answers_seen = self._answers
         failures = 0
         while True:
@@ -56,13 +75,15 @@ class Client:
                 async with self._within_caps(most_cost):
                     sent_at = time.monotonic()
                     try:
-                        result = _read_checked(read, await replica.send(path, body))
+                        result = _read_checked(read, await send(replica))
                     except Fault as caught:
                         fault = caught
                     else:
                         self._answers += 1
+                        self._newest_answered = max(self._newest_answered, sent_at)
                         return result
                 self._meter.fault(fault.kind)
+                first_failure = self._failing_since.setdefault(call, time.monotonic())
                 if cause := self._cause_of_death():
                     await self.stop(f"the server has died: {cause}. {RESUME}")
                 if not fault.worth_retrying:
@@ -74,7 +95,9 @@ class Client:
             if wait > _LONGEST_RETRY_AFTER:
                 await self.stop(f"{replica.url} asks for a wait of {wait / 60:,.0f} minutes ({fault}). {RESUME}")
             if failures >= self._settings.retries + len(self.replicas):
-                if self._answers > answers_before and fault.kind not in ("rate_limited", "connection"):
+                # An outage must stop the run, since a fallback would stay in the log for good.
+                alone = len(self._failing_since) == 1 and self._answers > answers_before and not self._stopped
+                if (alone or self._newest_answered > first_failure) and fault.kind not in _NEVER_THE_PROMPT:
                     raise fault
                 await self.stop(f"{describe_outage(replica.url, fault)}, after {failures} tries. {RESUME}")
             if self._route(run) is replica:
