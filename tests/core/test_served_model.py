@@ -106,7 +106,7 @@ def test_a_time_out_and_a_server_that_is_off_are_told_apart(tmp_path):
         (lambda: completion(None, "length", reasoning=ANSWER), "truncated", "thinking used up"),
         (lambda: completion(""), "unparsed", "empty"),
         (lambda: completion(None, "tool_calls", tool_calls=[{}]), "unparsed", "called a tool"),
-        (lambda: completion('{"action": "Sulk"}'), "unparsed", "Sulk"),
+        (lambda: completion('{"action": "Sulk"}'), "unparsed", "not one of"),
     ],
 )
 def test_an_unusable_reply_is_counted_by_kind_whatever_the_schema_promised(tmp_path, answer, kind, why):

@@ -30,7 +30,7 @@ class Replica:
         self._queue: deque[asyncio.Future[None]] = deque()
         self._timeout = aiohttp.ClientTimeout(total=timeout, sock_connect=_SECONDS_TO_CONNECT)
         self._session: aiohttp.ClientSession | None = None
-        self._keeper: asyncio.Task[None] | None = None
+        self._keeper: AsyncIterator[None]
         parts = urlsplit(url)
         direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(parts.netloc)
         self._proxy = None if direct else urllib.request.getproxies().get(parts.scheme)
@@ -61,11 +61,9 @@ class Replica:
     async def send(self, path: str, body: Json | None) -> Json:
         """A path that starts with a slash lies beside `/v1`, where vLLM and llama.cpp keep their own routes."""
         url = self.url.removesuffix("/v1") + path if path.startswith("/") else f"{self.url}/{path}"
-        method = "GET" if body is None else "POST"
+        method, session = "GET" if body is None else "POST", await self._open()
         try:
-            async with self._open().request(
-                method, url, json=body, proxy=self._proxy, allow_redirects=False
-            ) as response:
+            async with session.request(method, url, json=body, proxy=self._proxy, allow_redirects=False) as response:
                 text = await _read(response)
         except aiohttp.ConnectionTimeoutError:
             raise Fault("connection", f"no connection within {_SECONDS_TO_CONNECT} s") from None
@@ -94,20 +92,21 @@ class Replica:
                 self._busy += 1
                 waiting.set_result(None)
 
-    def _open(self) -> aiohttp.ClientSession:
-        """A session belongs to one event loop. The end of that loop cancels the keeper, which closes it."""
-        if self._session is None or self._keeper is None or self._keeper.done():
+    async def _open(self) -> aiohttp.ClientSession:
+        """A session belongs to one event loop. The end of that loop finalises the keeper, which closes it."""
+        if self._session is None or self._session.closed:
             headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
             # Shorter than the 5 s after which vLLM and llama.cpp drop an idle connection.
             connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3)
             self._session = aiohttp.ClientSession(connector=connector, headers=headers, timeout=self._timeout)
-            self._keeper = asyncio.create_task(_keep_open(self._session))
+            self._keeper = _keep_open(self._session)
+            await anext(self._keeper)
         return self._session
 
 
-async def _keep_open(session: aiohttp.ClientSession) -> None:
+async def _keep_open(session: aiohttp.ClientSession) -> AsyncIterator[None]:
     async with session:
-        await asyncio.Event().wait()
+        yield
 
 
 async def _read(response: aiohttp.ClientResponse) -> str:
