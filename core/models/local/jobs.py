@@ -9,7 +9,7 @@ import torch
 
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Sampling
-from socgym.core.models.local.network import Span
+from socgym.core.models.local.attention import Span
 from socgym.core.models.local.prefix_tree import Lease
 from socgym.core.models.sequences import split_shared
 

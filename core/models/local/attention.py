@@ -1,0 +1,112 @@
+"""Attention of many spans of new tokens, each over its own slots in a shared store of keys and values.
+
+Kernels add up in an order that depends on their shapes. On a processor, a prompt's token therefore always meets the same
+shapes, whatever was cached and whatever else is in the batch, and its result is the same to the last bit.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch.nn.functional import pad, scaled_dot_product_attention
+
+_KEYS_A_BLOCK, _ROWS_A_TILE = 64, 32
+
+
+@dataclass
+class Span:
+    """New tokens of one sequence. `slots` lists the earlier tokens' slots, then theirs."""
+
+    tokens: list[int]
+    positions: list[int]
+    slots: torch.Tensor
+    outputs: int
+    """How many of the last tokens need logits."""
+    visible: torch.Tensor | None = None
+    """[new token, slot]: what each may attend to. None for a single token that sees all."""
+
+    def within(self, window: int | None) -> torch.Tensor | None:
+        if window is None:
+            return self.visible
+        key_positions = torch.tensor([*range(len(self.slots) - len(self.tokens)), *self.positions])
+        near = torch.tensor(self.positions)[:, None] - key_positions < window
+        return near if self.visible is None else self.visible & near
+
+
+class _Piece(NamedTuple):
+    """Queries that are computed together. A row is one token's query in one of the heads that share their keys."""
+
+    rows: slice
+    keys: int
+    mask: torch.Tensor | None
+    """[1, tile, row, key]"""
+
+
+class SharedAttention:
+    """For one forward pass."""
+
+    def __init__(self, store: torch.Tensor, spans: Sequence[Span]) -> None:
+        self._store, self._spans = store, spans
+        self._new_slots = torch.cat([span.slots[-len(span.tokens) :] for span in spans]).to(store.device)
+        self._plans: dict[int | None, list[tuple[torch.Tensor, list[_Piece]]]] = {}
+
+    def attend(
+        self, layer: int, queries: torch.Tensor, fresh: torch.Tensor, scale: float | None, window: int | None
+    ) -> torch.Tensor:
+        """`queries` and the result are [token, head, width]. `fresh` is [token, key or value, head, width]."""
+        store = self._store[layer]
+        store.index_copy_(0, self._new_slots, fresh)
+        tokens, _, heads, width = fresh.shape
+        group = queries.shape[1] // heads
+        if window not in self._plans:
+            self._plans[window] = list(self._plan(group, window))
+        rows = queries.unflatten(1, (heads, group)).transpose(0, 1).reshape(heads, tokens * group, width)
+        rows = pad(rows, (0, 0, 0, _ROWS_A_TILE))
+        results = []
+        for slots, pieces in self._plans[window]:
+            keys, values = store.index_select(0, slots).permute(1, 2, 0, 3)[:, :, None]
+            results += [_attend(rows, keys, values, piece, scale) for piece in pieces]
+        return torch.cat(results, dim=1).unflatten(1, (tokens, group)).transpose(0, 1).flatten(1, 2)
+
+    def _plan(self, group: int, window: int | None) -> Iterator[tuple[torch.Tensor, list[_Piece]]]:
+        first_row = 0
+        for span in self._spans:
+            visible, length, rows = span.within(window), len(span.slots), len(span.tokens) * group
+            if span.visible is None or not self._store.is_cpu:
+                mask = None if visible is None else self._mask(visible.repeat_interleave(group, 0))[None, None]
+                slots, pieces = span.slots, [_Piece(slice(first_row, first_row + rows), length, mask)]
+            else:
+                assert visible is not None
+                spare = -length % _KEYS_A_BLOCK
+                slots = torch.cat([span.slots, span.slots[:1].expand(spare)])
+                pieces = list(self._in_blocks(pad(visible, (0, spare)), length, first_row, group))
+            yield slots.to(self._store.device), pieces
+            first_row += rows
+
+    def _in_blocks(self, visible: torch.Tensor, length: int, first_row: int, group: int) -> Iterator[_Piece]:
+        """Each token attends up to the end of the block of keys that it lies in."""
+        cached = length - len(visible)
+        for block in range(cached - cached % _KEYS_A_BLOCK, length, _KEYS_A_BLOCK):
+            keys = block + _KEYS_A_BLOCK
+            start, stop = max(block, cached) - cached, min(keys, length) - cached
+            seen = visible[start:stop, :keys].repeat_interleave(group, 0)
+            seen = pad(seen, (0, 0, 0, -len(seen) % _ROWS_A_TILE), value=True)
+            mask = self._mask(seen).view(1, -1, _ROWS_A_TILE, keys)
+            yield _Piece(slice(first_row + start * group, first_row + stop * group), keys, mask)
+
+    def _mask(self, visible: torch.Tensor) -> torch.Tensor:
+        return torch.where(visible, 0.0, -torch.inf).to(self._store.device, self._store.dtype)
+
+
+def _attend(
+    rows: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, piece: _Piece, scale: float | None
+) -> torch.Tensor:
+    if piece.mask is None:
+        return scaled_dot_product_attention(rows[:, None, piece.rows], keys, values, scale=scale)[:, 0]
+    _, tiles, height, _ = piece.mask.shape
+    # The last tile is filled up with whichever rows come next, and their results are dropped.
+    queries = rows[:, piece.rows.start : piece.rows.start + tiles * height].unflatten(1, (tiles, height))
+    keys, values = (part[:, :, : piece.keys].expand(-1, tiles, -1, -1) for part in (keys, values))
+    result = scaled_dot_product_attention(queries, keys, values, piece.mask, scale=scale)
+    return result.flatten(1, 2)[:, : piece.rows.stop - piece.rows.start]
