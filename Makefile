@@ -18,9 +18,16 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(READY)
+bench: $(READY) | runs/demo/adapter
+	$(BIN)/python benchmarks/cell.py
+	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/verdicts.py
 	$(BIN)/python benchmarks/large_table.py
+
+runs/demo/adapter:
+	$(MAKE) demo
 
 setup: $(READY)
 

@@ -56,7 +56,10 @@ async def calls_a_second(call: Callable[[int, int], Awaitable[str | None]]) -> f
 async def with_socgym(url: str, folder: Path) -> float:
     """With every call logged and metered, as in a run."""
     settings = BackendSettings(base_url=[url], concurrency=AT_ONCE)
-    with open_model("openai:mock", settings, meter=Meter(settings, folder)) as backend, recording(backend, folder) as model:
+    with (
+        open_model("openai:mock", settings, meter=Meter(settings, folder)) as backend,
+        recording(backend, folder) as model,
+    ):
 
         async def call(run: int, step: int) -> str:
             request = GenerateRequest(MESSAGES, Sampling(), step)

@@ -1,7 +1,6 @@
 """Batches jobs as they arrive, and refills the batch as they end."""
 
 import asyncio
-from collections import deque
 
 from socgym.core.errors import SocgymError
 from socgym.core.models.local.jobs import Job
@@ -17,7 +16,8 @@ class Scheduler:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._tree = PrefixTree(network.capacity)
-        self._waiting: deque[Job] = deque()
+        # Newest first: a run's next prompt then finds its last one still cached, however many runs there are.
+        self._waiting: list[Job] = []
         self._running: dict[Job, Lease] = {}
         self._done: dict[Job, asyncio.Future[None]] = {}
         self._driver: asyncio.Task[None] | None = None
@@ -73,10 +73,10 @@ class Scheduler:
         spans = [job.next_span(lease) for job, lease in self._running.items()]
         tokens = outputs = len(spans)
         while self._waiting and tokens < _TOKENS_A_PASS and outputs < _OUTPUTS_A_PASS:
-            lease = self._tree.lease(self._waiting[0].shareable, self._waiting[0].extra_slots)
+            lease = self._tree.lease(self._waiting[-1].shareable, self._waiting[-1].extra_slots)
             if lease is None:
                 break
-            job = self._waiting.popleft()
+            job = self._waiting.pop()
             self._running[job] = lease
             spans.append(job.next_span(lease))
             tokens += len(spans[-1].tokens)

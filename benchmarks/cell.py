@@ -1,0 +1,102 @@
+"""A 30-seed, 10-round, two-agent cell with the demo's adapter, beside plain transformers. Float32 on both sides.
+
+Loading is not timed. The baselines are timed on the same number of calls from each round, and scaled to the cell.
+Where there is a GPU and vLLM, the cell is also played through vLLM.
+
+Run: python benchmarks/cell.py
+"""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from baselines import Plain, multiply_rate
+from workload import ROUNDS, SEEDS, arguments, cell, demo_config, play
+
+from socgym.core.models.base import ScoreRequest, normalise
+from socgym.core.models.local.files import pick_device
+from socgym.core.models.opening import open_model
+from socgym.core.models.settings import BackendSettings
+from socgym.core.records import Json
+
+WARM_UP = ScoreRequest([{"role": "user", "content": "Ready?"}], "", ["Yes", "No"])
+TOLERANCE = {"transformers": 1e-3, "vllm": 1e-2}
+
+
+def from_each_round(calls: Sequence[Json], count: int) -> list[Json]:
+    return [call for step in range(1, ROUNDS + 1) for call in [c for c in calls if c["step"] == step][:count]]
+
+
+def requests(calls: Sequence[Json]) -> list[Json]:
+    return [call["request"] for call in calls]
+
+
+def distinct_positions(prompts: Sequence[list[int]]) -> list[int]:
+    """The position of each token in the tree that the prompts form."""
+    nodes: dict[tuple[int, int], int] = {}
+    positions = []
+    for prompt in prompts:
+        parent = -1
+        for position, token in enumerate(prompt):
+            if (parent, token) not in nodes:
+                nodes[parent, token] = len(nodes)
+                positions.append(position)
+            parent = nodes[parent, token]
+    return positions
+
+
+def check_probabilities(plain: Plain, calls: Sequence[Json], tolerance: float) -> float:
+    pairs = [(normalise(call["reply"]["log_probabilities"]), plain.probabilities(call["request"])) for call in calls]
+    largest = max(abs(one - other) for ours, theirs in pairs for one, other in zip(ours, theirs, strict=True))
+    if largest > tolerance:
+        raise SystemExit(f"probabilities differ from the baseline's by {largest:.2g}")
+    return largest
+
+
+def row(work: str, ours: str, baseline: str, ratio: str) -> None:
+    print(f"| {work} | {ours} | {baseline} | {ratio} |", flush=True)
+
+
+def compare(engine: str, name: str, settings: BackendSettings, demo: Path, plain: Plain) -> None:
+    def timed(mode: str) -> tuple[float, list[Json]]:
+        with tempfile.TemporaryDirectory() as folder, open_model(name, settings, demo / "adapter") as backend:
+            asyncio.run(backend.score(WARM_UP))
+            return play(cell(demo, mode), backend, SEEDS, Path(folder))
+
+    print(f"\n| On {plain.model.device} | socgym with {engine} | Baseline | Ratio |\n|---|---|---|---|")
+    rate_before = multiply_rate(plain.model.device)
+    seconds, calls = timed("choice")
+    rate = (rate_before + multiply_rate(plain.model.device)) / 2
+    a_generate, length = plain.seconds_a_generate(requests(from_each_round(calls, 2)), cell(demo, "free").sampling)
+    one_by_one = a_generate * len(calls)
+    row("Choice mode; `generate`", f"{seconds:.1f} s", f"{one_by_one:,.0f} s", f"{one_by_one / seconds:.1f}×")
+    batched = plain.seconds_a_prompt_in_batches(requests(from_each_round(calls, 8))) * len(calls)
+    row("Choice mode; padded batches", f"{seconds:.1f} s", f"{batched:,.0f} s", f"{batched / seconds:.1f}×")
+    prompts = [plain.tokens(plain.text(request)) for request in requests(calls)]
+    positions = distinct_positions(prompts)
+    ours, limit = len(positions) / seconds, rate * len(positions) / sum(map(plain.operations, positions))
+    row("Distinct prompt tokens a second", f"{ours:,.0f}", f"{limit:,.0f}", f"{ours / limit:.0%}")
+    free_seconds, free_calls = timed("free")
+    row("Free mode; `generate`", f"{free_seconds:.0f} s", f"{one_by_one:,.0f} s", f"{one_by_one / free_seconds:.1f}×")
+    difference = check_probabilities(plain, from_each_round(calls, 1), TOLERANCE[engine])
+    written = sum(len(plain.tokens(call["reply"]["text"])) + 1 for call in free_calls) / len(free_calls)
+    print(
+        f"\n{len(calls)} decisions have {sum(map(len, prompts)):,} prompt tokens, {len(positions):,} of them distinct. "
+        f"The machine multiplies at {rate / 1e9:,.0f} GFLOPS. Probabilities differ by at most {difference:.1g}. "
+        f"Free mode made {len(free_calls)} calls of {written:.0f} tokens, and the baseline's replies have {length:.0f}."
+    )
+
+
+def main() -> None:
+    demo = arguments(__doc__).parse_args().demo
+    name, device = demo_config(demo)["model"], pick_device(BackendSettings())
+    plain = Plain(name, demo / "adapter", device)
+    compare("transformers", name, BackendSettings(), demo, plain)
+    if device.type == "cuda" and shutil.which("vllm"):
+        compare("vllm", f"vllm:{name}", BackendSettings(vllm={"gpu_memory_utilization": 0.5}), demo, plain)
+
+
+if __name__ == "__main__":
+    main()

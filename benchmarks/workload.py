@@ -1,0 +1,41 @@
+"""The cell that the speed benchmarks play, and what they share."""
+
+import argparse
+import asyncio
+import time
+from pathlib import Path
+
+from socgym.core.models.base import Backend
+from socgym.core.records import Json, read_json, read_records
+from socgym.sims.condition import Condition
+from socgym.sims.simulation import simulate
+
+SEEDS, ROUNDS = 30, 10
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--demo", type=Path, default=Path("runs/demo"), help="the folder of a finished demo")
+    return parser
+
+
+def demo_config(demo: Path) -> Json:
+    if not (demo / "adapter").is_dir():
+        raise SystemExit(f"{demo} holds no tuned adapter: run make demo first")
+    return read_json(demo / "config.json")["config"]
+
+
+def cell(demo: Path, mode: str) -> Condition:
+    """Two agents in the baseline wording, sampled as in the demo."""
+    sampling = demo_config(demo)["suite"]["sampling"]
+    return Condition(scenario="prisoners_dilemma", params={"rounds": ROUNDS}, mode=mode, sampling=sampling)
+
+
+def play(condition: Condition, backend: Backend, seeds: int, folder: Path) -> tuple[float, list[Json]]:
+    """Seconds, logging included, and the calls in the order of their rounds."""
+    started = time.monotonic()
+    asyncio.run(simulate(condition, backend, range(seeds), folder))
+    seconds = time.monotonic() - started
+    return seconds, sorted(
+        read_records(folder / "calls.jsonl"), key=lambda call: (call["step"], call["run"], call["actor"])
+    )
