@@ -58,8 +58,17 @@ def test_scores_match_on_the_real_model():
     assert_matches_plain(REAL_MODEL, [REQUESTS[1], REQUESTS[5], LONG_OPTIONS])
 
 
-def test_scores_match_under_a_sliding_window(tmp_path):
-    assert_matches_plain(save_tiny_model("mistral", tmp_path, sliding_window=16), REQUESTS[:4])
+def test_scores_and_replies_match_under_a_sliding_window(tmp_path):
+    name = save_tiny_model("mistral", tmp_path, sliding_window=16)
+    assert_matches_plain(name, REQUESTS[:4])
+    test_greedy_replies_match_transformers(name)
+
+
+def test_16_bit_weights_give_nearly_the_same_scores_and_can_write(llama):
+    backend = LocalModel(llama, BackendSettings(dtype="bfloat16"))
+    exact = ask(LocalModel(llama, BackendSettings()).score, REQUESTS[:3])
+    assert ask(backend.score, REQUESTS[:3]) == [pytest.approx(scores, rel=0.02) for scores in exact]
+    assert ask(backend.generate, [GenerateRequest(REQUESTS[0].messages, Sampling(max_tokens=4), 0)])[0].text
 
 
 def test_scores_do_not_depend_on_batches_or_eviction(llama):

@@ -1,15 +1,18 @@
 """Attention of many spans of new tokens, each over its own slots in a shared store of keys and values.
 
-Kernels add up in an order that depends on their shapes. On a processor, a prompt's token therefore always meets the same
-shapes, whatever was cached and whatever else is in the batch, and its result is the same to the last bit.
+Kernels add up in an order that depends on their shapes. On a processor, a prompt's token therefore always meets the
+same shapes, whatever was cached and whatever else is in the batch, and its result is the same to the last bit.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 import torch
 from torch.nn.functional import pad, scaled_dot_product_attention
+
+from socgym.core.models.local.sparse_attention import SparseAttention
 
 _KEYS_A_BLOCK, _ROWS_A_TILE = 64, 32
 
@@ -47,8 +50,12 @@ class SharedAttention:
     """For one forward pass."""
 
     def __init__(self, store: torch.Tensor, spans: Sequence[Span]) -> None:
-        self._store, self._spans = store, spans
+        self._store = store
         self._new_slots = torch.cat([span.slots[-len(span.tokens) :] for span in spans]).to(store.device)
+        sparse = store.is_cpu and store.dtype == torch.float32
+        self._singles = list(takewhile(lambda span: sparse and span.visible is None, spans))
+        self._others = spans[len(self._singles) :]
+        self._sparse: dict[int | None, SparseAttention] = {}
         self._plans: dict[int | None, list[tuple[torch.Tensor, list[_Piece]]]] = {}
 
     def attend(
@@ -57,30 +64,35 @@ class SharedAttention:
         """`queries` and the result are [token, head, width]. `fresh` is [token, key or value, head, width]."""
         store = self._store[layer]
         store.index_copy_(0, self._new_slots, fresh)
-        tokens, _, heads, width = fresh.shape
-        group = queries.shape[1] // heads
-        if window not in self._plans:
-            self._plans[window] = list(self._plan(group, window))
-        rows = queries.unflatten(1, (heads, group)).transpose(0, 1).reshape(heads, tokens * group, width)
-        rows = pad(rows, (0, 0, 0, _ROWS_A_TILE))
-        results = []
-        for slots, pieces in self._plans[window]:
-            keys, values = store.index_select(0, slots).permute(1, 2, 0, 3)[:, :, None]
-            results += [_attend(rows, keys, values, piece, scale) for piece in pieces]
-        return torch.cat(results, dim=1).unflatten(1, (tokens, group)).transpose(0, 1).flatten(1, 2)
+        heads, singles = fresh.shape[2], len(self._singles)
+        group, results = queries.shape[1] // heads, []
+        if singles:
+            if window not in self._sparse:
+                seen = [span.slots[-(window or 0) :] for span in self._singles]
+                self._sparse[window] = SparseAttention(seen, len(store), heads, group)
+            results.append(self._sparse[window].attend(queries[:singles], store, scale))
+        if self._others:
+            if window not in self._plans:
+                self._plans[window] = list(self._plan(group, window))
+            rows = queries[singles:].unflatten(1, (heads, group)).transpose(0, 1).flatten(1, 2)
+            rows, done = pad(rows, (0, 0, 0, _ROWS_A_TILE)), []
+            for slots, pieces in self._plans[window]:
+                keys, values = store.index_select(0, slots).permute(1, 2, 0, 3)[:, :, None]
+                done += [_attend(rows, keys, values, piece, scale) for piece in pieces]
+            results.append(torch.cat(done, dim=1).unflatten(1, (-1, group)).transpose(0, 1).flatten(1, 2))
+        return torch.cat(results) if len(results) > 1 else results[0]
 
     def _plan(self, group: int, window: int | None) -> Iterator[tuple[torch.Tensor, list[_Piece]]]:
         first_row = 0
-        for span in self._spans:
+        for span in self._others:
             visible, length, rows = span.within(window), len(span.slots), len(span.tokens) * group
-            if span.visible is None or not self._store.is_cpu:
-                mask = None if visible is None else self._mask(visible.repeat_interleave(group, 0))[None, None]
-                slots, pieces = span.slots, [_Piece(slice(first_row, first_row + rows), length, mask)]
-            else:
-                assert visible is not None
+            if visible is not None and self._store.is_cpu:
                 spare = -length % _KEYS_A_BLOCK
                 slots = torch.cat([span.slots, span.slots[:1].expand(spare)])
                 pieces = list(self._in_blocks(pad(visible, (0, spare)), length, first_row, group))
+            else:
+                mask = None if visible is None else self._mask(visible.repeat_interleave(group, 0))[None, None]
+                slots, pieces = span.slots, [_Piece(slice(first_row, first_row + rows), length, mask)]
             yield slots.to(self._store.device), pieces
             first_row += rows
 

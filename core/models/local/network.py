@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from socgym.core.models.local.attention import SharedAttention, Span
+from socgym.core.models.local.packed_linear import is_gated
 
 _ATTENTION = "socgym_shared_store"
 
@@ -23,6 +24,10 @@ class Network:
         self._model = model
         transformers.AttentionInterface.register(_ATTENTION, _attend)
         model.set_attn_implementation(_ATTENTION)
+        self._wanted = torch.empty(0)
+        layers = getattr(model.base_model, "layers", None)
+        if layers and is_gated(getattr(layers[-1], "mlp", None)):
+            self._skip_unread_tokens(layers[-1].mlp)
 
     @torch.inference_mode()
     def forward(self, spans: Sequence[Span]) -> Sequence[torch.Tensor]:
@@ -34,14 +39,24 @@ class Network:
             tokens += span.tokens
             positions += span.positions
             wanted += range(len(tokens) - span.outputs, len(tokens))
+        self._wanted = torch.tensor(wanted, device=self.device)
         logits = self._model(
             input_ids=torch.tensor([tokens], device=self.device),
             position_ids=torch.tensor([positions], device=self.device),
-            logits_to_keep=torch.tensor(wanted, device=self.device),
+            logits_to_keep=self._wanted,
             use_cache=False,
             shared_attention=SharedAttention(self._store, spans),
         ).logits[0]
         return list(logits.float().log_softmax(-1).cpu().split([span.outputs for span in spans]))
+
+    def _skip_unread_tokens(self, last_block: Any) -> None:
+        """Nothing attends to the last layer's output, so it is needed only where logits are."""
+        whole = last_block.forward
+
+        def forward(hidden: torch.Tensor) -> torch.Tensor:
+            return torch.zeros_like(hidden).index_copy_(1, self._wanted, whole(hidden[:, self._wanted]))
+
+        last_block.forward = forward
 
 
 def _attend(

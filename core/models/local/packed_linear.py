@@ -41,6 +41,26 @@ def pack_frozen_layers(model: torch.nn.Module, *, training: bool, allow_bfloat16
             continue
         if layer.weight.dtype == torch.float32 and layer.weight.is_cpu:
             _use_packed_weights(layer, dtype, training)
+    for block in filter(is_gated, () if training else model.modules()):
+        _fuse_gate(block)
+
+
+def is_gated(block: object) -> bool:
+    """Whether it is a feed-forward block that is known to compute down(activation(gate(x)) * up(x))."""
+    return type(block).__name__ in ("LlamaMLP", "MistralMLP", "Qwen2MLP", "Qwen3MLP")
+
+
+def _fuse_gate(block: Any) -> None:
+    gate, up = (getattr(layer, "packed", None) for layer in (block.gate_proj, block.up_proj))
+    if gate is None or up is None or block.config.hidden_act != "silu":
+        return
+    linear = torch.ops.mkldnn._linear_pointwise
+
+    def forward(rows: torch.Tensor) -> Any:
+        opened = linear(rows, gate, block.gate_proj.bias, "swish", [], "")
+        return block.down_proj(linear.binary(rows, opened, up, block.up_proj.bias, "mul"))
+
+    block.forward = forward
 
 
 def _use_packed_weights(layer: Any, dtype: torch.dtype, training: bool) -> None:
@@ -52,5 +72,5 @@ def _use_packed_weights(layer: Any, dtype: torch.dtype, training: bool) -> None:
         product = with_gradient(rows, packed, transposed) if training else _multiply(rows, packed)
         return product if bias is None else product + bias
 
-    layer.forward = forward
+    layer.forward, layer.packed = forward, packed
     layer.weight = torch.nn.Parameter(torch.tensor(torch.nan).expand(layer.weight.shape), requires_grad=False)
