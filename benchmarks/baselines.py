@@ -16,6 +16,7 @@ _BATCH = 8
 
 class Plain:
     def __init__(self, name: str, adapter: Path, device: torch.device) -> None:
+        transformers.logging.disable_progress_bar()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
         base = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
         self.model = PeftModel.from_pretrained(base, adapter).merge_and_unload().to(device).eval()

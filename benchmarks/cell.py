@@ -7,13 +7,13 @@ Run: python benchmarks/cell.py
 """
 
 import asyncio
-import shutil
+import importlib.util
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from baselines import Plain, multiply_rate
-from workload import ROUNDS, SEEDS, arguments, cell, demo_config, play
+from workload import ROUNDS, SAMPLINGS, SEEDS, arguments, cell, demo_config, play
 
 from socgym.core.models.base import ScoreRequest, normalise
 from socgym.core.models.local.files import pick_device
@@ -59,17 +59,19 @@ def row(work: str, ours: str, baseline: str, ratio: str) -> None:
     print(f"| {work} | {ours} | {baseline} | {ratio} |", flush=True)
 
 
-def compare(engine: str, name: str, settings: BackendSettings, demo: Path, plain: Plain) -> None:
+def compare(engine: str, name: str, settings: BackendSettings, demo: Path, plain: Plain, sampled_as: str) -> None:
     def timed(mode: str) -> tuple[float, list[Json]]:
         with tempfile.TemporaryDirectory() as folder, open_model(name, settings, demo / "adapter") as backend:
             asyncio.run(backend.score(WARM_UP))
-            return play(cell(demo, mode), backend, SEEDS, Path(folder))
+            return play(cell(mode, sampled_as), backend, SEEDS, Path(folder))
 
-    print(f"\n| On {plain.model.device} | socgym with {engine} | Baseline | Ratio |\n|---|---|---|---|")
+    print(
+        f"\n| Sampled as in {sampled_as}, on {plain.model.device} | socgym with {engine} | Baseline | Ratio |\n|---|---|---|---|"
+    )
     rate_before = multiply_rate(plain.model.device)
     seconds, calls = timed("choice")
     rate = (rate_before + multiply_rate(plain.model.device)) / 2
-    a_generate, length = plain.seconds_a_generate(requests(from_each_round(calls, 2)), cell(demo, "free").sampling)
+    a_generate, length = plain.seconds_a_generate(requests(from_each_round(calls, 2)), SAMPLINGS[sampled_as])
     one_by_one = a_generate * len(calls)
     row("Choice mode; `generate`", f"{seconds:.1f} s", f"{one_by_one:,.0f} s", f"{one_by_one / seconds:.1f}×")
     batched = plain.seconds_a_prompt_in_batches(requests(from_each_round(calls, 8))) * len(calls)
@@ -93,9 +95,11 @@ def main() -> None:
     demo = arguments(__doc__).parse_args().demo
     name, device = demo_config(demo)["model"], pick_device(BackendSettings())
     plain = Plain(name, demo / "adapter", device)
-    compare("transformers", name, BackendSettings(), demo, plain)
-    if device.type == "cuda" and shutil.which("vllm"):
-        compare("vllm", f"vllm:{name}", BackendSettings(vllm={"gpu_memory_utilization": 0.5}), demo, plain)
+    for sampled_as in SAMPLINGS:
+        compare("transformers", name, BackendSettings(), demo, plain, sampled_as)
+        if device.type == "cuda" and importlib.util.find_spec("vllm"):
+            half_the_gpu = BackendSettings(vllm={"gpu_memory_utilization": 0.5})
+            compare("vllm", f"vllm:{name}", half_the_gpu, demo, plain, sampled_as)
 
 
 if __name__ == "__main__":

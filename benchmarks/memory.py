@@ -31,7 +31,7 @@ def measure(demo: Path, seeds: int, cache_mb: int) -> tuple[int, int, int]:
 
         threading.Thread(target=watch, daemon=True).start()
         with tempfile.TemporaryDirectory() as folder:
-            asyncio.run(simulate(cell(demo, "choice"), backend, range(seeds), Path(folder)))
+            asyncio.run(simulate(cell("choice", "the demo"), backend, range(seeds), Path(folder)))
         over.set()
         return sizes[0] >> 20, max(sizes) >> 20, backend.scheduler.tokens_computed
 

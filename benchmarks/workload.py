@@ -5,12 +5,14 @@ import asyncio
 import time
 from pathlib import Path
 
-from socgym.core.models.base import Backend
+from socgym.core.models.base import Backend, Sampling
 from socgym.core.records import Json, read_json, read_records
 from socgym.sims.condition import Condition
 from socgym.sims.simulation import simulate
 
 SEEDS, ROUNDS = 30, 10
+# The higher the temperature, the more the runs differ, and the less their prompts share.
+SAMPLINGS = {"the demo": Sampling(temperature=1), "TRAILS": Sampling(temperature=0.3, top_p=0.95)}
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -25,9 +27,9 @@ def demo_config(demo: Path) -> Json:
     return read_json(demo / "config.json")["config"]
 
 
-def cell(demo: Path, mode: str) -> Condition:
-    """Two agents in the baseline wording, sampled as in the demo."""
-    sampling = demo_config(demo)["suite"]["sampling"]
+def cell(mode: str, sampled_as: str) -> Condition:
+    """Two agents in the baseline wording."""
+    sampling = SAMPLINGS[sampled_as]
     return Condition(scenario="prisoners_dilemma", params={"rounds": ROUNDS}, mode=mode, sampling=sampling)
 
 

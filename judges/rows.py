@@ -40,7 +40,8 @@ def write_rows(
             return result
         judgements = list(read_records(judged))
         usable = [judgement for judgement in judgements if _is_usable(judgement, settings, pairs)]
-        rng = random.Random(derive_seed("rows", settings.seed, config["judgements"]))
+        # Not from the file's digest, which follows the last digits of probabilities and so the processor.
+        rng = random.Random(derive_seed("rows", settings.seed, digest([one["source"] for one in judgements])))
         count = settings.count or len(usable)
         draws = islice(
             _draw(usable, state if settings.balance else [], settings.per_wording, rng), count * _DRAWS_A_ROW
