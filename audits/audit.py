@@ -26,9 +26,10 @@ from socgym.core.models.settings import BackendSettings
 from socgym.core.models.usage import Meter
 from socgym.core.progress import progress, say
 from socgym.core.records import Json
-from socgym.core.stage import CONFIG, FORMAT, Stage, open_stage, read_stage
+from socgym.core.stage import CONFIG, FORMAT, Stage, is_finished, open_stage, read_stage
 from socgym.sims.reference import find_reference
-from socgym.sims.simulation import expected_work, model_decisions
+from socgym.sims.shards import Shard
+from socgym.sims.simulation import expected_work, model_decisions, simulate_shard
 
 NO_EFFECT_ON_RUNS = ["suite_hash", "suite.probe", "suite.free_replies"]
 
@@ -52,11 +53,7 @@ async def audit(
         "model": backend.identity,
     }
     with ExitStack() as stack:
-        settings = (others or BackendSettings()).model_copy(update={"revision": None})
-        further = {cell.model for cell in design.cells.values() if cell.model}
-        backends: dict[str | None, Backend] = {
-            name: stack.enter_context(open_model(name, settings, None, meter)) for name in further
-        }
+        backends = _further_models(design, others, meter, stack)
         config["further_models"] = {name: one.identity for name, one in backends.items()}
         backends[None] = backend
         stage = stack.enter_context(
@@ -75,6 +72,29 @@ async def audit(
         result["pairs"] = _pairs(result)
         result["card"] = audit_card(suite, result)
         return stage.finish(result)
+
+
+async def audit_shard(
+    suite: Suite, backend: Backend, folder: Path, shard: Shard, others: BackendSettings, meter: Meter
+) -> None:
+    """A share of the runs of the first look. Whether there is another depends on all of them."""
+    design, seeds = Design(suite), range(suite.looks[0])
+    with ExitStack() as stack:
+        backends = _further_models(design, others, meter, stack) | {None: backend}
+        cells = design.cells.items()
+        await simulate_shard([(c.condition, backends[c.model], seeds, folder / "cells" / n) for n, c in cells], shard)
+
+
+def is_audited(suite: Suite, folder: Path) -> bool:
+    return is_finished(folder) and read_stage(folder).config.get("suite_hash") == digest(suite.resolved())
+
+
+def _further_models(
+    design: Design, others: BackendSettings | None, meter: Meter | None, stack: ExitStack
+) -> dict[str | None, Backend]:
+    settings = (others or BackendSettings()).model_copy(update={"revision": None})
+    names = {cell.model for cell in design.cells.values() if cell.model}
+    return {name: stack.enter_context(open_model(name, settings, None, meter)) for name in names}
 
 
 def _start(design: Design, stage: Stage) -> Json:

@@ -124,7 +124,7 @@ def _check_folder(stage: Stage, may_grow: Collection[str], may_change: Collectio
         raise SocgymError(f"{folder} holds another experiment (a '{recorded.kind}' stage); choose another folder")
     refused = [
         describe_difference(key, old, new)
-        for key, old, new in differences(recorded.config, stage.config)
+        for key, old, new in differences(recorded.config, json.loads(json.dumps(stage.config)))
         if not any(f"{key}.".startswith(f"{free}.") for free in may_change) and not (key in may_grow and new > old)
     ]
     if refused:

@@ -1,22 +1,23 @@
 """The simulate stage: one condition over many seeds, into one folder. Resuming is replaying."""
 
 import math
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Backend
-from socgym.core.models.recorded import Address, recording
-from socgym.core.progress import Advance
+from socgym.core.models.recorded import Address, AddressedModel, recording
+from socgym.core.progress import Advance, progress
 from socgym.core.records import Json, RecordLog, read_records, write_records
-from socgym.core.stage import open_stage
+from socgym.core.stage import Stage, check_folder, open_stage
 from socgym.sims.condition import Condition
 from socgym.sims.engine import Run
 from socgym.sims.policies import ModelPolicy, Outcome
 from socgym.sims.scenario import find_scenario
+from socgym.sims.shards import Shard, gather_shards, recording_shard
 from socgym.sims.tally import Tally
 
 DECISIONS, RUNS = "decisions.jsonl", "runs.jsonl"
@@ -42,21 +43,40 @@ def expected_work(condition: Condition, seeds: int) -> int:
 async def simulate(
     condition: Condition, backend: Backend, seeds: range, folder: Path, advance: Advance = lambda _: None
 ) -> Json:
-    config = {
-        "condition": condition.resolved(),
-        "code_digest": condition.code_digest(),
-        "model": backend.identity,
-        "first_seed": seeds.start,
-        "seeds": len(seeds),
-    }
+    setup = _setup(condition, backend)
+    config = {**setup, "first_seed": seeds.start, "seeds": len(seeds)}
     with open_stage(folder, "simulate", config, may_grow=["seeds"]) as stage:
         if result := stage.result():
             advance(expected_work(condition, len(seeds)))
             return result
-        runs, tally = await _play_all(condition, backend, seeds, folder, advance)
+        gather_shards(folder, setup)
+        logged = {Address.of(record) for record in read_records(folder / DECISIONS)}
+        with RecordLog(folder / DECISIONS) as log, recording(backend, folder) as model:
+
+            def keep(address: Address, outcome: Outcome) -> None:
+                if address not in logged:
+                    log.append(_decision_record(address, outcome))
+
+            runs, tally = await _play_all(condition, model, seeds, folder, advance, keep)
         write_records(folder / RUNS, runs)
         means = {name: fmean(run["metrics"][name] for run in runs) for name in runs[0]["metrics"]}
         return stage.finish({"runs": len(runs), "metrics": means, "mode": condition.mode, **tally.as_json()})
+
+
+async def simulate_shard(simulations: Sequence[tuple[Condition, Backend, range, Path]], shard: Shard) -> None:
+    """Makes the calls of a share of the runs, which `simulate` then need not make."""
+    shares = list(zip(simulations, shard.share([seeds for _, _, seeds, _ in simulations]), strict=True))
+    with progress("Playing", sum(expected_work(one[0], len(seeds)) for one, seeds in shares)) as advance:
+        for (condition, backend, _, folder), seeds in (share for share in shares if share[1]):
+            setup = _setup(condition, backend)
+            check_folder(Stage(folder, "simulate", setup), (), ("first_seed", "seeds"))
+            # Whether the replies are usable is for the whole simulation to say.
+            with recording_shard(backend, folder, setup, shard) as model, suppress(NothingUsable):
+                await _play_all(condition, model, seeds, folder, advance, lambda *_: None)
+
+
+def _setup(condition: Condition, backend: Backend) -> Json:
+    return {"condition": condition.resolved(), "code_digest": condition.code_digest(), "model": backend.identity}
 
 
 def model_decisions(folder: Path) -> Iterator[Json]:
@@ -64,16 +84,19 @@ def model_decisions(folder: Path) -> Iterator[Json]:
 
 
 async def _play_all(
-    condition: Condition, backend: Backend, seeds: range, folder: Path, advance: Advance
+    condition: Condition,
+    model: AddressedModel,
+    seeds: range,
+    folder: Path,
+    advance: Advance,
+    keep: Callable[[Address, Outcome], None],
 ) -> tuple[list[Json], Tally]:
     scenario, params = find_scenario(condition.scenario), condition.scenario_params()
     ranges = scenario.ranges(params)
-    tally = Tally()
-    logged = {Address.of(record) for record in read_records(folder / DECISIONS)}
+    policy, tally = ModelPolicy(model, condition), Tally()
 
     def record(address: Address, outcome: Outcome) -> None:
-        if address not in logged:
-            log.append(_decision_record(address, outcome))
+        keep(address, outcome)
         if outcome.mode != "scripted":
             tally.add(address.step, outcome)
             advance(1 if scenario.decisions else 0)
@@ -90,10 +113,7 @@ async def _play_all(
         advance(0 if scenario.decisions else 1)
         return {"run": seed, "metrics": {name: float(metrics[name]) for name in ranges}}
 
-    with ExitStack() as files:
-        log = files.enter_context(RecordLog(folder / DECISIONS))
-        policy = ModelPolicy(files.enter_context(recording(backend, folder)), condition)
-        runs = await tasks.each(seeds, play)
+    runs = await tasks.each(seeds, play)
     if tally.fallbacks == tally.decisions > 0:
         raise NothingUsable(tally, folder)
     return runs, tally

@@ -1,49 +1,52 @@
-"""Progress, and checkpoints that are known to be whole."""
+"""What happens between the steps of a training: news, whole checkpoints, and stopping when asked to."""
 
-import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import TrainerCallback
 
+from socgym.core.errors import Interrupted
 from socgym.core.models.local.memory import trim_heap
-from socgym.core.progress import Advance, say
-from socgym.core.records import write_text
+from socgym.trainers.checkpoints import mark_complete
+from socgym.trainers.task import Tell
 
-_COMPLETE = "complete"
 _STEPS_BETWEEN_TRIMS = 8
 
 
-def _checkpoints(folder: Path) -> list[Path]:
-    return sorted(folder.glob("checkpoint-[0-9]*"), key=checkpoint_step)
-
-
-def checkpoint_step(checkpoint: Path) -> int:
-    return int(checkpoint.name.rpartition("-")[2])
-
-
-def last_whole_checkpoint(folder: Path) -> Path | None:
-    for checkpoint in reversed(_checkpoints(folder)):
-        if (checkpoint / _COMPLETE).exists():
-            say(f"Training goes on from step {checkpoint_step(checkpoint)}")
-            return checkpoint
-        say(f"Passing over {checkpoint.name}, which was only partly written")
-        shutil.rmtree(checkpoint)
-    return None
-
-
 class Bookkeeping(TrainerCallback):
-    def __init__(self, folder: Path, advance: Advance) -> None:
-        self._folder, self._advance = folder, advance
+    def __init__(self, accelerator: Any, layout: str, tell: Tell, must_stop: Callable[[], bool]) -> None:
+        self._accelerator, self._layout, self._tell, self._must_stop = accelerator, layout, tell, must_stop
+        self._entries_told = 0
+        self._stopping = False
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._tell({"step": state.global_step, "steps": state.max_steps})
+        self.on_log(args, state, control)
+
+    def on_log(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        """Also tells the losses from before a checkpoint, which a killed job may not have passed on."""
+        for entry in state.log_history[self._entries_told :]:
+            if "loss" in entry:
+                self._tell({"step": entry["step"], "loss": entry["loss"]})
+        self._entries_told = len(state.log_history)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._advance(1)
+        self._tell({"step": state.global_step, "steps": state.max_steps})
         if args.use_cpu and state.global_step % _STEPS_BETWEEN_TRIMS == 0:
             trim_heap()
-        if state.global_step in (1, state.max_steps):
-            control.should_log = True
+        control.should_log |= state.global_step in (1, state.max_steps)
+        # All ranks must save at the same step, whichever of them heard first.
+        asked = self._accelerator.reduce(torch.tensor(float(self._must_stop()), device=args.device), "sum").item()
+        self._stopping = asked > 0 and state.global_step < state.max_steps
+        # DeepSpeed cannot resume with no step left.
+        control.should_save = (control.should_save or self._stopping) and state.global_step < state.max_steps
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        write_text(self._folder / f"checkpoint-{state.global_step}" / _COMPLETE, "")
-        for older in _checkpoints(self._folder)[:-2]:
-            shutil.rmtree(older)
+        self._accelerator.wait_for_everyone()
+        if state.is_world_process_zero:
+            mark_complete(Path(args.output_dir), state.global_step, self._layout)
+        self._accelerator.wait_for_everyone()
+        if self._stopping:
+            raise Interrupted(f"saved at step {state.global_step}")

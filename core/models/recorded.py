@@ -1,6 +1,6 @@
 """A model whose every call is logged at an address, and replayed from the log when asked again."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -33,10 +33,10 @@ class AddressedModel(Protocol):
 
 
 class RecordedModel:
-    def __init__(self, backend: Backend, path: Path, log: RecordLog) -> None:
-        self._backend, self._path, self._log = backend, path, log
+    def __init__(self, backend: Backend, earlier: Sequence[Path], log: RecordLog) -> None:
+        self._backend, self._path, self._log = backend, earlier[-1], log
         self._earlier: dict[Address, tuple[str, Json]] = {
-            Address.of(call): (call["request_hash"], call["reply"]) for call in read_records(path)
+            Address.of(call): (call["request_hash"], call["reply"]) for path in earlier for call in read_records(path)
         }
 
     async def generate(self, address: Address, request: GenerateRequest) -> Reply:
@@ -72,4 +72,4 @@ class RecordedModel:
 @contextmanager
 def recording(backend: Backend, folder: Path) -> Iterator[RecordedModel]:
     with RecordLog(folder / CALLS) as log:
-        yield RecordedModel(backend, folder / CALLS, log)
+        yield RecordedModel(backend, [folder / CALLS], log)

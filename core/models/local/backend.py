@@ -9,7 +9,8 @@ import torch
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest
 from socgym.core.models.local.chat import Chat
-from socgym.core.models.local.files import attach_adapter, find_model, pick_device
+from socgym.core.models.local.files import find_model
+from socgym.core.models.local.loading import attach_adapter, load_weights, pick_device
 from socgym.core.models.local.jobs import Generating, Scoring
 from socgym.core.models.local.memory import release_memory
 from socgym.core.models.local.network import Network
@@ -55,7 +56,7 @@ class LocalModel:
     @cached_property
     def scheduler(self) -> Scheduler:
         """Loads the weights, on first use."""
-        model = self._files.load(self._settings.dtype).to(self._device).eval()
+        model = load_weights(self._files, self._settings.dtype).to(self._device).eval()
         sample = self._chat.encode([{"role": "user", "content": "Pick one."}], ["I pick the first", "No, not that"])
         if self._adapter:
             model = self._with_adapter(model, self._adapter, sample)

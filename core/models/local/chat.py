@@ -16,6 +16,7 @@ from socgym.core.models.sequences import TEMPLATE_SETTINGS
 class Chat:
     def __init__(self, files: ModelFiles) -> None:
         self._name = files.name
+        transformers.logging.set_verbosity_error()
         try:
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
             config = transformers.AutoConfig.from_pretrained(files.folder).get_text_config()

@@ -1,18 +1,14 @@
-"""Finding a model's files, and loading its weights."""
+"""Finding and fetching a model's files. This needs no torch."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import torch
-import transformers
-from huggingface_hub import snapshot_download
+from huggingface_hub import is_offline_mode, snapshot_download
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
 from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.hashing import digest_files
-from socgym.core.models.settings import BackendSettings
 from socgym.core.progress import say
 from socgym.core.records import Json
 
@@ -42,24 +38,9 @@ class ModelFiles:
                 say(f"Downloading {self.name}")
             _download(self.name, self.revision, _SMALL_FILES + _WEIGHTS)
 
-    def load(self, dtype: str) -> Any:
-        self.fetch_weights()
-        loader: Any = transformers.AutoModelForCausalLM
-        try:
-            model, report = loader.from_pretrained(
-                self.folder, dtype=getattr(torch, dtype), use_safetensors=True, output_loading_info=True
-            )
-        except Exception as error:  # transformers and safetensors share no error type
-            raise SocgymError(f"cannot load {self.name} as a causal language model: {first_line(error)}") from error
-        if report["missing_keys"]:
-            raise SocgymError(f"{self.name} lacks weights, such as {min(report['missing_keys'])}")
-        return model
-
 
 def find_model(name: str, revision: str | None) -> ModelFiles:
     """Fetches all but the weights, which a finished stage never needs."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     disable_progress_bars()
     folder = Path(name)
     if not folder.is_dir():
@@ -86,6 +67,8 @@ def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
         raise SocgymError(f"unknown model '{name}': no such folder, and the hub has none that you may read") from None
     except Exception as error:  # the hub client passes on errors of its HTTP library
         cause = first_line(error.__cause__ or error)
+        if is_offline_mode():
+            raise SocgymError(f"{name} is not in the cache, and this node is offline: run socgym prefetch first") from None
         raise SocgymError(f"cannot download the model '{name}'; check its name and the network ({cause})") from error
 
 
@@ -94,23 +77,3 @@ def adapter_digest(adapter: Path) -> str:
         if not (adapter / name).is_file():
             raise SocgymError(f"{adapter} is not a PEFT adapter: it has no {name}")
     return digest_files([adapter / ADAPTER_CONFIG, adapter / ADAPTER_WEIGHTS])
-
-
-def attach_adapter(model: Any, adapter: Path, *, trainable: bool = False) -> Any:
-    from peft import PeftModel
-
-    try:
-        return PeftModel.from_pretrained(model, adapter, is_trainable=trainable)
-    except Exception as error:  # as for the base model
-        raise SocgymError(f"the adapter {adapter} does not fit this model: {first_line(error)}") from error
-
-
-def pick_device(settings: BackendSettings) -> torch.device:
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    usable = [kind for kind, present in available.items() if present]
-    if settings.device == "auto":
-        return torch.device(usable[0])
-    kind, _, index = settings.device.partition(":")
-    if kind not in usable or (index and not index.isdigit()):
-        raise SocgymError(f"the device '{settings.device}' is not available; this machine has {', '.join(usable)}")
-    return torch.device(settings.device)

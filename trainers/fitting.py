@@ -1,0 +1,120 @@
+"""What each process of a training does. Importing this module loads torch and TRL."""
+
+import math
+import shutil
+from collections.abc import Callable
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import datasets
+import transformers
+from peft import get_peft_model
+
+from socgym.core.errors import SocgymError, first_line
+from socgym.core.models.local.chat import Chat
+from socgym.core.models.local.files import ModelFiles, find_model
+from socgym.core.models.local.loading import attach_adapter, load_weights, pick_device
+from socgym.core.models.local.packed_linear import pack_frozen_layers
+from socgym.core.records import Json, read_records
+from socgym.trainers.callbacks import Bookkeeping
+from socgym.trainers.checkpoints import CHECKPOINTS, last_checkpoint
+from socgym.trainers.configs import lora_config, trl_config
+from socgym.trainers.muon import BatchedMuon
+from socgym.trainers.rows import dpo_example, sft_examples
+from socgym.trainers.saving import save_result
+from socgym.trainers.task import Tell, TrainingTask
+from socgym.trainers.trl_trainers import DistributionSFTTrainer, TargetCollator, TokenisedDPOTrainer
+
+
+def fit(task: TrainingTask, processes: int, layout: str, tell: Tell, must_stop: Callable[[], bool]) -> Json:
+    files, settings = find_model(task.model, task.backend.revision), task.settings
+    chat, arguments = Chat(files), trl_config(settings, task.backend, task.folder, processes)
+    if arguments.world_size != processes:
+        raise SocgymError(f"{processes} processes were started, and {arguments.world_size} joined the training")
+    trainer, examples = _build_trainer(_load(files, task, processes, arguments.seed), chat, task, arguments)
+    if settings.zero and not trainer.is_deepspeed_enabled:
+        raise SocgymError("train.zero is set, and accelerate did not turn DeepSpeed on")
+    by_epochs = math.ceil(arguments.num_train_epochs * len(trainer.train_dataset) / settings.batch_size)
+    if (arguments.max_steps if arguments.max_steps > 0 else by_epochs) == 1:
+        arguments.warmup_steps = 0  # warm-up begins at a rate of zero
+    trainer.remove_callback(transformers.PrinterCallback)
+    trainer.add_callback(Bookkeeping(trainer.accelerator, layout, tell, must_stop))
+    checkpoint = last_checkpoint(task.folder / CHECKPOINTS)
+    trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
+    losses = [{"step": entry["step"], "loss": entry["loss"]} for entry in trainer.state.log_history if "loss" in entry]
+    if not all(math.isfinite(entry["loss"]) for entry in losses):
+        shutil.rmtree(task.folder / CHECKPOINTS, ignore_errors=True)
+        raise SocgymError("training diverged (the loss is not finite): lower train.trl.learning_rate")
+    validation_loss = trainer.evaluate()["eval_loss"] if trainer.eval_dataset else None
+    save_result(trainer, files, chat, task.folder / settings.product)
+    return {
+        "examples": examples,
+        "batch": settings.batch_size,
+        "processes": processes,
+        "zero": settings.zero,
+        "steps": trainer.state.global_step,
+        "losses": losses,
+        "validation_loss": validation_loss,
+    }
+
+
+def _load(files: ModelFiles, task: TrainingTask, processes: int, seed: int) -> Any:
+    settings, lora = task.settings, lora_config(task.settings)
+    # Small updates to 16-bit weights are rounded away. DeepSpeed keeps a float32 copy of its own.
+    base = load_weights(files, task.backend.dtype if lora or settings.zero else "float32")
+    if not lora:
+        return base
+    transformers.set_seed(seed)
+    # ZeRO-3 gathers weights of one type only.
+    same_type: Json = {"autocast_adapter_dtype": settings.zero != 3}
+    try:
+        if task.start_from:
+            model = attach_adapter(base, task.start_from, is_trainable=True, **same_type)
+        else:
+            model = get_peft_model(base, lora, **same_type)
+    except ValueError as error:
+        raise SocgymError(f"train.lora: {first_line(error)}") from error
+    # DoRA reads the frozen weights, and TRL's DPO reads the output layer's.
+    alone = processes == 1 and not settings.zero
+    if alone and pick_device(task.backend).type == "cpu" and not model.active_peft_config.use_dora:
+        pack_frozen_layers(
+            base if settings.method == "sft" else base.base_model, training=True, allow_bfloat16=settings.cpu_bfloat16
+        )
+    return model
+
+
+def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -> tuple[Any, int]:
+    """Also the number of distinct examples."""
+    settings = task.settings
+    # A tree's mask replaces the model's own, and with it any sliding window.
+    takes_a_mask = model.config._attn_implementation == "sdpa" and not getattr(model.config, "sliding_window", None)
+
+    def examples_in(path: Path | None) -> list[Json]:
+        rows = list(read_records(path)) if path else []
+        if settings.method == "dpo" or not rows:
+            return [dpo_example(chat, row) for row in rows]
+        return list(sft_examples(chat, rows, settings.format_weight, share_prefixes=takes_a_mask))
+
+    examples, validation = examples_in(task.rows), examples_in(task.validation)
+    if not examples:
+        raise SocgymError("nothing to train on: the file of training rows is empty")
+    if chat.tokenizer.pad_token is None:
+        chat.tokenizer.pad_token_id = chat.end_of_turn
+    # accelerate would fill a short last batch too, but by an amount that depends on the number of GPUs.
+    filled = list(islice(cycle(examples), len(examples) + -len(examples) % settings.batch_size))
+    shared = {
+        "args": arguments,
+        "processing_class": chat.tokenizer,
+        "train_dataset": datasets.Dataset.from_list(filled),
+        "eval_dataset": datasets.Dataset.from_list(validation) if validation else None,
+    }
+    if settings.optimizer == "muon":
+        if any(weight.requires_grad and weight.ndim != 2 for weight in model.parameters()):
+            raise SocgymError("the muon optimizer tunes matrices only, and train.lora asks for other weights too")
+        muon = {"lr": arguments.learning_rate, "momentum": arguments.adam_beta1}
+        shared["optimizer_cls_and_kwargs"] = BatchedMuon, muon
+    if settings.method == "dpo":
+        return TokenisedDPOTrainer(model, **shared), len(examples)
+    collator = TargetCollator(chat.tokenizer.pad_token_id)
+    return DistributionSFTTrainer(model, data_collator=collator, **shared), len(examples)

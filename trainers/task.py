@@ -1,0 +1,22 @@
+"""One training, as it is handed to the processes that do it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from socgym.core.models.settings import BackendSettings
+from socgym.core.records import Json
+from socgym.core.settings import Settings
+from socgym.trainers.settings import TrainSettings
+
+Tell = Callable[[Json], None]
+"""Takes news of a training: `{"step", "steps"}` as it moves, and `{"step", "loss"}` for each logged loss."""
+
+
+class TrainingTask(Settings):
+    rows: Path
+    validation: Path | None
+    model: str
+    backend: BackendSettings
+    start_from: Path | None
+    settings: TrainSettings
+    folder: Path
