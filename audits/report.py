@@ -22,6 +22,8 @@ def draw(result: Json) -> Iterator[tuple[str, Figure]]:
     elif result["kind"] == "tuning":
         audits = {"Before tuning": result["before"], "After tuning": result["after"]}
         yield "runs", figures.runs_by_wording(audits)
+        if len(result["by_round"]["checkpoints"]) > 2:
+            yield "checkpoints", audit_figures.checkpoints_figure(result["by_round"])
         if result["option"]:
             people = result["people"]["by_round"] if result["people"] else {}
             group = sentences.headline_group(result["comparison"])

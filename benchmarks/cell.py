@@ -16,7 +16,7 @@ from baselines import Plain, multiply_rate
 from workload import ROUNDS, SAMPLINGS, SEEDS, arguments, cell, demo_config, play
 
 from socgym.core.models.base import ScoreRequest, normalise
-from socgym.core.models.local.files import pick_device
+from socgym.core.models.local.loading import pick_device
 from socgym.core.models.opening import open_model
 from socgym.core.models.settings import BackendSettings
 from socgym.core.records import Json
@@ -65,9 +65,8 @@ def compare(engine: str, name: str, settings: BackendSettings, demo: Path, plain
             asyncio.run(backend.score(WARM_UP))
             return play(cell(mode, sampled_as), backend, SEEDS, Path(folder))
 
-    print(
-        f"\n| Sampled as in {sampled_as}, on {plain.model.device} | socgym with {engine} | Baseline | Ratio |\n|---|---|---|---|"
-    )
+    print(f"\n| Sampled as in {sampled_as}, on {plain.model.device} | socgym with {engine} | Baseline | Ratio |")
+    print("|---|---|---|---|")
     rate_before = multiply_rate(plain.model.device)
     seconds, calls = timed("choice")
     rate = (rate_before + multiply_rate(plain.model.device)) / 2

@@ -21,6 +21,5 @@ train:
   cpu_bfloat16: true
   # Leaving the first five layers as they are saves their share of the backward pass.
   lora: {target_modules: '.*layers\.([5-9]|\d\d+)\..*_proj'}
-  trl:
-    learning_rate: 1.3e-3
-    gradient_accumulation_steps: 1
+  batch_size: 1
+  trl: {learning_rate: 1.3e-3}

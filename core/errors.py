@@ -9,6 +9,10 @@ class SocgymError(Exception):
     """A problem that the user can fix. The command line prints it as one line, with no traceback."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """The scheduler wants its nodes back, and the work so far is saved. asyncio lets this pass as it does Ctrl-C."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of an error message: the nearest known name, or else the choices."""
     choices = sorted(known)

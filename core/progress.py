@@ -10,6 +10,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 Advance = Callable[[int], None]
 _SECONDS_BETWEEN_LINES = 20
+watchers: list[Callable[[str], None]] = []
+"""Each is also given the lines that go to a log."""
 
 
 def say(text: str) -> None:
@@ -33,7 +35,8 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Advance]:
         if now - last_line >= _SECONDS_BETWEEN_LINES and done_at_start < done < total:
             last_line = now
             left = (now - started) * (total - done) / (done - done_at_start)
-            say(f"{label}: {done:,} of {total:,}, about {duration(left)} left")
+            for tell in (say, *watchers):
+                tell(f"{label}: {done:,} of {total:,}, about {duration(left)} left")
 
     if sys.stderr.isatty():
         columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()

@@ -18,6 +18,7 @@ from socgym.core.records import Json, read_json, write_json
 
 FORMAT = 1
 CONFIG, MANIFEST = "config.json", "manifest.json"
+SHARDS = ".shards"
 _NOT_RESULTS = (".log", ".out", ".err", ".txt", ".yaml", ".yml")
 _NEARLY_FULL_BYTES = 1 << 20
 
@@ -58,6 +59,10 @@ def read_stage(folder: Path) -> Stage:
     return Stage(folder, stored["stage"], stored["config"])
 
 
+def is_finished(folder: Path) -> bool:
+    return (folder / CONFIG).is_file() and read_stage(folder).result() is not None
+
+
 def read_finished(folder: Path, kind: str) -> tuple[Json, Json]:
     """The config and result of a finished stage."""
     stage = read_stage(folder)
@@ -83,7 +88,7 @@ def open_stage(
         except Timeout:
             raise SocgymError(f"another socgym command is working in {folder}; wait for it to end") from None
         with lock:
-            _check_folder(stage, may_grow, may_change)
+            check_folder(stage, may_grow, may_change)
             write_json(folder / CONFIG, {"format": FORMAT, "stage": kind, "config": stage.config})
             yield stage
 
@@ -95,7 +100,8 @@ def has_results(folder: Path) -> bool:
         and path.name != CONFIG
         and path.suffix not in _NOT_RESULTS
         and not path.name.startswith(".")
-        and path.relative_to(folder).parts[0] not in ("wandb", "usage")
+        and path.relative_to(folder).parts[0] not in ("wandb", "usage", "slurm")
+        and SHARDS not in path.relative_to(folder).parts
         for path in folder.rglob("*")
     )
 
@@ -112,7 +118,7 @@ def describe_difference(key: str, old: object, new: object) -> str:
     return f"{key} is {json.dumps(old)[:80]} there and {json.dumps(new)[:80]} here"
 
 
-def _check_folder(stage: Stage, may_grow: Collection[str], may_change: Collection[str]) -> None:
+def check_folder(stage: Stage, may_grow: Collection[str], may_change: Collection[str]) -> None:
     folder = stage.folder
     recorded = read_stage(folder) if (folder / CONFIG).exists() else None
     if not has_results(folder):
@@ -141,7 +147,7 @@ def read_versioned(path: Path) -> Json:
 
 def _package_versions() -> dict[str, str]:
     versions = {}
-    for package in ("socgym", "torch", "transformers", "trl", "peft"):
+    for package in ("socgym", "torch", "transformers", "trl", "peft", "deepspeed"):
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
     return versions

@@ -3,13 +3,18 @@
 import importlib.util
 import netrc
 import os
-from collections.abc import Iterator, Mapping
+import re
+import subprocess
+import sys
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from socgym.core.errors import first_line
+from socgym.core.errors import SocgymError, first_line
+from socgym.core.hashing import digest
 from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.core.settings import Settings
@@ -17,9 +22,11 @@ from socgym.core.settings import Settings
 
 class TrackingSettings(Settings):
     mode: Literal["auto", "offline", "disabled"] = "auto"
-    """`auto` is online if the user has logged in, and offline if not."""
+    """`auto` is online if the user has logged in and W&B answers, and offline if not."""
     project: str = "socgym"
     entity: str | None = None
+    group: str | None = None
+    """By default, the run folder's name and a digest of its path."""
 
 
 def is_logged_in() -> bool:
@@ -40,22 +47,129 @@ def choose_mode(settings: TrackingSettings) -> str:
 
 
 class Tracker:
-    def __init__(self) -> None:
-        self.run: Any = None
+    """One W&B run, which begins with the first thing that is logged. Offline runs that share an id overwrite each
+    other, so each attempt at a stage has its own."""
 
-    def log(self, section: str, values: Mapping[str, Any]) -> None:
-        """Sends the numbers in `values`, under keys such as `section/inner/name`."""
-        if self.run:
-            with self.never_failing():
-                self.run.log(dict(_numbers(section, values)))
+    def __init__(self, settings: TrackingSettings, folder: Path, stage: str, kind: str, config: Json) -> None:
+        self._settings, self._folder, self._stage, self._kind, self._config = settings, folder, stage, kind, config
+        self._group = settings.group or f"{folder.resolve().name}-{digest(str(folder.resolve()))[:6]}"
+        self._mode = choose_mode(settings)
+        self._run: Any = None
+        self._axes: set[str] = set()
+
+    @property
+    def is_on(self) -> bool:
+        return self._mode != "disabled"
+
+    def log(self, section: str, values: Mapping[str, Any], along: str | None = None) -> None:
+        """Sends the numbers in `values`, under keys such as `section/inner/name`. `along` names their x-axis."""
+        with self._safely() as wandb:
+            if wandb:
+                if along and f"{section}/{along}" not in self._axes:
+                    self._axes.add(f"{section}/{along}")
+                    self._run.define_metric(f"{section}/*", step_metric=f"{section}/{along}")
+                self._run.log(dict(_numbers(section, values)))
+
+    def table(self, name: str, rows: Sequence[Json]) -> None:
+        with self._safely() as wandb:
+            if wandb and rows:
+                columns = list(dict.fromkeys(key for row in rows for key in row))
+                data = [[row.get(column) for column in columns] for row in rows]
+                self._run.log({f"tables/{name}": wandb.Table(columns, data, allow_mixed_types=True)})
+
+    def figure(self, name: str, figure: object) -> None:
+        with self._safely() as wandb:
+            if wandb:
+                self._run.log({f"figures/{_plain(name)}": wandb.Image(figure)})
+
+    def artifact(self, name: str, kind: str, files: Sequence[Path], made_from: Sequence[str], upload: bool) -> None:
+        """An offline run cannot use artifacts, so the lineage also stands in the metadata."""
+        with self._safely() as wandb:
+            if wandb:
+                about = {"made_from": list(map(self._artifact_name, made_from)), "stage": self._stage}
+                artifact = wandb.Artifact(self._artifact_name(name), kind, metadata=about)
+                for path in files:
+                    if upload:
+                        artifact.add_file(str(path), policy="immutable", skip_cache=True)
+                    else:
+                        artifact.add_reference(path.resolve().as_uri(), checksum=False)
+                logged = self._run.log_artifact(artifact)
+                if self._mode == "online":
+                    logged.wait(timeout=600)
+
+    def uses(self, name: str) -> None:
+        with self._safely() as wandb:
+            if wandb:
+                used = self._artifact_name(name)
+                self._run.config.update({"uses": [*self._run.config.get("uses", []), used]}, allow_val_change=True)
+                if self._mode == "online":
+                    try:
+                        self._run.use_artifact(f"{used}:latest")
+                    except wandb.Error:
+                        say(f"W&B does not have {used} yet, so its graph will lack that link")
+
+    def finish(self, exit_code: int) -> None:
+        if self._run:
+            try:
+                self._run.finish(exit_code=exit_code)
+            except Exception as error:
+                self._give_up(error)
+
+    def _artifact_name(self, name: str) -> str:
+        return f"{_plain(self._group)[-80:]}-{_plain(name)}"
 
     @contextmanager
-    def never_failing(self) -> Iterator[None]:
+    def _safely(self) -> Iterator[Any]:
+        """The wandb module once the run is under way, or None."""
         try:
-            yield
+            wandb = self._begin() if self.is_on else None
         except Exception as error:
-            say(f"W&B failed, and the job goes on without it: {first_line(error)}")
-            self.run = None
+            wandb = None
+            self._give_up(error)
+        try:
+            yield wandb
+        except Exception as error:
+            self._give_up(error)
+
+    def _give_up(self, error: Exception) -> None:
+        say(f"W&B failed, and the job goes on without it: {first_line(error)}")
+        self._mode = "disabled"
+
+    def _begin(self) -> Any:
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        import wandb
+
+        if self._run is None:
+            try:
+                self._run = self._init(wandb)
+            except wandb.Error as error:
+                if self._mode != "online":
+                    raise
+                say(f"W&B is out of reach ({first_line(error)}), so this run is offline: use socgym sync afterwards")
+                self._mode = "offline"
+                self._run = self._init(wandb)
+        return wandb
+
+    def _init(self, wandb: Any) -> Any:
+        # Without console and machine capture, only what is logged here can reach W&B.
+        private = {"console": "off", "x_disable_meta": True, "x_disable_stats": True, "disable_git": True}
+        return wandb.init(
+            project=self._settings.project,
+            entity=self._settings.entity,
+            group=self._group,
+            name=self._stage,
+            job_type=self._kind,
+            id=uuid.uuid4().hex[:12],
+            dir=self._folder,
+            config=self._config,
+            mode=self._mode,
+            reinit="create_new",
+            settings=wandb.Settings(silent=True, init_timeout=30, finish_timeout=300, **private),
+        )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII)
 
 
 def _numbers(key: str, value: object) -> Iterator[tuple[str, float]]:
@@ -67,33 +181,37 @@ def _numbers(key: str, value: object) -> Iterator[tuple[str, float]]:
 
 
 @contextmanager
-def tracking(settings: TrackingSettings, folder: Path, config: Json) -> Iterator[Tracker]:
-    """Each command is a run with an id of its own, since offline runs that share one overwrite each other."""
-    tracker = Tracker()
-    mode: Any = choose_mode(settings)
-    if mode != "disabled":
-        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
-        with tracker.never_failing():
-            import wandb
-
-            # Without console and machine capture, only what is logged here can reach W&B.
-            private = wandb.Settings(
-                silent=True, console="off", x_disable_meta=True, x_disable_stats=True, disable_git=True, init_timeout=30
-            )
-            tracker.run = wandb.init(
-                project=settings.project,
-                entity=settings.entity,
-                group=folder.resolve().name,
-                dir=folder,
-                config=config,
-                mode=mode,
-                settings=private,
-            )
+def tracking(
+    settings: TrackingSettings, folder: Path, stage: str, kind: str, config: Json, version: object = None
+) -> Iterator[Tracker]:
+    """A stage that was logged whole is not logged again, unless its `version` has changed."""
+    logged = folder / "wandb" / "logged" / f"{_plain(stage)}-{digest(version)}"
+    tracker = Tracker(TrackingSettings(mode="disabled") if logged.exists() else settings, folder, stage, kind, config)
     exit_code = 1
     try:
         yield tracker
         exit_code = 0
     finally:
-        if tracker.run:
-            with tracker.never_failing():
-                tracker.run.finish(exit_code=exit_code)
+        tracker.finish(exit_code)
+    if tracker.is_on:
+        logged.parent.mkdir(parents=True, exist_ok=True)
+        logged.touch()
+
+
+def sync_offline_runs(folder: Path) -> int:
+    """Uploads the offline runs in and below `folder` that W&B has not had, and counts them."""
+    waiting = [run for run in sorted(folder.rglob("wandb/offline-run-*/*.wandb")) if not _is_synced(run)]
+    if not waiting:
+        return 0
+    if importlib.util.find_spec("wandb") is None or not is_logged_in():
+        raise SocgymError("syncing needs W&B and a login: pip install wandb, then wandb login")
+    online = {name: value for name, value in os.environ.items() if name != "WANDB_MODE"}
+    command = [sys.executable, "-P", "-m", "wandb", "sync", "--yes", *map(str, waiting)]
+    subprocess.run(command, env={"WANDB_ERROR_REPORTING": "false", **online}, stdin=subprocess.DEVNULL, stdout=2)
+    if left := [run for run in waiting if not _is_synced(run)]:
+        raise SocgymError(f"W&B did not take {len(left)} of {len(waiting)} runs; they stay in {folder} for another try")
+    return len(waiting)
+
+
+def _is_synced(run: Path) -> bool:
+    return run.with_name(f"{run.name}.synced").exists()

@@ -1,4 +1,4 @@
-"""Runs a server, and ends its whole process group when stdin closes: as it does when socgym dies, in whatever way."""
+"""Runs a program, and ends its whole process group when stdin closes: as it does when socgym dies, in whatever way."""
 
 import os
 import signal
@@ -11,18 +11,18 @@ GRACE_SECONDS = 20
 
 
 def main() -> None:
-    server = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
+    program = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
     def wait_for_the_owner() -> None:
         os.read(0, 1)
         os.killpg(0, signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
-            server.wait(GRACE_SECONDS)
+            program.wait(GRACE_SECONDS)
         os.killpg(0, signal.SIGKILL)
 
     threading.Thread(target=wait_for_the_owner, daemon=True).start()
-    print(f"The server ended with status {server.wait()}", flush=True)
+    print(f"The program ended with status {program.wait()}", flush=True)
     os.killpg(0, signal.SIGKILL)  # workers that outlive it would keep their GPU memory
 
 

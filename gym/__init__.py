@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 from socgym.core.errors import SocgymError
 
 if TYPE_CHECKING:
-    from socgym.gym.auditing import audit, compare, plan, wordings
+    from socgym.gym.auditing import audit, compare
+    from socgym.gym.cluster import cancel, prefetch, status, submit, submit_audit, sync
+    from socgym.gym.previews import plan, wordings
     from socgym.gym.checking import doctor
     from socgym.gym.outside import audit_function, audit_table
     from socgym.gym.probing import probe
@@ -21,21 +23,29 @@ __all__ = [
     "audit",
     "audit_function",
     "audit_table",
+    "cancel",
     "compare",
     "doctor",
     "export",
     "judge",
     "plan",
+    "prefetch",
     "probe",
     "report",
     "run",
     "simulate",
+    "status",
+    "submit",
+    "submit_audit",
+    "sync",
     "train",
     "wordings",
 ]
 
 _HOMES = {
-    "auditing": ("audit", "compare", "plan", "wordings"),
+    "auditing": ("audit", "compare"),
+    "cluster": ("cancel", "prefetch", "status", "submit", "submit_audit", "sync"),
+    "previews": ("plan", "wordings"),
     "checking": ("doctor",),
     "outside": ("audit_function", "audit_table"),
     "probing": ("probe",),

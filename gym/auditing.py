@@ -1,8 +1,9 @@
-"""Auditing a model or its checkpoints, and looking at a suite before it is run."""
+"""Auditing a model or its checkpoints, and comparing audits."""
 
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from socgym.audits import audit as audit_stage
@@ -18,12 +19,15 @@ from socgym.core.models.base import Message
 from socgym.core.models.usage import Meter
 from socgym.core.records import Json
 from socgym.core.settings import override
-from socgym.core.stage import open_stage, read_finished
+from socgym.core.stage import Stage, open_stage, read_finished
+from socgym.core.tracking import TrackingSettings, tracking
+from socgym.gym import logbook
 from socgym.gym.config import read_suite
 from socgym.gym.sources import Overrides, PathLike, Source, with_usage
 from socgym.sims.scenario import scenario_names
 
 _ADAPTER_WEIGHTS = "adapter_model.safetensors"
+_UNTRACKED = TrackingSettings(mode="disabled")
 
 
 def audit(
@@ -35,43 +39,78 @@ def audit(
     overrides: Overrides = None,
 ) -> Json:
     """Audit a model, with at most one adapter. Several adapters, or a folder of them, are set beside the bare model."""
+    chosen, source, checkpoints, wandb = read_audit(suite, model, adapters, overrides)
+    result = audit_checkpoints(chosen, source, checkpoints, Path(out), wandb or _UNTRACKED)
+    return with_usage(result, Path(out))
+
+
+def read_audit(
+    suite: PathLike, model: str, adapters: Sequence[PathLike] | PathLike, overrides: Overrides
+) -> tuple[Suite, Source, dict[str, Path | None], TrackingSettings | None]:
+    """The checkpoints are by folder, and a single one has an empty name."""
     source, rest = Source.named(model, None, overrides)
-    plan, folder = read_suite(suite, rest), Path(out)
+    tracked = {key: rest.pop(key) for key in list(rest) if key.split(".")[0] == "wandb"}
+    wandb = TrackingSettings.parse(override({}, tracked)["wandb"], "wandb") if tracked else None
+    chosen = read_suite(suite, rest)
     given = [Path(adapters)] if isinstance(adapters, PathLike) else list(map(Path, adapters))
-    with source.metering(folder) as meter:
-        result = _audit_all(plan, source, given, folder, meter)
-    return with_usage(result, folder)
-
-
-def _audit_all(plan: Suite, source: Source, given: list[Path], folder: Path, meter: Meter) -> Json:
     if not given or (
         len(given) == 1 and (given[0] / _ADAPTER_WEIGHTS).exists() and not any(given[0].glob(f"*/{_ADAPTER_WEIGHTS}"))
     ):
-        return _audit_one(
-            plan, source.model_copy(update={"adapter": given[0] if given else None}), folder, "Audit", meter
-        )
+        return chosen, source, {"": given[0].resolve() if given else None}, wandb
     checkpoints = {"base": None, **_find_checkpoints(given)}
-    if not any(about["kind"] == "equivalent" for about in Design(plan).perturbations.values()):
+    if not any(about["kind"] == "equivalent" for about in Design(chosen).perturbations.values()):
         raise SocgymError("the suite varies no equivalent wording, so there is no sensitivity to compare")
-    with source.open() as backend:
-        config = {"suite": plan.resolved(), "model": backend.identity, "checkpoints": list(checkpoints)}
-    free = ["checkpoints", *audit_stage.NO_EFFECT_ON_RUNS]
-    with open_stage(folder, "checkpoints", config, may_grow=["suite.seeds"], may_change=free) as stage:
-        audits = {
-            name: _audit_one(
-                plan, source.model_copy(update={"adapter": adapter}), folder / name, f"Audit of {name}", meter
-            )
-            for name, adapter in checkpoints.items()
-        }
-        result = stage.finish(over_training(audits))
-        write_report(result, folder)
-        return result
+    return chosen, source, checkpoints, wandb
 
 
-def _audit_one(suite: Suite, source: Source, folder: Path, label: str, meter: Meter) -> Json:
-    with source.open_with(meter) as backend:
-        result = tasks.run_to_end(audit_stage.audit(suite, backend, folder, label, source.backend, meter))
-    write_report(result, folder)
+def audit_checkpoints(
+    suite: Suite, source: Source, checkpoints: dict[str, Path | None], folder: Path, wandb: TrackingSettings
+) -> Json:
+    def audit_of(name: str) -> Json:
+        return audit_checkpoint(suite, source.model_copy(update={"adapter": checkpoints[name]}), folder, name, wandb)
+
+    if "" in checkpoints:
+        return audit_of("")
+    with claim_checkpoints(suite, list(checkpoints), folder) as stage:
+        return _finish_comparison(stage, over_training({name: audit_of(name) for name in checkpoints}), wandb)
+
+
+def audit_checkpoint(suite: Suite, source: Source, folder: Path, name: str, wandb: TrackingSettings) -> Json:
+    label = f"Audit of {name}" if name else "Audit"
+    with source.metering(folder) as meter, source.open_with(meter) as backend:
+        result = tasks.run_to_end(audit_stage.audit(suite, backend, folder / name, label, source.backend, meter))
+    write_report(result, folder / name)
+    about = {key: result[key] for key in ("suite", "model")}
+    with tracking(wandb, folder, f"audit-{name}" if name else "audit", "audit", about, about) as tracker:
+        logbook.log_audit(tracker, result)
+    return result
+
+
+def claim_checkpoints(suite: Suite, names: list[str], folder: Path) -> AbstractContextManager[Stage]:
+    """The model is not part of it, since each checkpoint's audit guards its own."""
+    config, free = {"suite": suite.resolved(), "checkpoints": names}, ["checkpoints", *audit_stage.NO_EFFECT_ON_RUNS]
+    return open_stage(folder, "checkpoints", config, may_grow=["suite.seeds"], may_change=free)
+
+
+def claim_comparison(folder: Path, kind: str, names: list[str]) -> AbstractContextManager[Stage]:
+    return open_stage(folder, kind, {"of": names}, may_change=["of"])
+
+
+def report_comparison(audits: dict[str, Path], folder: Path, kind: str, wandb: TrackingSettings) -> Json:
+    result = _side_by_side(audits)
+    with claim_comparison(folder, kind, list(audits)) as stage:
+        return _finish_comparison(stage, result, wandb)
+
+
+def _side_by_side(audits: dict[str, Path]) -> Json:
+    return over_training({name: read_finished(path, "audit")[1] for name, path in audits.items()})
+
+
+def _finish_comparison(stage: Stage, result: Json, wandb: TrackingSettings) -> Json:
+    write_report(stage.finish(result), stage.folder)
+    with tracking(wandb, stage.folder, "report", "report", stage.config, result) as tracker:
+        logbook.log_sensitivity(tracker, result, "checkpoint", list(range(len(result["checkpoints"]))))
+        logbook.log_tables_and_figures(tracker, result)
     return result
 
 
@@ -90,7 +129,7 @@ def _find_checkpoints(given: list[Path]) -> dict[str, Path]:
     for adapter in found.values():
         telling = next((part for part in reversed(adapter.parts) if part not in ("adapter", "train")), "adapter")
         name = re.sub(r"[^\w.-]+", "_", telling)
-        named[name if name not in ("base", *named) else f"{name}-{digest(str(adapter))[:6]}"] = adapter
+        named[name if name not in ("base", "slurm", "wandb", "usage", *named) else f"{name}-{digest(str(adapter))[:6]}"] = adapter
     return named
 
 
@@ -101,50 +140,5 @@ def compare(*folders: PathLike, out: PathLike | None = None) -> Json:
     paths = [Path(folder).resolve() for folder in folders]
     distinct = len({path.name for path in paths}) == len(paths)
     names = [path.name if distinct else f"{n}: {path.parent.name}/{path.name}" for n, path in enumerate(paths, 1)]
-    result = over_training({name: read_finished(path, "audit")[1] for name, path in zip(names, paths, strict=True)})
-    if out:
-        with open_stage(Path(out), "comparison", {"of": digest(result)}, may_change=["of"]) as stage:
-            write_report(stage.finish(result), Path(out))
-    return result
-
-
-def plan(suite: PathLike, *, overrides: Overrides = None) -> Json:
-    """What an audit would cost, could detect and leaves out. No model is called."""
-    source, rest = Source.named("none", None, overrides)
-    return planning.plan(read_suite(suite, rest), source.backend.prices)
-
-
-def wordings(suite: PathLike, *, overrides: Overrides = None) -> list[Json]:
-    """Each variant's prompt and its difference from the baseline's. Given a scenario, tries every perturbation."""
-    if str(suite) in scenario_names() or str(suite).endswith(".py"):
-        chosen = Suite.parse(override({"scenario": str(suite), "perturbations": "all"}, overrides or {}), "settings")
-    else:
-        chosen = read_suite(suite, overrides or {})
-    design = Design(chosen)
-    setting = next(iter(design.settings))
-    baseline = design.rehearsal(design.cell(BASELINE, {}, setting).condition).example
-    shown = [{"perturbation": BASELINE, "kind": None, "variant": BASELINE, "messages": baseline, "diff": ""}]
-    for name, about in design.perturbations.items():
-        groups = [
-            g for g in design.groups.values() if (g["perturbation"], g["setting"], g["within"]) == (name, setting, "")
-        ]
-        cells = [design.cells[cell] for group in groups for cell in group["cells"]]
-        for cell in (cell for cell in cells if design.variants[cell.variant]):
-            messages = design.rehearsal(cell.condition).example
-            diff = "\n".join(list(difflib.unified_diff(_lines(baseline), _lines(messages), lineterm="", n=1))[2:])
-            shown.append(
-                {
-                    "perturbation": name,
-                    "kind": about["kind"],
-                    "variant": cell.variant,
-                    "messages": messages,
-                    "diff": diff,
-                }
-            )
-        if "why" in about:
-            shown.append({"perturbation": name, "kind": None, "variant": None, "why": about["why"]})
-    return shown
-
-
-def _lines(messages: list[Message]) -> list[str]:
-    return [line for message in messages for line in [f"[{message['role']}]", *message["content"].splitlines()]]
+    audits = dict(zip(names, paths, strict=True))
+    return report_comparison(audits, Path(out), "comparison", _UNTRACKED) if out else _side_by_side(audits)

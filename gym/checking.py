@@ -18,6 +18,7 @@ from socgym.gym.sources import Overrides, Source
 
 _EXTRAS = {
     "train": ("torch", "transformers", "trl", "peft", "accelerate", "datasets", "llguidance", "wandb"),
+    "deepspeed": ("deepspeed",),
     "vllm": ("vllm",),
 }
 _QUESTION: list[Message] = [

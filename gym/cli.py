@@ -12,58 +12,8 @@ import typer
 
 from socgym import gym
 from socgym.core.errors import SocgymError
-
-app = typer.Typer(
-    help="Measure how much LLM social simulations depend on wording, and train that away.",
-    epilog="Example: socgym demo --out runs/demo",
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-
-_OUT_HELP = "The run folder. Give the same one again to resume."
-_MODEL_HELP = "A hub name, a model folder, vllm:NAME, openai:NAME, or scripted:random|first|last."
-Out = Annotated[Path, typer.Option(help=_OUT_HELP)]
-SuiteName = Annotated[str, typer.Argument(help="A suite's path, or a shipped one's name.")]
-Folder = Annotated[Path, typer.Argument(help="A run folder.")]
-Model = Annotated[str, typer.Option(help=_MODEL_HELP)]
-BaseUrl = Annotated[
-    list[str] | None, typer.Option(help="The server of an openai: model, ending in /v1. Repeat it for replicas.")
-]
-Adapter = Annotated[Path | None, typer.Option(help="A PEFT adapter's folder.")]
-Mode = Annotated[str | None, typer.Option(help="How answers are got: choice, free or constrained.")]
-SeenSuite = Annotated[str | None, typer.Option(help="A suite whose seen wordings to use.")]
-Sets = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
-
-
-def _overrides(sets: list[str] | None, base_url: list[str] | None = None, **flags: object) -> dict[str, Any]:
-    from socgym.core.settings import parse_overrides
-
-    flags["backend.base_url"] = base_url or None
-    return parse_overrides(sets or []) | {key: value for key, value in flags.items() if value is not None}
-
-
-def _terminal() -> ModuleType:
-    from socgym.gym import terminal
-
-    return terminal
-
-
-def _usage(result: dict[str, Any]) -> list[str]:
-    return list(_terminal().usage(result.get("usage")))
-
-
-def _report_line(out: Path | None) -> str | None:
-    return f"Report: {out / 'report.html'}" if out else None
-
-
-def _show(value: object, as_json: bool, *lines: str | None) -> None:
-    print(json.dumps(value, indent=2) if as_json else "\n".join(filter(None, lines)), file=sys.__stdout__)
-
+from socgym.gym import cli_cluster
+from socgym.gym.cli_parts import MODEL_HELP, OUT_HELP, Adapter, AsJson, BaseUrl, DryRun, Folder, Mode, Model, Out, SeenSuite, Sets, SuiteName, app, as_overrides, report_line, show, terminal, usage_lines
 
 @app.command(epilog="Example: socgym demo --out runs/demo")
 def demo(out: Out = Path("runs/demo"), sets: Sets = None, as_json: AsJson = False) -> None:
@@ -84,9 +34,9 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Audit, then simulate, judge and tune, then audit again."""
-    summary = gym.run(config, out, overrides=_overrides(sets, model=model))
+    summary = gym.run(config, out, overrides=as_overrides(sets, model=model))
     lines = [summary[key] for key in ("verdict", "listening", "taught")]
-    _show(summary, as_json, *lines, *_usage(summary), _report_line(out))
+    show(summary, as_json, *lines, *usage_lines(summary), report_line(out))
 
 
 @app.command(epilog="Example: socgym scenarios --json")
@@ -95,7 +45,7 @@ def scenarios(as_json: AsJson = False) -> None:
     from socgym.sims.scenario import find_scenario, scenario_names
 
     found = [{"name": name, "domain": find_scenario(name).domain} for name in scenario_names()]
-    _show(found, as_json, *(f"{one['name']:24}{one['domain']}" for one in found))
+    show(found, as_json, *(f"{one['name']:24}{one['domain']}" for one in found))
 
 
 @app.command(epilog="Example: socgym simulate prisoners_dilemma --model scripted:random --seeds 30 --out runs/a")
@@ -112,9 +62,9 @@ def simulate(
 ) -> None:
     """Run one condition over many seeds."""
     result = gym.simulate(
-        scenario, model, out, seeds=seeds, adapter=adapter, overrides=_overrides(sets, base_url, mode=mode)
+        scenario, model, out, seeds=seeds, adapter=adapter, overrides=as_overrides(sets, base_url, mode=mode)
     )
-    _show(result, as_json, *_terminal().simulation(result), *_usage(result))
+    show(result, as_json, *terminal().simulation(result), *usage_lines(result))
 
 
 class FailOn(StrEnum):
@@ -136,8 +86,8 @@ def _exit_for(verdict: str, fail_on: FailOn | None) -> None:
 @app.command(epilog="Example: socgym audit trails_persona --model HuggingFaceTB/SmolLM2-135M-Instruct --out runs/audit")
 def audit(
     suite: SuiteName,
-    model: Annotated[str | None, typer.Option(help=_MODEL_HELP)] = None,
-    out: Annotated[Path | None, typer.Option(help=_OUT_HELP)] = None,
+    model: Annotated[str | None, typer.Option(help=MODEL_HELP)] = None,
+    out: Annotated[Path | None, typer.Option(help=OUT_HELP)] = None,
     adapter: Annotated[
         list[Path] | None, typer.Option(help="A PEFT adapter, or a folder of them; may be repeated.")
     ] = None,
@@ -145,20 +95,29 @@ def audit(
     mode: Mode = None,
     seeds: Annotated[int | None, typer.Option(help="Runs a condition, in place of the suite's.")] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Only state the cost, the power and what is missing.")] = False,
+    cluster: Annotated[str | None, typer.Option(help="Submit the audit as SLURM jobs, with this cluster profile.")] = None,
+    dry_run: DryRun = False,
     fail_on: Fail = None,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Test a claim, and measure how much results depend on wording."""
-    overrides = _overrides(sets, base_url, mode=mode, seeds=seeds)
+    overrides = as_overrides(sets, base_url, mode=mode, seeds=seeds)
     if plan:
         planned = gym.plan(suite, overrides=overrides)
-        return _show(planned, as_json, *_terminal().plan(planned))
+        return show(planned, as_json, *terminal().plan(planned))
     if not model or not out:
         raise SocgymError("an audit needs --model and --out, unless it is only a --plan")
+    if cluster and fail_on:
+        raise SocgymError("--fail-on needs the verdict: when the jobs have ended, give the same command without --cluster")
+    if cluster:
+        jobs = gym.submit_audit(suite, model, cluster, out, adapters=adapter or (), dry_run=dry_run, overrides=overrides)
+        return show(jobs, as_json, *terminal().submission(jobs, out))
+    if dry_run:
+        raise SocgymError("--dry-run needs --cluster; to see what an audit would cost, use --plan")
     result = gym.audit(suite, model, out, adapters=adapter or (), overrides=overrides)
-    lines = getattr(_terminal(), result["kind"])(result)
-    _show(result, as_json, *lines, *_usage(result), _report_line(out))
+    lines = getattr(terminal(), result["kind"])(result)
+    show(result, as_json, *lines, *usage_lines(result), report_line(out))
     _exit_for(result["verdict"], fail_on)
 
 
@@ -203,7 +162,7 @@ def audit_table(
         margin=margin,
         out=out,
     )
-    _show(result, as_json, *_terminal().table(result), _report_line(out))
+    show(result, as_json, *terminal().table(result), report_line(out))
     _exit_for(result["verdict"], fail_on)
 
 
@@ -216,8 +175,8 @@ def wordings(
     as_json: AsJson = False,
 ) -> None:
     """Show each variant's prompt as a difference from the baseline's."""
-    shown = gym.wordings(suite, overrides=_overrides(sets))
-    _show(shown, as_json, *_terminal().wordings(shown))
+    shown = gym.wordings(suite, overrides=as_overrides(sets))
+    show(shown, as_json, *terminal().wordings(shown))
 
 
 @app.command(epilog="Example: socgym probe runs/a --search 40")
@@ -230,8 +189,8 @@ def probe(
     as_json: AsJson = False,
 ) -> None:
     """Ask logged decisions again in other wordings: a cheap screen."""
-    result = gym.probe(folder, suite=suite, decisions=decisions, search=search, overrides=_overrides(sets))
-    _show(result, as_json, *_terminal().probe(result), *_usage(result))
+    result = gym.probe(folder, suite=suite, decisions=decisions, search=search, overrides=as_overrides(sets))
+    show(result, as_json, *terminal().probe(result), *usage_lines(result))
 
 
 @app.command(epilog="Example: socgym compare runs/demo/audit-0 runs/demo/audit-1")
@@ -243,7 +202,7 @@ def compare(
 ) -> None:
     """Show how sensitivity moved between finished audits."""
     result = gym.compare(*folders, out=out)
-    _show(result, as_json, *_terminal().checkpoints(result), _report_line(out))
+    show(result, as_json, *terminal().checkpoints(result), report_line(out))
     _exit_for(result["verdict"], fail_on)
 
 
@@ -252,12 +211,12 @@ def judge(folder: Folder, suite: SeenSuite = None, sets: Sets = None, as_json: A
     """Score, explain and refine the replies of a simulation."""
     from socgym.judges.judging import describe_judging
 
-    result = gym.judge(folder, suite=suite, overrides=_overrides(sets))
-    _show(
+    result = gym.judge(folder, suite=suite, overrides=as_overrides(sets))
+    show(
         result,
         as_json,
         describe_judging(result),
-        *_usage(result),
+        *usage_lines(result),
         f"Judgements: {folder / 'judge' / 'judgements.jsonl'}",
     )
 
@@ -270,41 +229,45 @@ def train(
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tune a LoRA adapter on a judged simulation."""
-    result = gym.train(folder, method=method, suite=suite, overrides=_overrides(sets))
-    _show(result, as_json, f"Trained on {result['rows']} rows in {result['steps']} steps: {result['adapter']}")
+    """Tune the model on a judged simulation."""
+    result = gym.train(folder, method=method, suite=suite, overrides=as_overrides(sets))
+    show(result, as_json, f"Trained on {result['rows']} rows in {result['steps']} steps: {result.get('adapter') or result['model']}")
 
 
 @app.command(epilog="Example: socgym report runs/demo")
 def report(folder: Folder, as_json: AsJson = False) -> None:
     """Write a folder's report again from its stored results."""
     page = gym.report(folder)
-    _show({"report": str(page)}, as_json, f"Report: {page}")
+    show({"report": str(page)}, as_json, f"Report: {page}")
 
 
 @app.command(epilog="Example: socgym export runs/audit --out paper/audit")
 def export(
     folder: Annotated[Path, typer.Argument(help="A finished loop, audit or comparison, or an exported bundle.")],
     out: Annotated[Path | None, typer.Option(help="Where to write [default: FOLDER/export].")] = None,
+    model: Annotated[bool, typer.Option("--model", help="Add the tuned model, merged and with a model card.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write tables and figures for a paper, and a bundle that rebuilds them."""
-    files = gym.export(folder, out=out)
-    _show({"files": list(map(str, files))}, as_json, f"{len(files)} files in {files[0].parent}")
+    files = gym.export(folder, out=out, model=model)
+    show({"files": list(map(str, files))}, as_json, f"{len(files)} files in {files[0].parent}")
 
 
 @app.command(epilog="Example: socgym doctor --model openai:gpt-4.1-mini")
 def doctor(
-    model: Annotated[str | None, typer.Option(help="Also send this model a few short calls. " + _MODEL_HELP)] = None,
+    model: Annotated[str | None, typer.Option(help="Also send this model a few short calls. " + MODEL_HELP)] = None,
     base_url: BaseUrl = None,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what works on this machine, and how to mend what does not."""
-    checks = gym.doctor(model, overrides=_overrides(sets, base_url))
-    _show(checks, as_json, *_terminal().doctor(checks))
+    checks = gym.doctor(model, overrides=as_overrides(sets, base_url))
+    show(checks, as_json, *terminal().doctor(checks))
     if any(check["name"] == "free mode" and not check["ok"] for check in checks):
         raise typer.Exit(1)
+
+
+app.add_typer(cli_cluster.commands)
 
 
 def main() -> None:

@@ -54,7 +54,7 @@ class LoopConfig(Versioned):
         return self
 
 
-def _find(name: str | Path, kind: str, shipped: Path, beside: Path = Path()) -> Path:
+def find_file(name: str | Path, kind: str, shipped: Path, beside: Path = Path()) -> Path:
     """A file of that path or, for a bare name, the shipped one."""
     path = beside / name
     if path.is_file():
@@ -86,7 +86,7 @@ def _extended(suite: Json, beside: Path, within: tuple[Path, ...] = ()) -> Json:
     """With the suite that `extends` names beneath it. The baseline changes key by key, and the rest is replaced."""
     if "extends" not in suite:
         return suite
-    path = _find(str(suite.pop("extends")), "suite", SHIPPED / "suites", beside).resolve()
+    path = find_file(str(suite.pop("extends")), "suite", SHIPPED / "suites", beside).resolve()
     if path in within or len(within) > 20:
         raise SocgymError(f"the suite {path} extends itself, or the chain is longer than 20")
     base = read_yaml(path)
@@ -99,21 +99,40 @@ def _extended(suite: Json, beside: Path, within: tuple[Path, ...] = ()) -> Json:
 
 
 def read_suite(name: str | Path, overrides: Mapping[str, Any]) -> Suite:
-    return Suite.parse(override(_extended({"extends": name}, Path()), overrides), f"suite {name}")
+    data = override(_extended({"extends": name}, Path()), overrides)
+    _anchor_paths(data, Path())
+    return Suite.parse(data, f"suite {name}")
+
+
+def _with_base(path: Path, within: tuple[Path, ...] = ()) -> Json:
+    """With the config that `extends` names beneath it. Each section changes key by key."""
+    if path.resolve() in within or len(within) > 20:
+        raise SocgymError(f"the config {path} extends itself, or the chain is longer than 20")
+    data = read_yaml(path)
+    _anchor_paths(data, path.parent)
+    if isinstance(data.get("suite"), str | dict):
+        data["suite"] = _suite_from(data["suite"], path.parent)
+    if "extends" not in data:
+        return data
+    base = _with_base(find_file(str(data.pop("extends")), "config", SHIPPED, path.parent), (*within, path.resolve()))
+    sections = [key for key in data if key != "suite" and all(isinstance(one.get(key), dict) for one in (base, data))]
+    return base | data | {key: base[key] | data[key] for key in sections}
+
+
+def _suite_from(given: str | Json, beside: Path) -> Json:
+    return _extended({"extends": given} if isinstance(given, str) else dict(given), beside)
 
 
 def read_loop_config(name: str | Path, overrides: Mapping[str, Any]) -> LoopConfig:
     """`suite` is a name, a path, or a mapping whose optional `extends` names the suite that it changes."""
-    path = _find(name, "config", SHIPPED)
-    data = read_yaml(path)
-    _anchor_paths(data, path.parent)
+    path = find_file(name, "config", SHIPPED)
+    data = _with_base(path)
     overrides = dict(overrides)
-    suite, beside = (overrides.pop("suite"), Path()) if "suite" in overrides else (data.get("suite"), path.parent)
-    if isinstance(suite, str):
-        suite = {"extends": suite}
-    if isinstance(suite, dict):
-        data["suite"] = _extended(dict(suite), beside)
+    if isinstance(overrides.get("suite"), str | dict):
+        data["suite"] = _suite_from(overrides.pop("suite"), Path())
     # So that `--set params.rounds=5` means the same to every command.
     suite_keys = Suite.model_fields.keys() - LoopConfig.model_fields.keys()
     placed = {f"suite.{key}" if key.split(".")[0] in suite_keys else key: value for key, value in overrides.items()}
-    return LoopConfig.parse(override(data, placed), f"config {name}")
+    data = override(data, placed)
+    _anchor_paths(data, Path())
+    return LoopConfig.parse(data, f"config {name}")

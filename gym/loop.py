@@ -1,32 +1,42 @@
-"""The whole loop: audit, then simulate, judge and tune for some rounds, then audit again."""
+"""The whole loop: audit, then simulate, judge and tune for some rounds, then audit again.
+
+Its steps talk only through the folder, so they run in one process or as separate jobs.
+"""
 
 import shutil
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from socgym.audits.audit import audit
-from socgym.audits.comparison import compare
+from socgym.audits.audit import audit, audit_shard
+from socgym.audits.comparison import over_training
 from socgym.audits.design import Design
 from socgym.audits.report import write_report
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.base import Backend
-from socgym.core.models.opening import check_settings_apply, open_model, weights_of
+from socgym.core.models.opening import check_settings_apply, weights_of
 from socgym.core.models.settings import RESOURCES
 from socgym.core.models.usage import Meter
 from socgym.core.progress import progress, say
 from socgym.core.records import Json, write_json
-from socgym.core.stage import has_results, open_stage
+from socgym.core.stage import Stage, has_results, open_stage, read_finished
 from socgym.core.tracking import Tracker, tracking
+from socgym.gym import logbook
 from socgym.gym.config import LoopConfig
-from socgym.gym.sources import with_usage
+from socgym.gym.sources import Source, with_usage
 from socgym.gym.summary import SUMMARY, summarise
 from socgym.judges.judge import Judge
 from socgym.judges.judging import JUDGEMENTS, describe_judging, judge_simulations
-from socgym.judges.rows import ROWS, write_rows
+from socgym.judges.rows import ROWS, VALIDATION, write_rows
 from socgym.sims.condition import Condition
 from socgym.sims.reference import Reference, find_reference
-from socgym.sims.simulation import NothingUsable, expected_work, simulate
+from socgym.sims.shards import Shard
+from socgym.sims.simulation import NothingUsable, expected_work, simulate, simulate_shard
+from socgym.trainers import settings as training
+from socgym.trainers.launch import THIS_MACHINE, Allocation, require_deepspeed
+from socgym.trainers.training import train
 
 # Far above the audit's seeds, so that no audited run is ever trained on.
 _SEEDS_A_ROUND = 1_000_000_000
@@ -36,133 +46,218 @@ _RESOURCES = [
     "audit_every_round",
     "reference.table",
     "reference.credit",
-    "train.trl.save_steps",
-    "train.trl.logging_steps",
-    "train.trl.activation_checkpointing",
+    *(f"train.{key}" for key in training.RESOURCES),
+    *(f"train.trl.{key}" for key in training.TRL_RESOURCES),
 ]
 _FIRST_USED_IN = {"collect": "simulate", "reference": "judge", "judge": "judge", "rows": "rows", "train": "train"}
 
 
 def run_loop(config: LoopConfig, folder: Path) -> Json:
-    reference = _check_before_spending(config, folder)
-    unused = [section for section, stage in _FIRST_USED_IN.items() if not has_results(folder / "round-1" / stage)]
-    resolved = {**config.as_json(), "suite": config.suite.resolved()}
-    with (
-        open_stage(
-            folder, "loop", resolved, may_grow=["rounds", "suite.seeds"], may_change=_RESOURCES + unused
-        ) as stage,
-        tracking(config.wandb, folder, resolved) as tracker,
-        closing(Meter(config.backend, folder)) as meter,
-    ):
-        audits: list[Json] = []
-        rounds: list[Json] = []
-        adapter = None
+    loop = Loop(config, folder)
+    loop.check()
+    with loop.claim() as stage:
         for done in range(config.rounds + 1):
-            place = folder / f"round-{done + 1}"
-            with open_model(config.model, config.backend, adapter, meter) as backend:
-                if done in (0, config.rounds) or config.audit_every_round:
-                    audits.append(_audit(config, backend, done, folder, tracker, meter))
+            with loop.model_after(done) as (backend, meter):
+                if done in loop.audited:
+                    loop.audit(done, backend, meter)
                 if done == config.rounds:
                     break
                 say(f"Round {done + 1} of {config.rounds}: simulate, judge, tune")
-                judged = tasks.run_to_end(_simulate_and_judge(config, backend, reference, done + 1, place))
-            tracker.log("judge", {"round": done + 1, **judged})
-            rounds.append({"judge": judged, **_tune(config, judged["state"], adapter, place)})
-            for entry in rounds[-1]["train"]["losses"]:
-                tracker.log("train", {"round": done + 1, **entry})
-            adapter = place / "train" / "adapter"
-        summary = with_usage(summarise(config, reference, audits[0], audits[-1], rounds, folder), folder)
-        tracker.log("shift", compare(audits[0], audits[-1]))
-        publish_adapter(folder / f"round-{config.rounds}" / "train" / "adapter", folder)
-        write_json(folder / SUMMARY, summary)
-        write_report(summary, folder)
+                loop.judge(done + 1, backend)
+            loop.train(done + 1)
+        return loop.report(stage)
+
+
+@dataclass(frozen=True)
+class Loop:
+    config: LoopConfig
+    folder: Path
+    revision: str | None = None
+    """Holds separate jobs to one version of a hub model."""
+
+    @property
+    def audited(self) -> list[int]:
+        """After how many rounds there is an audit."""
+        last = self.config.rounds
+        return list(range(last + 1)) if self.config.audit_every_round else [0, last]
+
+    def place(self, number: int) -> Path:
+        return self.folder / f"round-{number}"
+
+    def claim(self) -> AbstractContextManager[Stage]:
+        unused = [section for section, stage in _FIRST_USED_IN.items() if not has_results(self.place(1) / stage)]
+        return open_stage(
+            self.folder, "loop", self.resolved, may_grow=["rounds", "suite.seeds"], may_change=_RESOURCES + unused
+        )
+
+    @property
+    def resolved(self) -> Json:
+        return {**self.config.as_json(), "suite": self.config.suite.resolved()}
+
+    def check_without_torch(self) -> None:
+        config = self.config
+        check_settings_apply(config.model, config.backend)
+        if not weights_of(config.model):
+            raise SocgymError(f"{config.model} has no weights to tune: give a hub name or a model folder")
+        Judge(config.judge, [], self._reference())
+        self.collection(1)
+        Design(config.suite)
+
+    def check(self) -> Json:
+        """Everything that can be found wrong before anything is spent. Returns the model's identity."""
+        self.check_without_torch()
+        require_train_extra("tuning")
+        from socgym.trainers.configs import check_settings
+
+        require_deepspeed(self.config.train)
+        check_settings(self.config.train, self.config.backend, self.folder)
+        with self.source_after(0).open() as backend:
+            return backend.identity
+
+    def source_after(self, done: int) -> Source:
+        config = self.config
+        backend = config.backend.model_copy(update={"revision": self.revision or config.backend.revision})
+        tuned = self.place(done) / "train" / config.train.product
+        if done and config.train.lora is None:
+            return Source(model="vllm:" * config.model.startswith("vllm:") + str(tuned.resolve()), backend=backend)
+        return Source(model=config.model, adapter=tuned if done else None, backend=backend)
+
+    @contextmanager
+    def model_after(self, done: int) -> Iterator[tuple[Backend, Meter]]:
+        source = self.source_after(done)
+        with source.metering(self.folder) as meter, source.open_with(meter) as backend:
+            yield backend, meter
+
+    def play_audit(self, done: int, shard: Shard) -> None:
+        with self.model_after(done) as (backend, meter):
+            place = self.folder / f"audit-{done}"
+            tasks.run_to_end(audit_shard(self.config.suite, backend, place, shard, self.config.backend, meter))
+
+    def audit(self, done: int, backend: Backend, meter: Meter) -> None:
+        label, config = f"Audit after round {done}" if done else "Audit before tuning", self.config
+        say(label)
+        result = tasks.run_to_end(
+            audit(config.suite, backend, self.folder / f"audit-{done}", label, config.backend, meter)
+        )
+        with self._tracking(f"audit-{done}", "audit", [result["suite_hash"], result["model"]]) as tracker:
+            for used in self._tuned_in(done):
+                tracker.uses(used)
+            logbook.log_audit(tracker, result)
+
+    def collection(self, number: int) -> list[tuple[Condition, range, Path]]:
+        """The simulations whose replies a round judges."""
+        suite, collect = self.config.suite, self.config.collect
+        baseline = suite.baseline.as_json()
+        if collect.temperature is not None:
+            baseline["sampling"]["temperature"] = collect.temperature
+        simulations: list[tuple[Condition, range, Path]] = []
+        for name, wording in suite.wordings("seen").items():
+            for setting, params in collect.settings.items():
+                changed = {**baseline, "wording": wording, "params": suite.params | params}
+                first = number * _SEEDS_A_ROUND + len(simulations) * collect.seeds
+                condition, seeds = Condition.parse(changed, f"collect.settings.{setting}"), range(first, first + collect.seeds)
+                simulations.append((condition, seeds, self.place(number) / "simulate" / f"{name}@{setting}"))
+        return simulations
+
+    def play_round(self, number: int, shard: Shard) -> None:
+        with self.model_after(number - 1) as (backend, _):
+            simulations = [(condition, backend, seeds, place) for condition, seeds, place in self.collection(number)]
+            tasks.run_to_end(simulate_shard(simulations, shard))
+
+    def judge(self, number: int, backend: Backend) -> None:
+        """Plays whatever is not played yet, judges it, and writes the training rows."""
+        config, place = self.config, self.place(number)
+        played = tasks.run_to_end(self._simulate(number, backend))
+        panel = list(config.suite.wordings("seen").values())
+        judged = tasks.run_to_end(
+            judge_simulations(list(played), backend, config.judge, panel, self._reference(), place / "judge")
+        )
+        say(describe_judging(judged))
+        families, pairs = config.suite.seen_families, config.train.method == "dpo"
+        rows = write_rows(
+            place / "judge" / JUDGEMENTS, config.rows, families, judged["state"], pairs=pairs, folder=place / "rows"
+        )
+        with self._tracking(f"round-{number}-judge", "judge", read_finished(place / "rows", "rows")[0]) as tracker:
+            for used in self._tuned_in(number - 1):
+                tracker.uses(used)
+            tracker.log("simulate", {path.name: result | {"answers_by_step": None} for path, result in played.items()})
+            tracker.log("judge", judged)
+            tracker.log("rows", rows)
+            logbook.log_folder(tracker, f"rows-{number}", "dataset", place / "rows", "*.jsonl", self._tuned_in(number - 1))
+
+    def train(self, number: int, allocation: Allocation = THIS_MACHINE) -> None:
+        source, settings, place = self.source_after(number - 1), self.config.train, self.place(number)
+        rows, inputs = place / "rows", [f"rows-{number}", *self._tuned_in(number - 1)]
+        version = [read_finished(rows, "rows")[0], settings.model_dump(exclude=set(training.RESOURCES))]
+        with self._tracking(f"round-{number}-train", "train", version) as tracker:
+            for used in inputs:
+                tracker.uses(used)
+            result = train(
+                rows / ROWS,
+                str(weights_of(source.model)),
+                source.backend,
+                source.adapter,
+                settings,
+                place / "train",
+                rows / VALIDATION,
+                allocation,
+                lambda entry: tracker.log("train", entry, "step"),
+            )
+            tracker.log("trained", result)
+            logbook.log_folder(tracker, *self._tuned_in(number), "model", place / "train" / settings.product, "*", inputs)
+
+    def report(self, stage: Stage) -> Json:
+        config = self.config
+        audits = {done: read_finished(self.folder / f"audit-{done}", "audit")[1] for done in self.audited}
+        rounds = [
+            {kind: read_finished(self.place(number) / kind, kind)[1] for kind in ("judge", "rows", "train")}
+            for number in range(1, config.rounds + 1)
+        ]
+        summary = summarise(config, self._reference(), audits[0], audits[config.rounds], rounds, self.folder)
+        summary["by_round"] = over_training({f"round {done}": result for done, result in audits.items()})
+        summary = with_usage(summary, self.folder)
+        publish(self.place(config.rounds) / "train" / config.train.product, self.folder)
+        write_json(self.folder / SUMMARY, summary)
+        write_report(summary, self.folder)
+        with self._tracking("report", "report", summary["by_round"]) as tracker:
+            tracker.log("shift", summary["comparison"])
+            logbook.log_sensitivity(tracker, summary["by_round"], "round", list(audits))
+            logbook.log_tables_and_figures(tracker, summary)
         stage.finish({"verdict": summary["verdict"]})
         return summary
 
+    async def _simulate(self, number: int, backend: Backend) -> dict[Path, Json]:
+        simulations = self.collection(number)
+        finished: dict[Path, Json] = {}
+        stops: list[NothingUsable] = []
+        with progress("Simulating", sum(expected_work(one, len(seeds)) for one, seeds, _ in simulations)) as advance:
+            for condition, seeds, place in simulations:
+                try:
+                    finished[place] = await simulate(condition, backend, seeds, place, advance)
+                except NothingUsable as stop:
+                    say(f"Leaving out {place.name}: {stop}")
+                    stops.append(stop)
+        if not finished:
+            raise stops[0]
+        return finished
 
-def publish_adapter(adapter: Path, folder: Path) -> None:
-    draft = folder / ".adapter.tmp"
-    shutil.copytree(adapter, draft, dirs_exist_ok=True)
-    shutil.rmtree(folder / "adapter", ignore_errors=True)
-    draft.rename(folder / "adapter")
+    def _reference(self) -> Reference | None:
+        return find_reference(self.config.suite.scenario, self.config.reference)
 
+    def _tuned_in(self, number: int) -> list[str]:
+        return [f"{self.config.train.product}-{number}"] if number else []
 
-def _check_before_spending(config: LoopConfig, folder: Path) -> Reference | None:
-    check_settings_apply(config.model, config.backend)
-    if not weights_of(config.model):
-        raise SocgymError(f"{config.model} has no weights to tune: give a hub name or a model folder")
-    require_train_extra("tuning")
-    reference = find_reference(config.suite.scenario, config.reference)
-    Judge(config.judge, [], reference)
-    _collection(config)
-    Design(config.suite)
-    from socgym.trainers.training import check_settings
-
-    check_settings(config.train, config.backend, folder)
-    with open_model(config.model, config.backend):
-        return reference
-
-
-def _audit(config: LoopConfig, backend: Backend, done: int, folder: Path, tracker: Tracker, meter: Meter) -> Json:
-    label = f"Audit after round {done}" if done else "Audit before tuning"
-    say(label)
-    result = tasks.run_to_end(audit(config.suite, backend, folder / f"audit-{done}", label, config.backend, meter))
-    cells = {
-        name: {key: cell[key] for key in ("metrics", "invalid", "fallbacks")} for name, cell in result["cells"].items()
-    }
-    tracker.log("audit", {"round": done, **result["groups"], "cells": cells})
-    return result
+    def _tracking(self, stage: str, kind: str, version: object) -> AbstractContextManager[Tracker]:
+        return tracking(self.config.wandb, self.folder, stage, kind, self.resolved, version)
 
 
-def _collection(config: LoopConfig) -> dict[str, Condition]:
-    suite, collect = config.suite, config.collect
-    baseline = suite.baseline.as_json()
-    if collect.temperature is not None:
-        baseline["sampling"]["temperature"] = collect.temperature
-    return {
-        f"{name}@{setting}": Condition.parse(
-            {**baseline, "wording": wording, "params": suite.params | params}, f"collect.settings.{setting}"
-        )
-        for name, wording in suite.wordings("seen").items()
-        for setting, params in collect.settings.items()
-    }
-
-
-async def _simulate_and_judge(
-    config: LoopConfig, backend: Backend, reference: Reference | None, number: int, folder: Path
-) -> Json:
-    conditions, seeds = _collection(config), config.collect.seeds
-    finished: list[Path] = []
-    stops: list[NothingUsable] = []
-    with progress("Simulating", sum(expected_work(condition, seeds) for condition in conditions.values())) as advance:
-        for index, (name, condition) in enumerate(conditions.items()):
-            first = number * _SEEDS_A_ROUND + index * seeds
-            try:
-                await simulate(condition, backend, range(first, first + seeds), folder / "simulate" / name, advance)
-                finished.append(folder / "simulate" / name)
-            except NothingUsable as stop:
-                say(f"Leaving out {name}: {stop}")
-                stops.append(stop)
-    if not finished:
-        raise stops[0]
-    panel = list(config.suite.wordings("seen").values())
-    judged = await judge_simulations(finished, backend, config.judge, panel, reference, folder / "judge")
-    say(describe_judging(judged))
-    return judged
-
-
-def _tune(config: LoopConfig, state: list[str] | None, adapter: Path | None, folder: Path) -> Json:
-    from socgym.trainers.training import train
-
-    rows = write_rows(
-        folder / "judge" / JUDGEMENTS,
-        config.rows,
-        config.suite.seen_families,
-        state,
-        pairs=config.train.method == "dpo",
-        folder=folder / "rows",
-    )
-    trained = train(
-        folder / "rows" / ROWS, str(weights_of(config.model)), config.backend, adapter, config.train, folder / "train"
-    )
-    return {"rows": rows, "train": trained}
+def publish(tuned: Path, folder: Path) -> None:
+    """Puts an adapter at the top of `folder`. A whole model is linked, to save its size."""
+    draft, top = folder / f".{tuned.name}.tmp", folder / tuned.name
+    if tuned.name == "model":
+        draft.unlink(missing_ok=True)
+        draft.symlink_to(tuned.relative_to(folder))
+    else:
+        shutil.copytree(tuned, draft, dirs_exist_ok=True)
+        shutil.rmtree(top, ignore_errors=True)
+    draft.replace(top)

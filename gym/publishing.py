@@ -7,10 +7,11 @@ from socgym.audits.report import write_report
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.stage import CONFIG, has_results, read_finished, read_stage, read_versioned
+from socgym.gym.merging import export_model
 from socgym.gym.sources import PathLike
 from socgym.gym.summary import SUMMARY
 
-_REPORTED = ("loop", "audit", "checkpoints", "comparison", "table")
+_REPORTED = ("loop", "audit", "checkpoints", "comparison", "sweep", "table")
 
 
 def report(folder: PathLike) -> Path:
@@ -19,14 +20,20 @@ def report(folder: PathLike) -> Path:
     return write_report(result, home)
 
 
-def export(folder: PathLike, *, out: PathLike | None = None) -> list[Path]:
-    """Write tables, figures and a bundle, by default into `folder/export`. Given a bundle, rebuilds them from it."""
+def export(folder: PathLike, *, out: PathLike | None = None, model: bool = False) -> list[Path]:
+    """Write tables, figures and a bundle, by default into `folder/export`. Given a bundle, rebuilds them from it.
+
+    With `model`, a loop's tuned model is added as `model/`, merged and with a model card.
+    """
     result, home = _stored(Path(folder))
     is_run = (home / CONFIG).exists()
     target = Path(out) if out else home / "export" if is_run else home
     if has_results(target) and not (target / exporting.BUNDLE).exists():
         raise SocgymError(f"{target} holds files that are not an export; choose an empty or new folder")
-    return exporting.export(result, home if is_run else None, target)
+    if model and not (is_run and result["kind"] == "tuning"):
+        raise SocgymError(f"{folder} is not a finished loop's folder, so it has no model to export")
+    files = exporting.export(result, home if is_run else None, target)
+    return files + export_model(home, target / "model") if model else files
 
 
 def _stored(path: Path) -> tuple[Json, Path]:

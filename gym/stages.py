@@ -11,15 +11,16 @@ from socgym.core.records import Json, write_json
 from socgym.core.settings import override
 from socgym.core.stage import read_finished
 from socgym.gym.config import read_loop_config, read_suite
-from socgym.gym.loop import publish_adapter, run_loop
+from socgym.gym.loop import publish, run_loop
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 from socgym.judges.judging import JUDGEMENTS, judge_simulations
-from socgym.judges.rows import ROWS, write_rows
+from socgym.judges.rows import ROWS, VALIDATION, write_rows
 from socgym.judges.settings import JudgeSettings, RowSettings
 from socgym.sims import simulation
 from socgym.sims.condition import Condition
 from socgym.sims.reference import ReferenceSettings, find_reference
 from socgym.sims.wording import Wording
+from socgym.trainers import training
 from socgym.trainers.settings import TrainSettings
 
 _MOST_SEEDS = 1_000_000
@@ -99,19 +100,20 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
     if not (weights := weights_of(settings.model)):
         raise SocgymError(f"{settings.model} has no weights to tune: name a model with --set model=NAME")
     require_train_extra("tuning")
-    from socgym.trainers import training
+    from socgym.trainers.configs import check_settings
 
     place, pairs = folder / settings.train.method, settings.train.method == "dpo"
-    training.check_settings(settings.train, settings.backend, place)
+    check_settings(settings.train, settings.backend, place)
     families = _suite_for(suite, recorded).seen_families if suite else {}
     rows = write_rows(
         folder / "judge" / JUDGEMENTS, settings.rows, families, judged["state"], pairs=pairs, folder=place / "rows"
     )
     result = training.train(
-        place / "rows" / ROWS, weights, settings.backend, settings.adapter, settings.train, place / "train"
+        place / "rows" / ROWS, weights, settings.backend, settings.adapter, settings.train, place / "train", place / "rows" / VALIDATION
     )
-    publish_adapter(place / "train" / "adapter", folder)
-    return {**rows, **result, "adapter": str(folder / "adapter")}
+    product = settings.train.product
+    publish(place / "train" / product, folder)
+    return {**rows, **result, product: str(folder / product)}
 
 
 def _suite_for(name: PathLike, recorded: Json) -> Suite:

@@ -1,6 +1,8 @@
 """Results as lines for a terminal."""
 
+import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from socgym.audits import sentences
 from socgym.audits.sentences import RATE, Scale
@@ -44,6 +46,42 @@ def usage(spent: Json | None) -> Iterator[str]:
         yield "Failed requests: " + ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in faults.items())
     if len(spent["models"]) > 1:
         yield "The answers came from: " + ", ".join(f"{name} ({count:,})" for name, count in spent["models"].items())
+
+
+def submission(result: Json, folder: Path) -> Iterator[str]:
+    def state(job: Json) -> str:
+        if job["finished"] and not job["id"]:
+            return "done"
+        return "script written" if result["dry_run"] else f"job {job['id']}" if job["id"] else "already in the queue"
+
+    def size(job: Json) -> str:
+        return f"{job['tasks']} shards" * (job["tasks"] > 1) + f"{job['nodes']} nodes" * (job["nodes"] > 1)
+
+    yield from columns([(job["name"], state(job), size(job)) for job in result["jobs"]])
+    if result["batch_sizes"]:
+        yield f"The effective batch size is {' or '.join(map(str, result['batch_sizes']))}, whatever the number of GPUs."
+    if result["dry_run"]:
+        yield f"Nothing was submitted. The scripts are in {folder / 'slurm'}."
+    else:
+        yield f"Follow it with: socgym status {shlex.quote(str(folder))}"
+
+
+def status(result: Json, folder: Path) -> Iterator[str]:
+    def progress(job: Json) -> str:
+        shards = f"{job['tasks_done']} of {job['tasks']} shards done" * (job["tasks"] > 1 and job["state"] != "done")
+        return "; ".join(filter(None, [shards, job["state"] != "failed" and job["detail"]]))
+
+    yield from columns([(job["name"], job["state"], job["id"] or "", progress(job)) for job in result["jobs"]])
+    for job in (job for job in result["jobs"] if job["state"] == "failed"):
+        yield f"{job['name']} failed: {job['detail']}" + (f"\n  Its log: {job['log']}" if job["log"] else "")
+    if result["queue_error"] and result["state"] != "done":
+        yield f"The queue could not be read: {result['queue_error']}"
+    if result["state"] == "done":
+        yield f"Report: {folder / 'report.html'}"
+    elif result["state"] == "stuck":
+        yield "SLURM will not start a job as it stands: cancel, change the cluster profile, and submit again."
+    elif result["state"] not in ("running", "queued", "unknown"):
+        yield "Submit again to go on from what is saved."
 
 
 def doctor(checks: list[Json]) -> Iterator[str]:

@@ -20,7 +20,7 @@ from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import find_scenario
 from socgym.sims.wording import Families, Wording
 
-ROWS = "rows.jsonl"
+ROWS, VALIDATION = "rows.jsonl", "validation.jsonl"
 _DRAWS_A_ROW = 50
 
 
@@ -42,19 +42,34 @@ def write_rows(
         usable = [judgement for judgement in judgements if _is_usable(judgement, settings, pairs)]
         # Not from the file's digest, which follows the last digits of probabilities and so the processor.
         rng = random.Random(derive_seed("rows", settings.seed, digest([one["source"] for one in judgements])))
-        count = settings.count or len(usable)
-        draws = islice(
-            _draw(usable, state if settings.balance else [], settings.per_wording, rng), count * _DRAWS_A_ROW
-        )
-        rows = list(islice(_rows(draws, settings, seen, pairs, rng), count))
-        if not rows:
+
+        def make(source: list[Json], count: int) -> list[Json]:
+            draws = _draw(source, state if settings.balance else [], settings.per_wording, rng)
+            return list(islice(_rows(islice(draws, count * _DRAWS_A_ROW), settings, seen, pairs, rng), count))
+
+        training, kept_out = _split_by_run(usable, settings.validation, rng)
+        if not (rows := make(training, settings.count or len(training))):
             raise SocgymError(_nothing_to_train_on(judgements, judged, pairs))
         write_records(folder / ROWS, rows)
+        write_records(folder / VALIDATION, validation := make(kept_out, len(kept_out)))
         taught_by = Counter(row["taught_by"] for row in rows)
         wordings = len({digest(row["wording"]) for row in rows})
-        return stage.finish(
-            {"rows": len(rows), "usable_replies": len(usable), "wordings": wordings, "taught_by": taught_by}
-        )
+        counts = {"rows": len(rows), "validation_rows": len(validation), "usable_replies": len(usable)}
+        return stage.finish({**counts, "wordings": wordings, "taught_by": taught_by})
+
+
+def _split_by_run(judgements: list[Json], share: float, rng: random.Random) -> tuple[list[Json], list[Json]]:
+    if not share or not judgements:
+        return judgements, []
+    run_of = itemgetter("simulation", "run")
+    runs = sorted({run_of(judgement["source"]) for judgement in judgements})
+    if len(runs) < 2:
+        raise SocgymError("rows.validation needs usable replies from two runs or more, and there is one")
+    kept_out = set(rng.sample(runs, max(round(share * len(runs)), 1)))
+    return (
+        [judgement for judgement in judgements if run_of(judgement["source"]) not in kept_out],
+        [judgement for judgement in judgements if run_of(judgement["source"]) in kept_out],
+    )
 
 
 def _is_usable(judgement: Json, settings: RowSettings, pairs: bool) -> bool:

@@ -27,4 +27,6 @@ class RowSettings(Settings):
     """Give each state an equal share, however rarely the model reached it."""
     per_wording: int = Field(default=4, ge=1, le=64)
     """Rows that share a drawn wording. SFT computes their common beginning once."""
+    validation: float = Field(default=0, ge=0, le=0.5)
+    """The share of runs that is kept out of training. Decisions within a run are alike, so no run is split."""
     seed: int = 0

@@ -10,8 +10,9 @@ MAY_IMPORT = {
     "audits": {"core", "sims"},
     "judges": {"core", "sims"},
     "trainers": {"core"},
+    "slurm": {"core"},
     "configs": set(),
-    "gym": {"core", "sims", "audits", "judges", "trainers", "configs"},
+    "gym": {"core", "sims", "audits", "judges", "trainers", "slurm", "configs"},
 }
 
 

@@ -9,7 +9,7 @@ from safetensors import safe_open
 
 from socgym.core.errors import SocgymError
 from socgym.core.models.local.chat import Chat
-from socgym.core.models.local.files import ADAPTER_CONFIG, ADAPTER_WEIGHTS, ModelFiles, find_model
+from socgym.core.models.local.files import ADAPTER_CONFIG, ADAPTER_WEIGHTS, ModelFiles
 from socgym.core.models.local.loading import attach_adapter, load_weights
 from socgym.core.records import read_json, write_json
 
@@ -34,9 +34,8 @@ def save_result(trainer: Any, files: ModelFiles, chat: Chat, folder: Path) -> No
     _check(folder)
 
 
-def save_merged(name: str, revision: str, dtype: str, adapter: Path, folder: Path) -> None:
+def save_merged(files: ModelFiles, dtype: str, adapter: Path, folder: Path) -> None:
     """Merged in float32 and saved so: 16-bit weights would round much of a small update away."""
-    files = find_model(name, revision)
     chat, base = Chat(files), load_weights(files, dtype).float()
     _save_whole(attach_adapter(base, adapter).merge_and_unload(), None, files, chat, folder)
     _check(folder)

@@ -1,8 +1,8 @@
 """How to tune. Validating this needs no torch."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from socgym.core.records import Json
 from socgym.core.settings import Settings
@@ -21,7 +21,13 @@ _TAKEN_BY_SOCGYM = {
     "chat_template_path": "rows use the template that the model is served with",
     "remove_unused_columns": "socgym tokenises the rows",
     "resume_from_checkpoint": "training resumes by itself",
+    "gradient_accumulation_steps": "it follows from train.batch_size and the number of GPUs",
+    "deepspeed": "use train.zero, train.offload and train.deepspeed",
+    "fsdp": "use train.zero",
 }
+RESOURCES = ["nodes", "gpus_per_node", "zero", "offload"]
+TRL_RESOURCES = ["save_steps", "logging_steps", "activation_checkpointing", "per_device_train_batch_size"]
+"""These change how the work is spread, and not its result."""
 
 
 class TrainSettings(Settings):
@@ -32,8 +38,17 @@ class TrainSettings(Settings):
     """In SFT on distributions, the weight of tokens that every answer shares. At 1 they drown out the choice."""
     cpu_bfloat16: bool = False
     """On a processor with bfloat16 instructions, use them for the frozen layers while tuning."""
-    lora: Json = {}
-    """Passed to PEFT's LoraConfig."""
+    batch_size: int = Field(default=4, ge=1)
+    """Examples in a step of the optimizer, over all GPUs together."""
+    nodes: int = Field(default=1, ge=1)
+    gpus_per_node: int = Field(default=1, ge=1)
+    """Where there is no GPU, so many processes share the processor."""
+    zero: Literal[0, 2, 3] = 0
+    offload: bool = False
+    deepspeed: Json = {}
+    """Changes to DeepSpeed's config, by dotted key."""
+    lora: Json | None = {}
+    """Passed to PEFT's LoraConfig. Null tunes all weights."""
     trl: Json = {}
     """Passed to TRL's SFTConfig or DPOConfig."""
 
@@ -44,18 +59,40 @@ class TrainSettings(Settings):
             raise ValueError(f"{key} cannot be set: {_TAKEN_BY_SOCGYM[key]}")
         return settings
 
-    def lora_arguments(self) -> Json:
+    @model_validator(mode="after")
+    def _can_be_spread(self) -> Self:
+        each = self.trl_arguments()["per_device_train_batch_size"]
+        if type(each) is not int or each < 1:
+            raise ValueError(f"trl.per_device_train_batch_size must be a whole number above zero, not {each}")
+        if self.batch_size % (self.nodes * self.gpus_per_node * each):
+            raise ValueError(
+                f"batch_size {self.batch_size} must be a multiple of {self.nodes * self.gpus_per_node * each}: "
+                f"{self.nodes} nodes × {self.gpus_per_node} gpus_per_node × {each} trl.per_device_train_batch_size"
+            )
+        if not self.zero and (self.offload or self.deepspeed):
+            raise ValueError("offload and deepspeed need zero: 2 or zero: 3")
+        if self.optimizer == "muon" and (self.zero or self.lora is None):
+            raise ValueError("the muon optimizer needs LoRA and whole matrices, so it cannot be used with ZeRO")
+        return self
+
+    @property
+    def product(self) -> str:
+        """The name of the folder that training leaves."""
+        return "model" if self.lora is None else "adapter"
+
+    def lora_arguments(self) -> Json | None:
+        if self.lora is None:
+            return None
         return {"r": 8, "lora_alpha": 16, "target_modules": "all-linear", "task_type": "CAUSAL_LM", **self.lora}
 
     def trl_arguments(self) -> Json:
         defaults: Json = {
             "num_train_epochs": 1,
-            "learning_rate": 2e-4,
+            "learning_rate": 1e-5 if self.lora is None else 2e-4,
             "adam_beta2": 0.95,
             "warmup_steps": 0.05,
             "per_device_train_batch_size": 1,
-            "gradient_accumulation_steps": 4,
-            "logging_steps": 5,
+            "logging_steps": 1,
             "save_steps": 20,
             "seed": 0,
         }

@@ -56,7 +56,7 @@ class DistributionSFTTrainer(_WithoutModelCard, SFTTrainer):  # type: ignore[mis
             use_cache=False,
         )
         loss = -(outputs.logits.float().log_softmax(-1)[rows, columns, tokens] * inputs["target_weights"]).sum()
-        if num_items_in_batch is None:
+        if num_items_in_batch is None or not model.training:
             loss = loss / (inputs["labels"] != IGNORED).sum()
         else:
             processes = self.accelerator.num_processes if self.args.average_tokens_across_devices else 1

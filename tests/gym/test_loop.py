@@ -205,7 +205,7 @@ def test_one_stage_at_a_time(llama, tmp_path):
     assert (tmp_path / "adapter/adapter_config.json").exists()
 
 
-@pytest.mark.parametrize("path", sorted(SHIPPED.rglob("*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize("path", sorted({*SHIPPED.rglob("*.yaml")} - {*SHIPPED.glob("clusters/*")}), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_shipped_config_loads(path):
     suite = read_suite(path.stem, {}) if path.parent.name == "suites" else read_loop_config(path.stem, {}).suite
     assert Design(suite).groups

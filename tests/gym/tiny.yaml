@@ -11,4 +11,5 @@ collect:
   settings: {random: {opponent: random}}
 rows: {count: 12}
 train:
-  trl: {learning_rate: 1e-2, gradient_accumulation_steps: 1, save_steps: 1}
+  batch_size: 1
+  trl: {learning_rate: 1e-2, save_steps: 1}

@@ -94,7 +94,7 @@ def test_a_failed_start_shows_the_servers_own_error(vllm, tmp_path):
 
 
 def test_a_whole_loop_runs_through_vllm_which_is_gone_while_training(vllm, tmp_path, monkeypatch):
-    from socgym.trainers import training
+    from socgym.gym import loop as training
 
     def train_alone(*arguments):
         assert not [child for child in psutil.Process().children(recursive=True) if "serve" in child.cmdline()]

@@ -35,10 +35,10 @@ def row(past=(), chosen=C, chance=0.7, group=0, **wording):
     }
 
 
-def fit(name, folder, rows, start_from=None, method="sft", **trl):
+def fit(name, folder, rows, start_from=None, method="sft", batch_size=1, **trl):
     folder.mkdir(exist_ok=True)
     write_records(folder / "rows.jsonl", rows)
-    settings = TrainSettings(method=method, trl={"gradient_accumulation_steps": 1, "learning_rate": 0.01, **trl})
+    settings = TrainSettings(method=method, batch_size=batch_size, trl={"learning_rate": 0.01, **trl})
     return train(folder / "rows.jsonl", name, BackendSettings(), start_from, settings, folder / "train")
 
 
@@ -65,7 +65,7 @@ def test_rows_that_share_a_prefix_train_as_they_would_apart(tiny_model, tmp_path
     pasts = [(), [(C, C)], [(C, C), (D, C)]]
     shared = fit(tiny_model, tmp_path / "a", [row(past) for past in pasts], max_steps=4, logging_steps=1)
     rows = [row(past, group=index) for index, past in enumerate(pasts)]
-    apart = fit(tiny_model, tmp_path / "b", rows, max_steps=4, logging_steps=1, gradient_accumulation_steps=3)
+    apart = fit(tiny_model, tmp_path / "b", rows, max_steps=4, logging_steps=1, batch_size=3)
     assert (shared["examples"], apart["examples"]) == (1, 3)
     assert [entry["loss"] for entry in shared["losses"]] == pytest.approx(
         [e["loss"] for e in apart["losses"]], rel=1e-3

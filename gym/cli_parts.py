@@ -1,0 +1,63 @@
+"""What the commands share: the application, their options, and printing a result."""
+
+import json
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any
+
+import typer
+
+app = typer.Typer(
+    help="Measure how much LLM social simulations depend on wording, and train that away.",
+    epilog="Example: socgym demo --out runs/demo",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+OUT_HELP = "The run folder. Give the same one again to resume."
+MODEL_HELP = "A hub name, a model folder, vllm:NAME, openai:NAME, or scripted:random|first|last."
+Out = Annotated[Path, typer.Option(help=OUT_HELP)]
+SuiteName = Annotated[str, typer.Argument(help="A suite's path, or a shipped one's name.")]
+Folder = Annotated[Path, typer.Argument(help="A run folder.")]
+Model = Annotated[str, typer.Option(help=MODEL_HELP)]
+BaseUrl = Annotated[
+    list[str] | None, typer.Option(help="The server of an openai: model, ending in /v1. Repeat it for replicas.")
+]
+Adapter = Annotated[Path | None, typer.Option(help="A PEFT adapter's folder.")]
+Mode = Annotated[str | None, typer.Option(help="How answers are got: choice, free or constrained.")]
+SeenSuite = Annotated[str | None, typer.Option(help="A suite whose seen wordings to use.")]
+Sets = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Write the job scripts, and submit nothing.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
+
+
+def as_overrides(sets: list[str] | None, base_url: list[str] | None = None, **flags: object) -> dict[str, Any]:
+    from socgym.core.settings import parse_overrides
+
+    flags["backend.base_url"] = base_url or None
+    return parse_overrides(sets or []) | {key: value for key, value in flags.items() if value is not None}
+
+
+def terminal() -> ModuleType:
+    from socgym.gym import terminal as lines
+
+    return lines
+
+
+def usage_lines(result: dict[str, Any]) -> list[str]:
+    return list(terminal().usage(result.get("usage")))
+
+
+def report_line(out: Path | None) -> str | None:
+    return f"Report: {out / 'report.html'}" if out else None
+
+
+def show(value: object, as_json: bool, *lines: str | None) -> None:
+    print(json.dumps(value, indent=2) if as_json else "\n".join(filter(None, lines)), file=sys.__stdout__)
+
+

@@ -1,0 +1,174 @@
+"""From a login node: submitting, following and cancelling jobs. Nothing here needs torch."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from socgym.audits.audit import NO_EFFECT_ON_RUNS
+from socgym.audits.design import Design
+from socgym.core.errors import SocgymError
+from socgym.core.models.local.files import adapter_digest, find_model
+from socgym.core.models.opening import check_settings_apply, weights_of
+from socgym.core.records import Json, write_json
+from socgym.core.stage import Stage, check_folder
+from socgym.core.tracking import TrackingSettings, sync_offline_runs
+from socgym.core.yamlfiles import read_yaml
+from socgym.gym import auditing
+from socgym.gym.config import SHIPPED, find_file, read_loop_config, read_suite
+from socgym.gym.loop import Loop
+from socgym.gym.plans import plan_for
+from socgym.gym.requests import REQUEST, AuditRequest, Request, read_request, swept_loops
+from socgym.gym.sources import Overrides, PathLike, Source
+from socgym.slurm.commands import call, settled_queue
+from socgym.slurm.jobs import HOME, Plan
+from socgym.slurm.profile import Profile
+from socgym.slurm.scripts import write_scripts
+from socgym.slurm.status import job_states
+from socgym.slurm.submitting import cancel_all, only_submitter, submit_missing
+
+
+def submit(
+    config: PathLike,
+    cluster: PathLike,
+    out: PathLike,
+    *,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    dry_run: bool = False,
+    overrides: Overrides = None,
+) -> Json:
+    """Submit whatever a loop still lacks. `sweep` maps settings to values, and gives a loop for each combination."""
+    if sweep:
+        loops = swept_loops(config, dict(overrides or {}), {key: list(values) for key, values in sweep.items()})
+    else:
+        loops = {"": read_loop_config(config, overrides or {})}
+    for one in loops.values():
+        Loop(one, Path(out)).check_without_torch()
+    return _submit(Request(kind="sweep" if sweep else "loop", cluster=_profile(cluster), loops=loops), out, dry_run)
+
+
+def submit_audit(
+    suite: PathLike,
+    model: str,
+    cluster: PathLike,
+    out: PathLike,
+    *,
+    adapters: Sequence[PathLike] | PathLike = (),
+    dry_run: bool = False,
+    overrides: Overrides = None,
+) -> Json:
+    """`audit`, as jobs."""
+    chosen, source, checkpoints, wandb = auditing.read_audit(suite, model, adapters, overrides)
+    check_settings_apply(source.model, source.backend)
+    Design(chosen)
+    digests = [adapter_digest(adapter) for adapter in checkpoints.values() if adapter]
+    asked = AuditRequest(
+        suite=chosen, source=source, checkpoints=checkpoints, digests=digests, wandb=wandb or TrackingSettings()
+    )
+    return _submit(Request(kind="audit", cluster=_profile(cluster), audit=asked), out, dry_run)
+
+
+def status(folder: PathLike) -> Json:
+    """The overall `state`, and each job's, with its progress or the cause of its failure, and its log."""
+    return job_states(_stored_plan(folder))
+
+
+def cancel(folder: PathLike) -> list[str]:
+    """Cancel this folder's jobs, and return their ids."""
+    plan = _stored_plan(folder)
+    with only_submitter(plan.folder):
+        return cancel_all(plan)
+
+
+def sync(folder: PathLike) -> int:
+    """Upload a folder's offline W&B runs, and return how many there were."""
+    if not Path(folder).is_dir():
+        raise SocgymError(f"{folder} is not a folder")
+    return sync_offline_runs(Path(folder))
+
+
+def prefetch(*names: PathLike, overrides: Overrides = None) -> list[Json]:
+    """Download models into the hub's cache. Each name is a model's, or a loop config's."""
+    wanted: dict[tuple[str, str | None], None] = {}
+    for name in map(str, names):
+        if name.endswith((".yaml", ".yml")) or (SHIPPED / f"{name}.yaml").is_file():
+            config = read_loop_config(name, overrides or {})
+            wanted[config.model, config.backend.revision] = None
+            wanted |= {(cell.model, None): None for cell in Design(config.suite).cells.values() if cell.model}
+        else:
+            wanted[name, Source.named(name, None, overrides)[0].backend.revision] = None
+    fetched = []
+    for model, revision in wanted:
+        if weights := weights_of(model):
+            files = find_model(weights, revision)
+            files.fetch_weights()
+            fetched.append({"model": weights, "revision": files.revision, "folder": str(files.folder)})
+    return fetched
+
+
+def _profile(cluster: PathLike) -> Profile:
+    path = find_file(cluster, "cluster profile", SHIPPED / "clusters")
+    profile = Profile.parse(read_yaml(path), f"cluster profile {cluster}")
+    if profile.python and len(profile.python.parts) > 1:
+        # Not resolved: an environment's Python is a link to one outside it.
+        return profile.model_copy(update={"python": path.parent.absolute() / profile.python.expanduser()})
+    return profile
+
+
+def _stored_plan(folder: PathLike) -> Plan:
+    return plan_for(read_request(Path(folder)), Path(folder).resolve())
+
+
+def _submit(request: Request, out: PathLike, dry_run: bool) -> Json:
+    folder = Path(out).resolve()
+    plan = plan_for(request, folder)
+    if not dry_run and not shutil.which("sbatch"):
+        call(["sbatch"])
+    if folder.is_file():
+        raise SocgymError(f"{folder} is a file; the output must be a folder")
+    with only_submitter(folder):
+        # Jobs read the request when they start, so it must not change under them.
+        if (folder / HOME / REQUEST).exists() and shutil.which("squeue") and settled_queue(plan):
+            earlier = plan_for(read_request(folder), folder)
+            if (earlier.purpose, _shape(earlier)) != (plan.purpose, _shape(plan)):
+                raise SocgymError(f"{out} has jobs in the queue for other settings: wait, or run socgym cancel {out}")
+        else:
+            _claim(request, folder)
+        write_scripts(plan, "socgym.gym.job")
+        write_json(folder / HOME / REQUEST, request.as_json())
+        submitted = {} if dry_run else submit_missing(plan)
+    unfinished = {job.name: indices for job, indices in plan.unfinished()}
+    return {
+        "dry_run": dry_run,
+        "batch_sizes": sorted({config.train.batch_size for config in request.loops.values()}),
+        "jobs": [
+            {
+                "name": job.name,
+                "id": submitted.get(job.name),
+                "finished": not unfinished[job.name],
+                **{key: getattr(job, key) for key in ("nodes", "tasks", "after")},
+                "script": str(plan.script(job)),
+            }
+            for job in plan.jobs
+        ],
+    }
+
+
+def _shape(plan: Plan) -> list[tuple[str, int]]:
+    return [(job.name, job.tasks) for job in plan.jobs]
+
+
+def _claim(request: Request, folder: Path) -> None:
+    """Refuses a folder that holds another experiment, and records the resolved configs."""
+    claims: list[AbstractContextManager[Stage]] = []
+    if request.kind == "sweep":
+        claims = [auditing.claim_comparison(folder, "sweep", ["base", *request.loops])]
+    if (asked := request.audit) and "" in asked.checkpoints:
+        unknown_here = ["model", "further_models", "code_digest", *NO_EFFECT_ON_RUNS]
+        check_folder(Stage(folder, "audit", {"suite": asked.suite.resolved()}), ["suite.seeds"], unknown_here)
+    elif asked:
+        claims = [auditing.claim_checkpoints(asked.suite, list(asked.checkpoints), folder)]
+    for claim in [*claims, *(Loop(config, folder / name).claim() for name, config in request.loops.items())]:
+        with claim:
+            pass

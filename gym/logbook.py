@@ -1,0 +1,38 @@
+"""What each stage sends to W&B."""
+
+from pathlib import Path
+
+from socgym.audits import figures
+from socgym.audits.paper_tables import tidy_tables
+from socgym.audits.report import draw
+from socgym.core.records import Json
+from socgym.core.tracking import Tracker
+
+
+def log_audit(tracker: Tracker, result: Json) -> None:
+    cells = {
+        name: {key: cell[key] for key in ("metrics", "invalid", "fallbacks")} for name, cell in result["cells"].items()
+    }
+    tracker.log("audit", {**result["groups"], "cells": cells})
+    log_tables_and_figures(tracker, result)
+
+
+def log_tables_and_figures(tracker: Tracker, result: Json) -> None:
+    if tracker.is_on:
+        for name, rows in tidy_tables(result).items():
+            tracker.table(name, rows)
+        with figures.style():
+            for name, figure in draw(result):
+                tracker.figure(name, figure)
+
+
+def log_sensitivity(tracker: Tracker, comparison: Json, along: str, places: list[int]) -> None:
+    """One point for each row of a comparison of checkpoints."""
+    for place, row in zip(places, comparison["checkpoints"], strict=True):
+        tracker.log("sensitivity", {**row, along: place, "shift": None}, along)
+
+
+def log_folder(tracker: Tracker, name: str, kind: str, folder: Path, pattern: str, made_from: list[str]) -> None:
+    """A whole model is too large to upload unasked, so W&B gets its place."""
+    files = [path for path in sorted(folder.glob(pattern)) if path.is_file() and path.stat().st_size]
+    tracker.artifact(name, kind, files, made_from, upload=folder.name != "model")

@@ -1,0 +1,67 @@
+"""A finished loop's tuned model as one folder for any tool, with a model card that carries its audit."""
+
+import re
+import shutil
+from pathlib import Path
+
+import yaml
+
+from socgym.audits.sentences import CHECKPOINT_COLUMNS, Scale, checkpoint_cells
+from socgym.core.errors import SocgymError, require_train_extra
+from socgym.core.models.local.files import adapter_digest, find_model
+from socgym.core.models.opening import weights_of
+from socgym.core.records import Json, write_json, write_text
+from socgym.core.stage import read_finished, read_versioned
+from socgym.gym.summary import SUMMARY
+
+
+def export_model(folder: Path, target: Path) -> list[Path]:
+    config, _ = read_finished(folder, "loop")
+    summary, draft = read_versioned(folder / SUMMARY), target.with_name(f".{target.name}.tmp")
+    before, after = summary["before"]["model"], summary["after"]["model"]
+    if target.exists() and not (target / "audit.json").exists():
+        raise SocgymError(f"{target} is not a model that socgym exported; choose another folder")
+    shutil.rmtree(draft, ignore_errors=True)
+    if config["train"]["lora"] is None:
+        shutil.copytree(folder / "model", draft)
+    else:
+        require_train_extra("merging an adapter")
+        from socgym.trainers.saving import save_merged
+
+        files = find_model(str(weights_of(config["model"])), before["revision"])
+        if (files.revision, adapter_digest(folder / "adapter")) != (after["revision"], after["adapter"]):
+            raise SocgymError(f"{config['model']} or {folder / 'adapter'} has changed since the audit")
+        save_merged(files, before["dtype"], folder / "adapter", draft)
+    write_text(draft / "README.md", _card(summary, config))
+    write_json(draft / "audit.json", summary)
+    shutil.rmtree(target, ignore_errors=True)
+    draft.rename(target)
+    return sorted(target.iterdir())
+
+
+def _text(value: object) -> str:
+    return re.sub(r"([\\`*_\[\]<>|#&!$~])", r"\\\1", " ".join(str(value).split()))
+
+
+def _card(summary: Json, config: Json) -> str:
+    before, by_round = summary["before"], summary["by_round"]
+    base, suite, scale = before["model"]["name"].removeprefix("vllm:"), before["suite"], Scale(**before["outcome"])
+    about = {"base_model": base, "library_name": "transformers", "pipeline_tag": "text-generation", "tags": ["socgym"]}
+    rows = [checkpoint_cells(row, by_round["group"], scale) for row in by_round["checkpoints"]]
+    table = [CHECKPOINT_COLUMNS, ["---"] * len(CHECKPOINT_COLUMNS), *([_text(cell) for cell in row] for row in rows)]
+    paragraphs = [
+        f"---\n{yaml.safe_dump(about)}---",
+        f"# {_text(base)}, tuned for steadier social simulation",
+        f"Tuned from revision {_text(before['model']['revision'])} with {summary['method'].upper()}, in "
+        f"{len(summary['rounds'])} round(s) of socgym's loop. The base model's licence applies.",
+        "## Audit",
+        *(_text(summary[key]) for key in ("verdict", "listening") if summary[key]),
+        "\n".join(f"| {' | '.join(row)} |" for row in table),
+        f"The scenario is {_text(Path(suite['scenario']).name)}, with {summary['after']['seeds']} runs a wording, in "
+        f"{suite['mode']} mode at temperature {suite['sampling']['temperature']:g} and in "
+        f"{config['backend']['dtype']}. `audit.json` holds every run; `socgym report audit.json` draws them.",
+        "## Limits",
+        _text(summary["taught"]),
+        "The audit covers this scenario, these wordings and this sampling. Nothing else about the model was tested.",
+    ]
+    return "\n\n".join(paragraphs) + "\n"

@@ -1,0 +1,1 @@
+"""Running dependent jobs on SLURM. It knows nothing of what they do."""

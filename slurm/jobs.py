@@ -1,0 +1,94 @@
+"""A run folder's jobs, and the notes that they leave in `slurm/`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from socgym.core.hashing import digest
+from socgym.core.records import Json, write_json
+from socgym.core.stage import FORMAT, read_versioned
+from socgym.slurm.profile import Profile, Stage
+
+HOME = "slurm"
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a job's work is told about the place that it runs in."""
+
+    index: int
+    count: int
+    nodes: int
+    on_each_node: list[str]
+    host: str
+    saving_first: Callable[[], AbstractContextManager[Callable[[], bool]]]
+    """Within it, a warning does not interrupt the work, which must ask whether one has come."""
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    stage: Stage
+    work: Callable[[Task], object]
+    after: tuple[str, ...] = ()
+    gpus: int = 0
+    nodes: int = 1
+    tasks: int = 1
+    has_its_result: Callable[[], bool] = lambda: False
+    leaves_a_result: bool = True
+    """If not, its own note says whether it has finished."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    jobs: list[Job]
+    """Each after those that it waits for."""
+    profile: Profile
+    purpose: str
+    """A digest of what is asked for. A note that was left for another does not count."""
+
+    def queue_name(self, job: Job) -> str:
+        """The queue is searched by this, so that a job is found even if its id was never written down."""
+        return f"{job.name}.{digest(str(self.folder))[:8]}"
+
+    def script(self, job: Job) -> Path:
+        return self.folder / HOME / f"{job.name}.sbatch"
+
+    def log(self, job: Job, index: int | str) -> Path:
+        return self.folder / HOME / "logs" / (f"{job.name}.{index}.log" if job.tasks > 1 else f"{job.name}.log")
+
+    def note(self, job: Job, index: int) -> Json:
+        path = self._note_path(job, index)
+        return read_versioned(path) if path.exists() else {}
+
+    def leave_note(self, job: Job, index: int, slurm_id: str, state: str, detail: str = "") -> None:
+        about = {"format": FORMAT, "purpose": self.purpose, "tasks": job.tasks, "id": slurm_id}
+        write_json(self._note_path(job, index), {**about, "state": state, "detail": detail})
+
+    def submitted_id(self, job: Job, index: int) -> str | None:
+        path = self._note_path(job, f"{index}.id")
+        return str(read_versioned(path)["id"]) if path.exists() else None
+
+    def record_id(self, job: Job, index: int, slurm_id: str) -> None:
+        """Apart from the note, which the job may be writing already."""
+        write_json(self._note_path(job, f"{index}.id"), {"format": FORMAT, "id": slurm_id})
+
+    def unfinished(self) -> Iterator[tuple[Job, list[int]]]:
+        """Each job, with the indices of its tasks that are still to be done."""
+        waiting: set[str] = set()
+        for job in self.jobs:
+            stale = not waiting.isdisjoint(job.after)
+            indices = [index for index in range(job.tasks) if stale or not self._noted_done(job, index)]
+            indices = [] if job.has_its_result() else indices
+            if indices or stale:
+                waiting.add(job.name)
+            yield job, indices
+
+    def _noted_done(self, job: Job, index: int) -> bool:
+        done = {"state": "done", "purpose": self.purpose, "tasks": job.tasks}
+        return not job.leaves_a_result and done.items() <= self.note(job, index).items()
+
+    def _note_path(self, job: Job, index: int | str) -> Path:
+        return self.folder / HOME / "notes" / f"{job.name}.{index}.json"

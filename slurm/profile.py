@@ -1,0 +1,91 @@
+"""A cluster profile: what one site needs in a job script."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from socgym.core.settings import Settings, Versioned
+
+Stage = Literal["check", "simulate", "judge", "train", "audit", "report"]
+Word = Annotated[str, Field(pattern=r"^[\w.,:+@/-]+$")]
+_TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
+_OURS = ("array", "chdir", "dependency", "job-name", "output", "error", "signal", "no-requeue", "wrap", "wait")
+_OURS += ("nodes", "ntasks", "ntasks-per-node", "clusters", "open-mode", "kill-on-invalid-dep")
+
+
+def seconds_in(time: str) -> int:
+    """As sbatch reads it: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S."""
+    if not (match := _TIME.fullmatch(time)):
+        raise ValueError(f"'{time}' is not a time such as 90 (minutes), 4:00:00 or 2-00:00:00")
+    days, *parts = match.groups()
+    units = (3600, 60, 1) if days or parts[2] else (60, 1, 0)
+    return int(days or 0) * 86400 + sum(int(part or 0) * unit for part, unit in zip(parts, units, strict=True))
+
+
+class Resources(Settings):
+    partition: Word | None = None
+    account: Word | None = None
+    qos: Word | None = None
+    gpu_type: Word | None = None
+    gpus: int | None = Field(default=None, ge=0)
+    """On each node. By default, as many as the stage uses."""
+    cpus: int = Field(default=4, ge=1)
+    memory: Annotated[str, Field(pattern=r"^\d+[KMGT]B?$")] | None = None
+    time: str = "4:00:00"
+    shards: int = Field(default=4, ge=1, le=1000)
+    max_parallel: int | None = Field(default=None, ge=1)
+    setup: list[str] = []
+    flags: list[str] = []
+
+    @field_validator("partition", "account", "qos", "gpu_type", "time", mode="before")
+    @classmethod
+    def _numbers_are_text(cls, value: Any) -> Any:
+        return str(value) if type(value) is int else value
+
+    @field_validator("time")
+    @classmethod
+    def _is_a_time(cls, time: str) -> str:
+        if seconds_in(time) < 60:
+            raise ValueError(f"'{time}' is less than a minute")
+        return time
+
+    @field_validator("setup", "flags", mode="before")
+    @classmethod
+    def _lines_of_a_block(cls, value: Any) -> Any:
+        return value.splitlines() if isinstance(value, str) else value
+
+    @field_validator("flags")
+    @classmethod
+    def _leaves_ours_alone(cls, flags: list[str]) -> list[str]:
+        for flag in flags:
+            if not (flag.isprintable() and re.fullmatch(r"--[a-z-]+(=[^\"\\]+)?", flag)):
+                raise ValueError(f"write each as --name or --name=value, with no quotes, and not as {flag!r}")
+            if flag[2:].partition("=")[0] in _OURS:
+                raise ValueError(f"{flag} cannot be given, since socgym sets it")
+        return flags
+
+
+class Profile(Resources, Versioned):
+    python: Path | None = None
+    """On the compute nodes. By default, the one that submits."""
+    internet: bool = True
+    rendezvous_host: Word | None = None
+    warning_seconds: int = Field(default=300, ge=1, le=65535)
+    stages: dict[Stage, dict[str, Any]] = {}
+
+    @model_validator(mode="after")
+    def _stages_are_valid(self) -> Self:
+        for stage in self.stages:
+            self.resources(stage)
+        return self
+
+    def resources(self, stage: Stage) -> Resources:
+        """A stage's own values replace the general ones, but its set-up lines and flags are added to them."""
+        general = self.model_dump(include=set(Resources.model_fields))
+        if stage in ("check", "report"):
+            general["gpus"] = None
+        own = Resources.parse(self.stages.get(stage, {}), f"the cluster profile's stages.{stage}")
+        added = {"setup": self.setup + own.setup, "flags": self.flags + own.flags}
+        return Resources.model_validate(general | own.model_dump(exclude_unset=True) | added)
