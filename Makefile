@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-servers lint bench setup
+.PHONY: demo test test-servers test-cluster lint bench setup
 
 demo: $(READY)
 	$(BIN)/socgym demo --out runs/demo
@@ -12,6 +12,10 @@ test: $(READY)
 
 test-servers: $(READY)
 	$(BIN)/python -m tests.servers
+
+test-cluster: $(READY)
+	$(BIN)/pip install --quiet -c constraints.txt deepspeed
+	$(BIN)/python -m tests.cluster $(ONLY)
 
 lint: $(READY)
 	$(BIN)/ruff check .

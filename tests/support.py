@@ -49,10 +49,10 @@ def socgym(*arguments, **options):
     return subprocess.run([*SOCGYM, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
-def wait_for(condition, seconds):
+def wait_for(condition, seconds, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (met := condition()) and time.monotonic() < deadline:
-        time.sleep(0.05)
+        time.sleep(pause)
     return met
 
 

@@ -149,6 +149,15 @@ def test_text_cannot_end_a_turn_and_bos_is_not_doubled(llama):
     assert chat.end_of_turn != chat.tokenizer.eos_token_id
 
 
+def test_thinking_is_switched_off_and_the_date_is_fixed(llama, tmp_path):
+    shutil.copytree(llama, tmp_path, dirs_exist_ok=True)
+    with (tmp_path / "chat_template.jinja").open("a") as template:
+        template.write("{% if add_generation_prompt and enable_thinking is false %}<think></think>{% endif %}")
+    chat = Chat(find_model(str(tmp_path), None))
+    text = chat.tokenizer.decode(chat.encode(REQUESTS[0].messages, ["reply"])[0])
+    assert text.startswith("<|bos|>26 Jul 2024") and text.endswith("<think></think>reply")
+
+
 def test_a_model_without_a_chat_template_is_refused(llama, tmp_path):
     shutil.copytree(llama, tmp_path / "base")
     (tmp_path / "base/chat_template.jinja").unlink()

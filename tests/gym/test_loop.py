@@ -1,9 +1,11 @@
+import base64
+import hashlib
 import json
+import math
 import os
 import re
 import shutil
 import signal
-import struct
 import subprocess
 import time
 from pathlib import Path
@@ -12,6 +14,10 @@ import pytest
 
 from socgym import gym
 from socgym.audits.design import Design
+from socgym.audits.paper_tables import tidy_tables
+from socgym.core.models.base import normalise
+from socgym.core.models.local.backend import LocalModel
+from socgym.core.models.settings import BackendSettings
 from socgym.core.errors import SocgymError
 from socgym.core.records import read_json, read_records
 from socgym.core.tracking import TrackingSettings, choose_mode
@@ -20,7 +26,9 @@ from socgym.sims.decision import Decision
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenarios.prisoners_dilemma import scenario
 from socgym.sims.wording import Wording
-from tests.support import REAL_MODEL, SOCGYM, records
+from tests.core.test_local_model import plain_probabilities
+from tests.offline_wandb import offline_runs
+from tests.support import REAL_MODEL, SOCGYM, ask, prompt_for, records
 
 TINY = Path(__file__).with_name("tiny.yaml")
 MARKUP = "<script>document.title='ran'</script> $x$"
@@ -87,34 +95,59 @@ def test_no_held_out_wording_reaches_a_judge_or_a_training_row(finished):
     assert min(call["run"] for call in calls) > suite.seeds
 
 
-def wandb_records(folder):
-    from wandb.proto.wandb_internal_pb2 import Record
-
-    data = next(folder.rglob("*.wandb")).read_bytes()
-    place, pending = 7, b""
-    while place + 7 <= len(data):
-        if (left := 32768 - place % 32768) < 7:
-            place += left
-            continue
-        _, length, kind = struct.unpack_from("<IHB", data, place)
-        pending += data[place + 7 : place + 7 + length]
-        place += 7 + length
-        if kind in (1, 4):
-            yield Record.FromString(pending)
-            pending = b""
-
-
 def test_wandb_holds_what_the_folder_holds_and_no_key(finished):
-    logged, summary = list(wandb_records(finished)), read_json(finished / "summary.json")
-    history = [(item.key or item.nested_key[0], json.loads(item.value_json)) for r in logged for item in r.history.item]
-    assert [value for key, value in history if key == "train/loss"] == [
-        e["loss"] for e in summary["rounds"][0]["train"]["losses"]
-    ]
-    assert dict(history)["judge/score"] == summary["rounds"][0]["judge"]["score"]
-    assert dict(history)["shift/held_out/change/estimate"] == summary["comparison"]["held_out"]["change"]["estimate"]
-    assert [key for key, _ in history].count("audit/held_out/typical_gap/estimate") == 2
-    assert "suite" in {item.key for record in logged for item in record.run.config.update}
+    runs, summary = {run.name: run for run in offline_runs(finished)}, read_json(finished / "summary.json")
+    (tuning,), gaps = summary["rounds"], [summary[when]["groups"]["held_out"] for when in ("before", "after")]
+    assert runs.keys() == {"audit-0", "round-1-judge", "round-1-train", "audit-1", "report"}
+    assert {(run.group, run.config["rounds"]) for run in runs.values()} == {(runs["report"].group, 1)}
+    assert runs["round-1-train"].values("train/loss") == [entry["loss"] for entry in tuning["train"]["losses"]]
+    assert runs["round-1-judge"].values("judge/score") == [tuning["judge"]["score"]]
+    assert runs["report"].values("sensitivity/typical_gap/estimate") == [one["typical_gap"]["estimate"] for one in gaps]
+    assert runs["audit-1"].table("runs") == tidy_tables(summary["after"])["runs"]
+    assert (runs["report"].files / runs["report"].values("figures/runs/path")[0]).stat().st_size > 10_000
+    ((rows_name, rows),), ((_, adapter),) = (runs[f"round-1-{s}"].artifacts.items() for s in ("judge", "train"))
+    assert json.loads(adapter.metadata)["made_from"] == [rows_name]
+    for artifact, file in ((rows, "rows/rows.jsonl"), (adapter, "train/adapter/adapter_model.safetensors")):
+        digest = base64.b64encode(hashlib.md5((finished / "round-1" / file).read_bytes()).digest()).decode()
+        assert digest in [entry.digest for entry in artifact.manifest.contents]
     assert not any(b"secret-key-value" in path.read_bytes() for path in finished.rglob("*") if path.is_file())
+
+
+def test_a_wandb_failure_fails_no_stage_which_is_logged_the_next_time(tmp_path, monkeypatch, capsys):
+    def audit():
+        return gym.audit("demo", "scripted:random", tmp_path, overrides={"seeds": 3, "wandb.mode": "offline"})
+
+    with monkeypatch.context() as patch:
+        patch.setattr("wandb.init", lambda **_: 1 / 0)
+        assert audit()["verdict"]
+    assert "W&B failed" in capsys.readouterr().err
+    assert audit() == audit()
+    assert len(offline_runs(tmp_path)) == 1
+
+
+def test_the_exported_model_gives_the_adapters_probabilities_and_carries_its_audit(finished, llama, tmp_path):
+    gym.export(finished, out=tmp_path, model=True)
+    requests = [prompt_for().score_request()]
+    (tuned,) = ask(LocalModel(llama, BackendSettings(), finished / "adapter").score, requests)
+    assert next(plain_probabilities(tmp_path / "model", requests)) == pytest.approx(normalise(tuned), abs=1e-4)
+    card, summary = (tmp_path / "model/README.md").read_text(), read_json(finished / "summary.json")
+    assert summary["verdict"] in card and "taught from human data" in card
+    assert len(read_json(tmp_path / "model/generation_config.json")["eos_token_id"]) == 2
+    assert gym.report(tmp_path / "model/audit.json").read_text() == (finished / "report.html").read_text()
+
+
+def test_all_weights_are_tuned_round_after_round_and_validated_on_other_runs(llama, tmp_path):
+    changes = {"train__lora": None, "train__method": "dpo", "train__trl__learning_rate": 1e-4, "rows__validation": 0.3}
+    summary = loop(llama, tmp_path, rounds=2, audit_every_round=True, wandb__mode="disabled", **changes)
+    assert len({row["model"]["revision"] for row in summary["by_round"]["checkpoints"]}) == 3
+    assert summary["rounds"][1]["train"]["losses"][0]["loss"] == pytest.approx(math.log(2), abs=1e-4)
+    assert summary["rounds"][1]["train"]["validation_loss"] > 0
+    trained, kept_out = (
+        {row["source"]["run"] for row in read_records(tmp_path / f"round-2/rows/{name}.jsonl")}
+        for name in ("rows", "validation")
+    )
+    assert kept_out and trained and not kept_out & trained
+    assert LocalModel(str(tmp_path / "model"), BackendSettings()).identity == summary["after"]["model"]
 
 
 def test_wandb_is_online_only_after_a_login(tmp_path, monkeypatch):

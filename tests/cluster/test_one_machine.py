@@ -1,0 +1,60 @@
+"""Training in several processes without SLURM."""
+
+import math
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from socgym.core.errors import SocgymError
+from socgym.core.models.settings import BackendSettings
+from socgym.core.records import write_records
+from socgym.trainers.settings import TrainSettings
+from socgym.trainers.training import train
+from tests.support import C, D
+from tests.tiny_models import save_adapter
+from tests.trainers.test_training import row
+
+pytestmark = pytest.mark.cluster
+ROWS = [row([(C, D)] * (index % 3), (C, D)[index % 2], group=index // 2) for index in range(13)]
+
+
+def fit(model, folder, start_from=None, dtype="float32", trl=None, **settings):
+    folder.mkdir()
+    write_records(folder / "rows.jsonl", ROWS)
+    chosen = TrainSettings(**settings, trl={"learning_rate": 1e-3, "warmup_steps": 0, "save_steps": 1, **(trl or {})})
+    result = train(folder / "rows.jsonl", model, BackendSettings(dtype=dtype), start_from, chosen, folder / "train")
+    return [entry["loss"] for entry in result["losses"]], load_file(next(folder.glob("train/*/*model.safetensors")))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "spread"),
+    [
+        ({"method": "sft"}, {}),
+        ({"method": "sft", "lora": None}, {"zero": 2, "offload": True}),
+        ({"method": "dpo", "lora": None}, {"zero": 3}),
+        ({"method": "sft"}, {"zero": 3, "offload": True, "trl": {"activation_checkpointing": True}}),
+    ],
+    ids=["plain", "all weights, ZeRO-2", "all weights, ZeRO-3", "offload"],
+)
+def test_two_processes_train_as_one_does(tiny_models, tmp_path, recipe, spread):
+    losses, weights = fit(tiny_models["qwen2"], tmp_path / "one", **recipe)
+    spread_losses, spread_weights = fit(tiny_models["qwen2"], tmp_path / "two", gpus_per_node=2, **recipe, **spread)
+    assert spread_losses == pytest.approx(losses, rel=2e-3)
+    for name, weight in weights.items():
+        # Adam turns rounding noise into a whole step where a gradient is nearly zero.
+        assert ((spread_weights[name] - weight).abs() < 1e-4).float().mean() > 0.9, name
+
+
+def test_a_later_round_of_dpo_under_zero_3_in_bfloat16_starts_from_its_own_reference(llama, tmp_path):
+    save_adapter(llama, tmp_path / "earlier", init_lora_weights=False)
+    losses, weights = fit(llama, tmp_path / "run", tmp_path / "earlier", "bfloat16", method="dpo", gpus_per_node=2, zero=3)
+    assert losses[0] == pytest.approx(math.log(2), abs=0.01)
+    for name, earlier in load_file(tmp_path / "earlier/adapter_model.safetensors").items():
+        torch.testing.assert_close(weights[name].float(), earlier, atol=0.01, rtol=0)
+        assert not weights[name].equal(earlier.to(weights[name].dtype))
+
+
+def test_an_error_in_a_rank_is_named(llama, tmp_path):
+    with pytest.raises(SocgymError, match=r"training failed: train\.lora: .*nowhere.*workers\.log"):
+        fit(llama, tmp_path / "run", gpus_per_node=2, lora={"target_modules": ["nowhere"]})
