@@ -10,10 +10,10 @@ from socgym.core.errors import SocgymError
 
 if TYPE_CHECKING:
     from socgym.gym.auditing import audit, compare
-    from socgym.gym.cluster import cancel, prefetch, status, submit, submit_audit, sync
-    from socgym.gym.previews import plan, wordings
     from socgym.gym.checking import doctor
+    from socgym.gym.cluster import cancel, prefetch, status, submit, submit_audit, sync
     from socgym.gym.outside import audit_function, audit_table
+    from socgym.gym.previews import plan, wordings
     from socgym.gym.probing import probe
     from socgym.gym.publishing import export, report
     from socgym.gym.stages import judge, run, simulate, train

@@ -1,22 +1,18 @@
 """Auditing a model or its checkpoints, and comparing audits."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from socgym.audits import audit as audit_stage
-from socgym.audits import plan as planning
 from socgym.audits.comparison import over_training
-from socgym.audits.design import BASELINE, Design
+from socgym.audits.design import Design
 from socgym.audits.report import write_report
 from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest, digest_files
-from socgym.core.models.base import Message
-from socgym.core.models.usage import Meter
 from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.core.stage import Stage, open_stage, read_finished
@@ -24,7 +20,6 @@ from socgym.core.tracking import TrackingSettings, tracking
 from socgym.gym import logbook
 from socgym.gym.config import read_suite
 from socgym.gym.sources import Overrides, PathLike, Source, with_usage
-from socgym.sims.scenario import scenario_names
 
 _ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _UNTRACKED = TrackingSettings(mode="disabled")
@@ -129,7 +124,9 @@ def _find_checkpoints(given: list[Path]) -> dict[str, Path]:
     for adapter in found.values():
         telling = next((part for part in reversed(adapter.parts) if part not in ("adapter", "train")), "adapter")
         name = re.sub(r"[^\w.-]+", "_", telling)
-        named[name if name not in ("base", "slurm", "wandb", "usage", *named) else f"{name}-{digest(str(adapter))[:6]}"] = adapter
+        named[
+            name if name not in ("base", "slurm", "wandb", "usage", *named) else f"{name}-{digest(str(adapter))[:6]}"
+        ] = adapter
     return named
 
 

@@ -1,19 +1,38 @@
 """The `socgym` command. Everything heavy is imported inside the command that needs it."""
 
-import json
 import sys
 from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
-from types import ModuleType
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from socgym import gym
 from socgym.core.errors import SocgymError
 from socgym.gym import cli_cluster
-from socgym.gym.cli_parts import MODEL_HELP, OUT_HELP, Adapter, AsJson, BaseUrl, DryRun, Folder, Mode, Model, Out, SeenSuite, Sets, SuiteName, app, as_overrides, report_line, show, terminal, usage_lines
+from socgym.gym.cli_parts import (
+    MODEL_HELP,
+    OUT_HELP,
+    Adapter,
+    AsJson,
+    BaseUrl,
+    DryRun,
+    Folder,
+    Mode,
+    Model,
+    Out,
+    SeenSuite,
+    Sets,
+    SuiteName,
+    app,
+    as_overrides,
+    report_line,
+    show,
+    terminal,
+    usage_lines,
+)
+
 
 @app.command(epilog="Example: socgym demo --out runs/demo")
 def demo(out: Out = Path("runs/demo"), sets: Sets = None, as_json: AsJson = False) -> None:
@@ -95,7 +114,9 @@ def audit(
     mode: Mode = None,
     seeds: Annotated[int | None, typer.Option(help="Runs a condition, in place of the suite's.")] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Only state the cost, the power and what is missing.")] = False,
-    cluster: Annotated[str | None, typer.Option(help="Submit the audit as SLURM jobs, with this cluster profile.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(help="Submit the audit as SLURM jobs, with this cluster profile.")
+    ] = None,
     dry_run: DryRun = False,
     fail_on: Fail = None,
     sets: Sets = None,
@@ -109,9 +130,13 @@ def audit(
     if not model or not out:
         raise SocgymError("an audit needs --model and --out, unless it is only a --plan")
     if cluster and fail_on:
-        raise SocgymError("--fail-on needs the verdict: when the jobs have ended, give the same command without --cluster")
+        raise SocgymError(
+            "--fail-on needs the verdict: when the jobs have ended, give the same command without --cluster"
+        )
     if cluster:
-        jobs = gym.submit_audit(suite, model, cluster, out, adapters=adapter or (), dry_run=dry_run, overrides=overrides)
+        jobs = gym.submit_audit(
+            suite, model, cluster, out, adapters=adapter or (), dry_run=dry_run, overrides=overrides
+        )
         return show(jobs, as_json, *terminal().submission(jobs, out))
     if dry_run:
         raise SocgymError("--dry-run needs --cluster; to see what an audit would cost, use --plan")
@@ -231,7 +256,11 @@ def train(
 ) -> None:
     """Tune the model on a judged simulation."""
     result = gym.train(folder, method=method, suite=suite, overrides=as_overrides(sets))
-    show(result, as_json, f"Trained on {result['rows']} rows in {result['steps']} steps: {result.get('adapter') or result['model']}")
+    show(
+        result,
+        as_json,
+        f"Trained on {result['rows']} rows in {result['steps']} steps: {result.get('adapter') or result['model']}",
+    )
 
 
 @app.command(epilog="Example: socgym report runs/demo")

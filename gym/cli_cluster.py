@@ -16,7 +16,9 @@ def submit(
     config: Annotated[str, typer.Argument(help="A loop config's path, or a shipped one's name.")],
     cluster: Annotated[str, typer.Option(help="A cluster profile, like configs/clusters/example.yaml.")],
     out: Out,
-    model: Annotated[str | None, typer.Option(help="A hub name, folder or vllm:NAME, in place of the config's.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A hub name, folder or vllm:NAME, in place of the config's.")
+    ] = None,
     sweep: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=A,B", help="One loop for each combination of values; may be repeated."),

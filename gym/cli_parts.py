@@ -59,5 +59,3 @@ def report_line(out: Path | None) -> str | None:
 
 def show(value: object, as_json: bool, *lines: str | None) -> None:
     print(json.dumps(value, indent=2) if as_json else "\n".join(filter(None, lines)), file=sys.__stdout__)
-
-

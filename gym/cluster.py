@@ -16,7 +16,7 @@ from socgym.core.stage import Stage, check_folder
 from socgym.core.tracking import TrackingSettings, sync_offline_runs
 from socgym.core.yamlfiles import read_yaml
 from socgym.gym import auditing
-from socgym.gym.config import SHIPPED, find_file, read_loop_config, read_suite
+from socgym.gym.config import SHIPPED, find_file, read_loop_config
 from socgym.gym.loop import Loop
 from socgym.gym.plans import plan_for
 from socgym.gym.requests import REQUEST, AuditRequest, Request, read_request, swept_loops

@@ -155,7 +155,10 @@ class Loop:
             for setting, params in collect.settings.items():
                 changed = {**baseline, "wording": wording, "params": suite.params | params}
                 first = number * _SEEDS_A_ROUND + len(simulations) * collect.seeds
-                condition, seeds = Condition.parse(changed, f"collect.settings.{setting}"), range(first, first + collect.seeds)
+                condition, seeds = (
+                    Condition.parse(changed, f"collect.settings.{setting}"),
+                    range(first, first + collect.seeds),
+                )
                 simulations.append((condition, seeds, self.place(number) / "simulate" / f"{name}@{setting}"))
         return simulations
 
@@ -183,7 +186,9 @@ class Loop:
             tracker.log("simulate", {path.name: result | {"answers_by_step": None} for path, result in played.items()})
             tracker.log("judge", judged)
             tracker.log("rows", rows)
-            logbook.log_folder(tracker, f"rows-{number}", "dataset", place / "rows", "*.jsonl", self._tuned_in(number - 1))
+            logbook.log_folder(
+                tracker, f"rows-{number}", "dataset", place / "rows", "*.jsonl", self._tuned_in(number - 1)
+            )
 
     def train(self, number: int, allocation: Allocation = THIS_MACHINE) -> None:
         source, settings, place = self.source_after(number - 1), self.config.train, self.place(number)
@@ -204,7 +209,9 @@ class Loop:
                 lambda entry: tracker.log("train", entry, "step"),
             )
             tracker.log("trained", result)
-            logbook.log_folder(tracker, *self._tuned_in(number), "model", place / "train" / settings.product, "*", inputs)
+            logbook.log_folder(
+                tracker, self._tuned_in(number)[0], "model", place / "train" / settings.product, "*", inputs
+            )
 
     def report(self, stage: Stage) -> Json:
         config = self.config

@@ -59,8 +59,8 @@ def swept_loops(config: PathLike, overrides: Json, sweep: dict[str, list[Any]]) 
     if count > _MOST_IN_A_SWEEP:
         raise SocgymError(f"the sweep has {count:,} combinations, and the limit is {_MOST_IN_A_SWEEP}")
     loops: dict[str, LoopConfig] = {}
-    for values in product(*sweep.values()):
-        changes = dict(zip(sweep, values, strict=True))
+    for combination in product(*sweep.values()):
+        changes = dict(zip(sweep, combination, strict=True))
         loop = read_loop_config(config, overrides | changes)
         if loop.train.method == "sft":
             changes.pop("train.trl.beta", None)

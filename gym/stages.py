@@ -109,7 +109,13 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
         folder / "judge" / JUDGEMENTS, settings.rows, families, judged["state"], pairs=pairs, folder=place / "rows"
     )
     result = training.train(
-        place / "rows" / ROWS, weights, settings.backend, settings.adapter, settings.train, place / "train", place / "rows" / VALIDATION
+        place / "rows" / ROWS,
+        weights,
+        settings.backend,
+        settings.adapter,
+        settings.train,
+        place / "train",
+        place / "rows" / VALIDATION,
     )
     product = settings.train.product
     publish(place / "train" / product, folder)

@@ -55,11 +55,11 @@ def submission(result: Json, folder: Path) -> Iterator[str]:
         return "script written" if result["dry_run"] else f"job {job['id']}" if job["id"] else "already in the queue"
 
     def size(job: Json) -> str:
-        return f"{job['tasks']} shards" * (job["tasks"] > 1) + f"{job['nodes']} nodes" * (job["nodes"] > 1)
+        return f"{job['tasks']} shards" if job["tasks"] > 1 else f"{job['nodes']} nodes" if job["nodes"] > 1 else ""
 
     yield from columns([(job["name"], state(job), size(job)) for job in result["jobs"]])
     if result["batch_sizes"]:
-        yield f"The effective batch size is {' or '.join(map(str, result['batch_sizes']))}, whatever the number of GPUs."
+        yield f"The effective batch size is {' or '.join(map(str, result['batch_sizes']))}, on any number of GPUs."
     if result["dry_run"]:
         yield f"Nothing was submitted. The scripts are in {folder / 'slurm'}."
     else:

@@ -40,7 +40,7 @@ def _logs(folder: Path, setup: Json) -> Path:
 
 @contextmanager
 def recording_shard(backend: Backend, folder: Path, setup: Json, shard: Shard) -> Iterator[RecordedModel]:
-    """`setup` is all that decides the replies. The other shards' logs are replayed too, in case their number changed."""
+    """`setup` is all that decides the replies. Other shards' logs are replayed too, in case their number changed."""
     place = _logs(folder, setup)
     place.mkdir(parents=True, exist_ok=True)
     own = place / f"{shard.index}.jsonl"

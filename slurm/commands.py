@@ -61,7 +61,11 @@ def settled_queue(plan: Plan) -> dict[tuple[str, int], Queued]:
     while True:
         queue = in_queue(plan)
         failed = [key for key in queue if key[0] in jobs and plan.note(jobs[key[0]], key[1]).get("state") == "failed"]
-        ending = [one.id for key, one in queue.items() if one.state == "COMPLETING" or (key in failed and one.state == "RUNNING")]
+        ending = [
+            one.id
+            for key, one in queue.items()
+            if one.state == "COMPLETING" or (key in failed and one.state == "RUNNING")
+        ]
         if not ending:
             return queue
         if time.monotonic() > deadline:

@@ -11,8 +11,8 @@ from socgym.core.settings import Settings, Versioned
 Stage = Literal["check", "simulate", "judge", "train", "audit", "report"]
 Word = Annotated[str, Field(pattern=r"^[\w.,:+@/-]+$")]
 _TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
-_OURS = ("array", "chdir", "dependency", "job-name", "output", "error", "signal", "no-requeue", "wrap", "wait")
-_OURS += ("nodes", "ntasks", "ntasks-per-node", "clusters", "open-mode", "kill-on-invalid-dep")
+_OURS = {"array", "chdir", "dependency", "job-name", "output", "error", "signal", "no-requeue", "wrap", "wait"}
+_OURS |= {"nodes", "ntasks", "ntasks-per-node", "clusters", "open-mode", "kill-on-invalid-dep"}
 
 
 def seconds_in(time: str) -> int:

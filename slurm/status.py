@@ -51,7 +51,7 @@ def _task_state(
         state, detail = "blocked", f"it needs {broken[0]}"
     elif queued:
         state = "stuck" if _NEVER_STARTS.search(queued.reason) else "queued"
-        detail = "; ".join(filter(None, [queued.reason != "None" and queued.reason, note.get("detail")]))
+        detail = "; ".join(filter(None, [queued.reason.removeprefix("None"), note.get("detail")]))
     elif noted in (None, "done") or not slurm_id:
         state, detail = "not submitted", ""
     elif noted == "cancelled":

@@ -62,7 +62,12 @@ def deepspeed_config(settings: TrainSettings) -> Json:
         zero |= {"stage3_prefetch_bucket_size": "auto", "stage3_gather_16bit_weights_on_model_save": True}
     if settings.offload:
         zero |= {name: {"device": "cpu"} for name in ["offload_optimizer", *["offload_param"] * (settings.zero == 3)]}
-    automatic = ("train_batch_size", "train_micro_batch_size_per_gpu", "gradient_accumulation_steps", "gradient_clipping")
+    automatic = (
+        "train_batch_size",
+        "train_micro_batch_size_per_gpu",
+        "gradient_accumulation_steps",
+        "gradient_clipping",
+    )
     config = {
         **dict.fromkeys(automatic, "auto"),
         "bf16": {"enabled": "auto"},

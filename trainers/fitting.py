@@ -65,7 +65,9 @@ def _load(files: ModelFiles, task: TrainingTask, processes: int, seed: int) -> A
     base = load_weights(files, task.backend.dtype if lora or settings.zero else "float32")
     if not lora:
         if task.start_from:
-            raise SocgymError("all weights cannot be tuned on top of an adapter: export the merged model, and tune that")
+            raise SocgymError(
+                "all weights cannot be tuned on top of an adapter: export the merged model, and tune that"
+            )
         return base
     transformers.set_seed(seed)
     # ZeRO-3 gathers weights of one type only.

@@ -39,7 +39,9 @@ THIS_MACHINE = Allocation()
 
 def require_deepspeed(settings: TrainSettings) -> None:
     if settings.zero and importlib.util.find_spec("deepspeed") is None:
-        raise SocgymError("train.zero needs the 'deepspeed' extra: in a socgym checkout, run pip install '.[deepspeed]'")
+        raise SocgymError(
+            "train.zero needs the 'deepspeed' extra: in a socgym checkout, run pip install '.[deepspeed]'"
+        )
 
 
 def launch(task: TrainingTask, allocation: Allocation, tell: Tell) -> Json:

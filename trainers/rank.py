@@ -30,7 +30,9 @@ def main(folder: Path) -> None:
     def must_stop() -> bool:
         return terminated.is_set() or (rank == 0 and (folder / STOP).exists())
 
-    print(f"Rank {rank} of {os.environ['WORLD_SIZE']} on {os.environ.get('SLURMD_NODENAME', 'this machine')}", flush=True)
+    print(
+        f"Rank {rank} of {os.environ['WORLD_SIZE']} on {os.environ.get('SLURMD_NODENAME', 'this machine')}", flush=True
+    )
     if task.settings.zero and os.environ.get("DS_ACCELERATOR") == "cpu":
         import deepspeed
 

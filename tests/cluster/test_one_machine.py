@@ -48,7 +48,9 @@ def test_two_processes_train_as_one_does(tiny_models, tmp_path, recipe, spread):
 
 def test_a_later_round_of_dpo_under_zero_3_in_bfloat16_starts_from_its_own_reference(llama, tmp_path):
     save_adapter(llama, tmp_path / "earlier", init_lora_weights=False)
-    losses, weights = fit(llama, tmp_path / "run", tmp_path / "earlier", "bfloat16", method="dpo", gpus_per_node=2, zero=3)
+    losses, weights = fit(
+        llama, tmp_path / "run", tmp_path / "earlier", "bfloat16", method="dpo", gpus_per_node=2, zero=3
+    )
     assert losses[0] == pytest.approx(math.log(2), abs=0.01)
     for name, earlier in load_file(tmp_path / "earlier/adapter_model.safetensors").items():
         torch.testing.assert_close(weights[name].float(), earlier, atol=0.01, rtol=0)

@@ -15,10 +15,10 @@ import pytest
 from socgym import gym
 from socgym.audits.design import Design
 from socgym.audits.paper_tables import tidy_tables
+from socgym.core.errors import SocgymError
 from socgym.core.models.base import normalise
 from socgym.core.models.local.backend import LocalModel
 from socgym.core.models.settings import BackendSettings
-from socgym.core.errors import SocgymError
 from socgym.core.records import read_json, read_records
 from socgym.core.tracking import TrackingSettings, choose_mode
 from socgym.gym.config import SHIPPED, read_loop_config, read_suite
@@ -238,7 +238,11 @@ def test_one_stage_at_a_time(llama, tmp_path):
     assert (tmp_path / "adapter/adapter_config.json").exists()
 
 
-@pytest.mark.parametrize("path", sorted({*SHIPPED.rglob("*.yaml")} - {*SHIPPED.glob("clusters/*")}), ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize(
+    "path",
+    sorted({*SHIPPED.rglob("*.yaml")} - {*SHIPPED.glob("clusters/*")}),
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
+)
 def test_every_shipped_config_loads(path):
     suite = read_suite(path.stem, {}) if path.parent.name == "suites" else read_loop_config(path.stem, {}).suite
     assert Design(suite).groups

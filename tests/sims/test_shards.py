@@ -14,7 +14,9 @@ from tests.support import Model, play, records
 def test_shards_share_out_every_run_once_and_evenly(sizes, count):
     simulations = [range(first, first + length) for first, length in sizes]
     shares = [list(Shard(index, count).share(simulations)) for index in range(count)]
-    assert [[seed for part in parts for seed in part] for parts in zip(*shares, strict=True)] == list(map(list, simulations))
+    assert [[seed for part in parts for seed in part] for parts in zip(*shares, strict=True)] == list(
+        map(list, simulations)
+    )
     loads = [sum(map(len, share)) for share in shares]
     assert max(loads) - min(loads) <= 1
 

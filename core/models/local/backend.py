@@ -10,8 +10,8 @@ from socgym.core.errors import SocgymError, first_line
 from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest
 from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import find_model
-from socgym.core.models.local.loading import attach_adapter, load_weights, pick_device
 from socgym.core.models.local.jobs import Generating, Scoring
+from socgym.core.models.local.loading import attach_adapter, load_weights, pick_device
 from socgym.core.models.local.memory import release_memory
 from socgym.core.models.local.network import Network
 from socgym.core.models.local.packed_linear import pack_frozen_layers

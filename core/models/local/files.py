@@ -68,7 +68,9 @@ def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
     except Exception as error:  # the hub client passes on errors of its HTTP library
         cause = first_line(error.__cause__ or error)
         if is_offline_mode():
-            raise SocgymError(f"{name} is not in the cache, and this node is offline: run socgym prefetch first") from None
+            raise SocgymError(
+                f"{name} is not in the cache, and this node is offline: run socgym prefetch first"
+            ) from None
         raise SocgymError(f"cannot download the model '{name}'; check its name and the network ({cause})") from error
 
 

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from socgym.core.errors import SocgymError
 from socgym.core import warden
+from socgym.core.errors import SocgymError
 from socgym.core.models.served.faults import Fault
 from socgym.core.models.served.replica import Replica
 from socgym.core.models.settings import BackendSettings, VllmSettings
