@@ -110,9 +110,9 @@ def prefetch(*names: PathLike, overrides: Overrides = None) -> list[Json]:
 def _profile(cluster: PathLike) -> Profile:
     path = find_file(cluster, "cluster profile", SHIPPED / "clusters")
     profile = Profile.parse(read_yaml(path), f"cluster profile {cluster}")
-    if profile.python and len(profile.python.parts) > 1:
+    if profile.python and "/" in profile.python:
         # Not resolved: an environment's Python is a link to one outside it.
-        return profile.model_copy(update={"python": path.parent.absolute() / profile.python.expanduser()})
+        return profile.model_copy(update={"python": str(path.parent.absolute() / Path(profile.python).expanduser())})
     return profile
 
 

@@ -1,7 +1,6 @@
 """A cluster profile: what one site needs in a job script."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -13,6 +12,7 @@ Word = Annotated[str, Field(pattern=r"^[\w.,:+@/-]+$")]
 _TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
 _OURS = {"array", "chdir", "dependency", "job-name", "output", "error", "signal", "no-requeue", "wrap", "wait"}
 _OURS |= {"nodes", "ntasks", "ntasks-per-node", "clusters", "open-mode", "kill-on-invalid-dep"}
+_OURS |= {"partition", "qos", "time"}
 
 
 def seconds_in(time: str) -> int:
@@ -63,12 +63,12 @@ class Resources(Settings):
             if not (flag.isprintable() and re.fullmatch(r"--[a-z-]+(=[^\"\\]+)?", flag)):
                 raise ValueError(f"write each as --name or --name=value, with no quotes, and not as {flag!r}")
             if flag[2:].partition("=")[0] in _OURS:
-                raise ValueError(f"{flag} cannot be given, since socgym sets it")
+                raise ValueError(f"{flag} cannot be given, since socgym sets it, or it has a key of its own")
         return flags
 
 
 class Profile(Resources, Versioned):
-    python: Path | None = None
+    python: str | None = None
     """On the compute nodes. By default, the one that submits."""
     internet: bool = True
     rendezvous_host: Word | None = None

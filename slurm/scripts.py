@@ -56,6 +56,6 @@ def _script(plan: Plan, job: Job, module: str) -> str:
         *asked.setup,
         *["export HF_HUB_OFFLINE=1 WANDB_MODE=offline"] * (not profile.internet),
         f"cd {shlex.quote(str(plan.folder))}",
-        f"exec {shlex.join([str(profile.python or sys.executable), '-P', '-m', module, '.', job.name])}",
+        f"exec {shlex.join([profile.python or sys.executable, '-P', '-m', module, '.', job.name])}",
     ]
     return "\n".join(lines) + "\n"

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from socgym.core.errors import SocgymError
 from socgym.slurm.commands import Queued, call, settled_queue
 from socgym.slurm.jobs import HOME, Job, Plan
+from socgym.slurm.profile import seconds_in
 from socgym.slurm.scripts import array_flag
 
 
@@ -26,9 +27,11 @@ def only_submitter(folder: Path) -> Iterator[None]:
 def submit_missing(plan: Plan) -> dict[str, str]:
     """The new jobs' ids. If SLURM refuses one, none of them stays in the queue."""
     queue, unfinished = settled_queue(plan), list(plan.unfinished())
+    partitions = dict(line.split("|") for line in call(["sinfo", "--noheader", "--all", "--format=%P|%l"]).split())
     for job, indices in unfinished:
         if any((job.name, index) not in queue for index in indices):
             _sbatch(plan, job, ["--test-only"])
+            _check_time_limit(plan, job, partitions)
     submitted: dict[str, str] = {}
     awaited: dict[str, list[str]] = {}
     try:
@@ -48,6 +51,18 @@ def submit_missing(plan: Plan) -> dict[str, str]:
                 call(["scancel", *reversed(submitted.values())])
         raise
     return submitted
+
+
+def _check_time_limit(plan: Plan, job: Job, partitions: dict[str, str]) -> None:
+    """sbatch accepts a job that is too long for its partition, and it then waits for ever. A QoS may lift the limit."""
+    asked = plan.profile.resources(job.stage)
+    names = asked.partition.split(",") if asked.partition else [name for name in partitions if name.endswith("*")]
+    limits = [limit for name, limit in partitions.items() if name in names or name.removesuffix("*") in names]
+    if limits and not asked.qos and all(one[0].isdigit() and seconds_in(one) < seconds_in(asked.time) for one in limits):
+        raise SocgymError(
+            f"nothing was submitted, since the job {job.name} is refused: it asks for {asked.time}, and its partition "
+            f"allows {limits[0]}. Lower time in the cluster profile; a job that needs longer requeues itself"
+        )
 
 
 def _without_the_doomed(alive: dict[int, Queued]) -> dict[int, Queued]:

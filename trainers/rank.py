@@ -36,6 +36,8 @@ def main(folder: Path) -> None:
     if task.settings.zero and os.environ.get("DS_ACCELERATOR") == "cpu":
         import deepspeed
 
+        # It would compile a shared-memory kernel that only inference on one machine uses.
+        deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
         deepspeed.init_distributed("gloo")  # accelerate does this for GPUs only
     try:
         tell({"result": fit(task, int(os.environ["WORLD_SIZE"]), given["layout"], tell, must_stop)})

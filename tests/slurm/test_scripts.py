@@ -15,10 +15,14 @@ from socgym.gym.requests import read_request
 from socgym.slurm.profile import Profile, seconds_in
 from tests.support import REAL_MODEL, socgym
 
-WITHOUT_TORCH = (
-    "import sys; sys.modules.update(dict.fromkeys(['torch', 'transformers', 'trl', 'peft', 'wandb']));"
-    "from socgym.gym.cli import main; main()"
-)
+WITHOUT_TORCH = """
+import sys
+from socgym.gym.cli import main
+try:
+    main()
+finally:
+    assert not sys.modules.keys() & {"torch", "transformers", "wandb"}
+"""
 
 
 @given(st.integers(0, 30), st.integers(0, 23), st.integers(0, 59), st.integers(0, 59))
