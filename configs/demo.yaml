@@ -12,7 +12,7 @@ collect:
     long: {opponent: random, rounds: 6, persona: {}}
 
 rows:
-  count: 1350
+  count: 1200
   per_wording: 5
 
 train:

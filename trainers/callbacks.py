@@ -12,7 +12,7 @@ from socgym.core.models.local.memory import trim_heap
 from socgym.trainers.checkpoints import mark_complete
 from socgym.trainers.task import Tell
 
-_STEPS_BETWEEN_TRIMS = 8
+_STEPS_BETWEEN_TRIMS = 4
 
 
 class Bookkeeping(TrainerCallback):

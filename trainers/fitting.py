@@ -79,12 +79,10 @@ def _load(files: ModelFiles, task: TrainingTask, processes: int, seed: int) -> A
             model = get_peft_model(base, lora, **same_type)
     except ValueError as error:
         raise SocgymError(f"train.lora: {first_line(error)}") from error
-    # DoRA reads the frozen weights, and TRL's DPO reads the output layer's.
+    # DoRA reads the frozen weights, and TRL's DPO the output layer's, which are also the largest to copy.
     alone = processes == 1 and not settings.zero
     if alone and pick_device(task.backend).type == "cpu" and not model.active_peft_config.use_dora:
-        pack_frozen_layers(
-            base if settings.method == "sft" else base.base_model, training=True, allow_bfloat16=settings.cpu_bfloat16
-        )
+        pack_frozen_layers(base.base_model, training=True, allow_bfloat16=settings.cpu_bfloat16)
     return model
 
 
