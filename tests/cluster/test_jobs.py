@@ -102,13 +102,11 @@ def test_sft_under_zero_2_that_is_warned_preempted_and_killed_ends_like_unbroken
     folder, alone, cluster = tmp_path / "run", tmp_path / "alone", profile(tmp_path)
     submit = lambda: gym.submit(TINY, cluster, folder, overrides=settings | TWO_NODES | {"train.zero": 2})  # noqa: E731
     job = next(job["id"] for job in submit()["jobs"] if job["name"] == "round-1-train")
-    gym.run(TINY, alone, overrides=settings | {"wandb.mode": "disabled"})
     log = folder / "slurm/logs/round-1-train.log"
 
     def wait_for_steps_after(restart):
         assert wait_for(lambda: log.exists() and log.read_text().count("effective batch") == restart + 1, 400)
-        first = wait_for(lambda: step_reached(folder), 200)
-        assert wait_for(lambda: step_reached(folder) > first, 60)
+        assert wait_for(lambda: step_reached(folder) >= (10, 30, 140)[restart], 400)
 
     wait_for_steps_after(0)
     subprocess.run(["scancel", "--batch", "--signal=USR1", job], check=True)
@@ -121,6 +119,7 @@ def test_sft_under_zero_2_that_is_warned_preempted_and_killed_ends_like_unbroken
     os.kill(owner.pid, signal.SIGKILL)
     assert "round-1-train failed: it was killed" in wait_for_the_end(folder, "failed")
     assert [job["name"] for job in submit()["jobs"] if job["id"]] == ["round-1-train", "audit-1", "report"]
+    gym.run(TINY, alone, overrides=settings | {"wandb.mode": "disabled"})
     wait_for_the_end(folder)
     assert log.read_text().count("Training goes on from step") == 3
     assert_trained_alike(folder, alone)
