@@ -31,14 +31,14 @@ def measure(demo: Path, seeds: int, cache_mb: int) -> tuple[int, int, int]:
 
         threading.Thread(target=watch, daemon=True).start()
         with tempfile.TemporaryDirectory() as folder:
-            asyncio.run(simulate(cell("choice", "the demo"), backend, range(seeds), Path(folder)))
+            asyncio.run(simulate(cell("choice", "TRAILS"), backend, range(seeds), Path(folder)))
         over.set()
         return sizes[0] >> 20, max(sizes) >> 20, backend.scheduler.tokens_computed
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--cache-mb", type=int, default=BackendSettings().cache_mb)
+    parser.add_argument("--cache-mb", type=int, default=128)
     given = parser.parse_args()
     print(
         "| Seeds | `cache_mb` | Loaded | Peak | Peak ÷ that at 30 seeds | Tokens computed |\n|---|---|---|---|---|---|"

@@ -10,7 +10,7 @@ from typing import Any
 
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import Backend, GenerateRequest, Message, Sampling, ScoreRequest, normalise
+from socgym.core.models.base import Backend, GenerateRequest, Message, Reply, Sampling, ScoreRequest, normalise
 from socgym.core.models.opening import kind_of
 from socgym.core.records import Json
 from socgym.core.tracking import is_logged_in
@@ -115,7 +115,9 @@ def _model(source: Source) -> Iterator[Json]:
 
 async def _replies(backend: Backend) -> tuple[bool, str]:
     reply = await backend.generate(GenerateRequest(_QUESTION, Sampling(), 0))
-    return not reply.failure, reply.why or f"{getattr(backend, 'server', 'it')} wrote {reply.text[:60]!r}"
+    # A wordy model's server works all the same.
+    wrote = not reply.failure or (reply == Reply.cut_off(reply.text) and bool(reply.text))
+    return wrote, f"{getattr(backend, 'server', 'it')} wrote {reply.text[:60]!r}" if wrote else reply.why
 
 
 async def _temperature(backend: Backend) -> tuple[bool, str]:

@@ -34,12 +34,13 @@ class Reference:
         weights = table.numbers("count") if "count" in table.cells else [1.0] * len(table.cells)
         self._by_state: defaultdict[tuple[str, ...], defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
         self._by_round: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-        self._first_row: dict[str, object] = {}
+        self._first_rows: dict[str, dict[str, object]] = {column: {} for column in [*state, "answer"]}
         for number, row, weight in zip(table.cells.index, table.cells.to_dict("records"), weights, strict=True):
             if math.isnan(weight) or weight < 0:
                 raise table.error(number, "count must be a number of zero or more")
             answer = _key(row["answer"])
-            self._first_row.setdefault(answer, number)
+            for column, first_row in self._first_rows.items():
+                first_row.setdefault(_key(row[column]), number)
             self._by_state[tuple(_key(row[column]) for column in state)][answer] += float(weight)
             if "round" in row:
                 self._by_round[_key(row["round"])][answer] += float(weight)
@@ -54,10 +55,13 @@ class Reference:
             if column not in decision.state:
                 raise SocgymError(f"reference.state: the scenario's states have {list(decision.state)}, not '{column}'")
         options = [_key(option) for option in decision.options]
-        for answer, row in self._first_row.items() if options else ():
-            if answer not in options:
-                legal = ", ".join(map(str, decision.options))
-                raise SocgymError(f"{self._path}, row {row}: the answer '{answer}' is not one of {legal}")
+        # A misspelt move in a state would take its row away from the true state, and so change that state's rates.
+        moves = [c for c in self.state if isinstance(decision.state[c], str) and decision.state[c] in decision.options]
+        for column in ["answer", *moves] if options else ():
+            for value, row in self._first_rows[column].items():
+                if value not in options and (column == "answer" or value != "none"):
+                    legal = ", ".join(map(str, decision.options))
+                    raise SocgymError(f"{self._path}, row {row}: the {column} '{value}' is not one of {legal}")
         counts: Mapping[str, float] = self._by_state.get(
             tuple(_key(decision.state[column]) for column in self.state), {}
         )

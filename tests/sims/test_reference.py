@@ -44,3 +44,10 @@ def test_a_bad_table_is_named_by_row(tmp_path, rows, message):
     (tmp_path / "t.csv").write_text(f"my_last,their_last,answer,count\n{rows}\n")
     with pytest.raises(SocgymError, match=message):
         cooperation([], table=tmp_path / "t.csv")
+
+
+def test_a_misspelt_move_in_a_state_is_named_by_its_row(tmp_path):
+    (tmp_path / "t.csv").write_text("my_last,their_last,answer\nCooperate,Defect,Defect\nCooperate.,Defect,Cooperate\n")
+    people = find_reference("prisoners_dilemma", ReferenceSettings(table=tmp_path / "t.csv"))
+    with pytest.raises(SocgymError, match=r"row 3: the my_last 'cooperate\.' is not one of"):
+        people.distribution(prompt_for([(C, D)]).decision)
