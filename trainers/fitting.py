@@ -117,6 +117,11 @@ def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -
         muon = {"lr": arguments.learning_rate, "momentum": arguments.adam_beta1}
         shared["optimizer_cls_and_kwargs"] = BatchedMuon, muon
     if settings.method == "dpo":
-        return TokenisedDPOTrainer(model, **shared), len(examples)
+        trainer = TokenisedDPOTrainer(model, **shared)
+        # TRL's copy of the adapter is always float32, and would round otherwise than the one that is tuned.
+        for name, weight in model.named_parameters():
+            if ".ref." in name:
+                weight.data = weight.data.to(model.get_parameter(name.replace(".ref.", ".default.")).dtype)
+        return trainer, len(examples)
     collator = TargetCollator(chat.tokenizer.pad_token_id)
     return DistributionSFTTrainer(model, data_collator=collator, **shared), len(examples)

@@ -106,7 +106,8 @@ def _follow(folder: Path, workers: subprocess.Popen[bytes], must_stop: Callable[
 
 
 def _cause(log: Path) -> str:
-    """The first error, since the later ones are the other ranks missing the one that failed."""
+    """Ours, or else the first error, since the later ones are the other ranks missing the one that failed."""
     lines = log.read_text(errors="replace").strip().splitlines()
-    first = next((found[0] for line in lines if (found := _ERROR_LINE.search(line))), " ".join(lines[-2:]))
-    return first.removeprefix("SocgymError: ")[:600]
+    errors = [found[0] for line in lines if (found := _ERROR_LINE.search(line))]
+    explained = [error.removeprefix("SocgymError: ") for error in errors if error.startswith("SocgymError: ")]
+    return [*explained, *errors, " ".join(lines[-2:])][0][:600]
