@@ -25,7 +25,8 @@ ON_A_PROCESSOR = {
     "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
 }
 FLAGS = ["--enforce-eager", "-cc", '{"custom_ops":["none"]}', "--distributed-executor-backend", "uni"]
-REQUESTS = [prompt_for(past).score_request() for past in ([], [(C, C)], [(C, C), (D, C)])]
+# In the baseline wording this model is all but certain, and any two results would agree.
+REQUESTS = [prompt_for(past, option_order="reversed").score_request() for past in ([], [(C, C)], [(C, C), (D, C)])]
 REQUESTS.append(ScoreRequest(REQUESTS[0].messages, '{"action": "', ["Give all of it", "Give none of it", "Walk away"]))
 
 
@@ -47,6 +48,7 @@ def local_chances(adapter=None):
 
 
 def assert_agree(served, local):
+    assert any(0.05 < one[0] < 0.95 for one in local)
     assert served == [pytest.approx(one, abs=0.01) for one in local]
     print("largest difference", max(abs(one[0] - other[0]) for one, other in zip(served, local, strict=True)))
 
@@ -80,7 +82,7 @@ def test_probabilities_and_replies_agree_with_transformers(vllm, monkeypatch):
 
 
 def test_an_adapter_is_active_and_agrees_with_transformers(vllm, tmp_path):
-    save_adapter(REAL_MODEL, tmp_path, init_lora_weights=False, lora_alpha=2)
+    save_adapter(REAL_MODEL, tmp_path, init_lora_weights=False, lora_alpha=8)
     expected = local_chances(tmp_path)
     assert max(abs(tuned[0] - base[0]) for tuned, base in zip(expected, local_chances(), strict=True)) > 0.05
     with open_model(f"vllm:{REAL_MODEL}", BackendSettings(vllm=vllm), tmp_path) as backend:

@@ -25,6 +25,7 @@ from socgym.core.records import read_json
 BASE = "base"
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 _ERROR_LINE = re.compile(r"\b\w*(?:Error|Exception|error): .*")
+_CAUSE_ON_THE_NEXT_LINE = re.compile(r"(validation errors? for \w+)\n(?:.*pid=\d+\)\S*)?\s*")
 _POINTS_ELSEWHERE = "See root cause above"
 
 
@@ -107,7 +108,7 @@ class VllmProcess:
     def cause_of_death(self) -> str | None:
         if self._warden.poll() is None:
             return None
-        lines = self.log.read_text(errors="replace").strip().splitlines()
+        lines = _CAUSE_ON_THE_NEXT_LINE.sub(r"\1: ", self.log.read_text(errors="replace")).strip().splitlines()
         errors = [found[0] for line in lines if (found := _ERROR_LINE.search(line)) and _POINTS_ELSEWHERE not in line]
         return f"{(errors[-1] if errors else ' '.join(lines[-2:]))[:600]} (the whole log is {self.log})"
 
