@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -77,10 +78,12 @@ class Tracker:
                 data = [[row.get(column) for column in columns] for row in rows]
                 self._run.log({f"tables/{name}": wandb.Table(columns, data, allow_mixed_types=True)})
 
-    def figure(self, name: str, figure: object) -> None:
+    def figure(self, name: str, figure: Any) -> None:
         with self._safely() as wandb:
             if wandb:
-                self._run.log({f"figures/{_plain(name)}": wandb.Image(figure)})
+                with tempfile.TemporaryDirectory() as place:
+                    figure.savefig(picture := f"{place}/figure.png", dpi=150)
+                    self._run.log({f"figures/{_plain(name)}": wandb.Image(picture)})
 
     def artifact(self, name: str, kind: str, files: Sequence[Path], made_from: Sequence[str], upload: bool) -> None:
         """An offline run cannot use artifacts, so the lineage also stands in the metadata."""

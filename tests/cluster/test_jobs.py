@@ -84,6 +84,7 @@ def test_the_whole_loop_with_dpo_under_zero_3_on_two_nodes(llama, tmp_path):
     for log in [*(alone / "audit-0").rglob("*.jsonl"), *(alone / "round-1/simulate").rglob("*.jsonl")]:
         assert records(folder / log.relative_to(alone)) == records(log), log
 
+    assert not [log for log in folder.glob("slurm/logs/*") if "W&B failed" in log.read_text()]
     runs = offline_runs(folder)
     assert sorted(run.name for run in runs) == ["audit-0", "audit-1", "report", "round-1-judge", "round-1-train"]
     assert len({run.group for run in runs}) == 1
