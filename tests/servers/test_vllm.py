@@ -82,7 +82,7 @@ def test_probabilities_and_replies_agree_with_transformers(vllm, monkeypatch):
 
 
 def test_an_adapter_is_active_and_agrees_with_transformers(vllm, tmp_path):
-    save_adapter(REAL_MODEL, tmp_path, init_lora_weights=False, lora_alpha=48)
+    save_adapter(REAL_MODEL, tmp_path, init_lora_weights=False, lora_alpha=20)
     expected = local_chances(tmp_path)
     assert max(abs(tuned[0] - base[0]) for tuned, base in zip(expected, local_chances(), strict=True)) > 0.05
     with open_model(f"vllm:{REAL_MODEL}", BackendSettings(vllm=vllm), tmp_path) as backend:

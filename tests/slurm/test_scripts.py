@@ -1,6 +1,7 @@
 """What needs no SLURM: profiles, scripts and a dry run."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -65,9 +66,11 @@ def test_every_shipped_config_can_be_submitted_and_reaches_its_jobs_unchanged(pa
 
 
 def test_a_login_node_needs_no_torch(tmp_path):
+    no_slurm = os.environ | {"PATH": str(tmp_path)}
+
     def run(*arguments):
         command = [sys.executable, "-c", WITHOUT_TORCH, *arguments, "--json"]
-        return json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+        return json.loads(subprocess.run(command, capture_output=True, text=True, check=True, env=no_slurm).stdout)
 
     assert run("submit", "qwen2.5-7b-dpo", "--cluster", "example", "--out", tmp_path, "--dry-run")["dry_run"]
     assert run("status", tmp_path)["state"] == "not submitted"
