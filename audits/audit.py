@@ -158,7 +158,9 @@ class _Audit:
                 for group in [group for group in unannounced if cells.keys() >= set(design.groups[group]["cells"])]:
                     unannounced.remove(group)
                     so_far = {**self.result, "groups": {group: assess_group(design, self.result, group)}}
-                    say(describe_group(so_far, group, Scale(**self.result["outcome"])))
+                    pending = bool(design.control) and so_far["groups"][group]["verdict"] == "stable"
+                    caveat = " That stands only if the control moves the outcome." * pending
+                    say(describe_group(so_far, group, Scale(**self.result["outcome"])) + caveat)
 
     async def ask_single_decisions(self) -> None:
         design, suite = self.design, self.design.suite

@@ -18,6 +18,11 @@ def assess_group(design: Design, audit: Json, name: str) -> Json:
 
 def conclude(design: Design, audit: Json) -> Json:
     groups = {name: assess_group(design, audit, name) for name in design.groups}
+    control = design.control and {"cells": design.control, **difference(audit, *design.control)}
+    # A model that ignores a real change ignores wording too, and earns nothing by it.
+    for group in groups.values() if control and not control["moved"] else ():
+        if group["verdict"] == "stable":
+            group |= {"verdict": "inconclusive", "why": "the control is not shown to move the outcome"}
     perturbations = {}
     for name, about in design.perturbations.items():
         parts = [group["verdict"] for group in groups.values() if group["perturbation"] == name]
@@ -25,14 +30,11 @@ def conclude(design: Design, audit: Json) -> Json:
     for name in perturbations.get("together", {}).get("mixes", ()):
         why = "it was sampled together with others, so its own part is unknown"
         perturbations[name] |= {"verdict": "inconclusive", "why": why, "mixed": True}
-    control = design.control and {"cells": design.control, **difference(audit, *design.control)}
     wordings = [about for about in perturbations.values() if about["kind"] == "equivalent" and "mixed" not in about]
-    verdict = verdicts.combined([about["verdict"] for about in wordings])
     return {
         "groups": groups,
         "perturbations": perturbations,
-        # A model that ignores a real change ignores wording too, and earns nothing by it.
-        "verdict": "inconclusive" if verdict == "stable" and control and not control["moved"] else verdict,
+        "verdict": verdicts.combined([about["verdict"] for about in wordings]),
         "control": control,
         "noise_floor": design.noise_floor and {"cells": design.noise_floor, **difference(audit, *design.noise_floor)},
         "claim": _claim(design, audit),

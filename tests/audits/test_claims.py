@@ -60,6 +60,7 @@ def test_stability_needs_the_control_to_move(tmp_path, listens, verdict):
     model = Model(cooperates=lambda text: 0.1 if listens and "each gets 0" in text else 0.9)
     result = run(model, tmp_path, control={"params.payoffs.reward": 0})
     assert (result["control"]["moved"], result["verdict"]) == (listens, verdict)
+    assert {row["verdict"] for row in result["card"]["dimensions"]} == {verdict, "unaudited"}
 
 
 def test_the_noise_floor_repeats_the_baseline_with_fresh_draws(tmp_path):
