@@ -30,6 +30,7 @@ from socgym.trainers.trl_trainers import DistributionSFTTrainer, TargetCollator,
 def fit(task: TrainingTask, processes: int, layout: str, tell: Tell, must_stop: Callable[[], bool]) -> Json:
     files, settings = find_model(task.model, task.backend.revision), task.settings
     chat, arguments = Chat(files), trl_config(settings, task.backend, task.folder, processes)
+    arguments._n_gpu = min(arguments.n_gpu, 1)  # or one process would use every GPU that it sees, each with a batch
     if arguments.world_size != processes:
         raise SocgymError(f"{processes} processes were started, and {arguments.world_size} joined the training")
     trainer, examples = _build_trainer(_load(files, task, processes, arguments.seed), chat, task, arguments)

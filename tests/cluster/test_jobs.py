@@ -183,6 +183,19 @@ def test_one_failed_shard_is_submitted_again_while_another_still_runs(tmp_path):
     assert read_json(tmp_path / "run/manifest.json")["result"] == expected
 
 
+def test_a_warned_shard_requeues_itself_alone_and_goes_on(tmp_path):
+    folder, more = tmp_path / "run", {"seeds": 300, "params.rounds": 10}
+    (tmp_path / "suite.yaml").write_text(yaml.safe_dump(SUITE))
+    gym.submit_audit(tmp_path / "suite.yaml", "scripted:random", profile(tmp_path, shards=2), folder, overrides=more)
+    assert wait_for(lambda: list(folder.glob("cells/*/.shards/*/1.jsonl")), 120)
+    last = read_json(folder / "slurm/notes/audit-play.1.json")["id"]
+    subprocess.run(["scancel", "--batch", "--signal=USR1", last], check=True)
+    wait_for_the_end(folder)
+    assert ["restart 1" in (folder / f"slurm/logs/audit-play.{n}.log").read_text() for n in (0, 1)] == [False, True]
+    expected = gym.audit(tmp_path / "suite.yaml", "scripted:random", tmp_path / "alone", overrides=more)
+    assert read_json(folder / "manifest.json")["result"] == expected
+
+
 def test_checkpoints_are_audited_as_jobs(llama, tmp_path):
     save_adapter(llama, tmp_path / "tuned/step-1", init_lora_weights=False)
     submit_audit(tmp_path, "run", llama, tmp_path / "tuned")
