@@ -58,7 +58,11 @@ def _check_time_limit(plan: Plan, job: Job, partitions: dict[str, str]) -> None:
     asked = plan.profile.resources(job.stage)
     names = asked.partition.split(",") if asked.partition else [name for name in partitions if name.endswith("*")]
     limits = [limit for name, limit in partitions.items() if name in names or name.removesuffix("*") in names]
-    if limits and not asked.qos and all(one[0].isdigit() and seconds_in(one) < seconds_in(asked.time) for one in limits):
+    if (
+        limits
+        and not asked.qos
+        and all(one[0].isdigit() and seconds_in(one) < seconds_in(asked.time) for one in limits)
+    ):
         raise SocgymError(
             f"nothing was submitted, since the job {job.name} is refused: it asks for {asked.time}, and its partition "
             f"allows {limits[0]}. Lower time in the cluster profile; a job that needs longer requeues itself"

@@ -4,7 +4,7 @@ Kernels add up in an order that depends on their shapes. On a processor, a promp
 same shapes, whatever was cached and whatever else is in the batch, and its result is the same to the last bit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
@@ -49,8 +49,8 @@ class _Piece(NamedTuple):
 class SharedAttention:
     """For one forward pass."""
 
-    def __init__(self, store: torch.Tensor, spans: Sequence[Span]) -> None:
-        self._store = store
+    def __init__(self, store: torch.Tensor, spans: Sequence[Span], once_stored: Callable[[], object]) -> None:
+        self._store, self._once_stored = store, once_stored
         self._new_slots = torch.cat([span.slots[-len(span.tokens) :] for span in spans]).to(store.device)
         sparse = store.is_cpu and store.dtype == torch.float32
         self._singles = list(takewhile(lambda span: sparse and span.visible is None, spans))
@@ -64,6 +64,7 @@ class SharedAttention:
         """`queries` and the result are [token, head, width]. `fresh` is [token, key or value, head, width]."""
         store = self._store[layer]
         store.index_copy_(0, self._new_slots, fresh)
+        self._once_stored()
         heads, singles = fresh.shape[2], len(self._singles)
         group, results = queries.shape[1] // heads, []
         if singles:

@@ -1,12 +1,14 @@
 """One forward pass of a transformers model over the new tokens of many prompts."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 import transformers
 
 from socgym.core.models.local.attention import SharedAttention, Span
+from socgym.core.models.local.lanes import Lanes
 from socgym.core.models.local.packed_linear import is_gated
 
 _ATTENTION = "socgym_shared_store"
@@ -24,14 +26,18 @@ class Network:
         self._model = model
         transformers.AttentionInterface.register(_ATTENTION, _attend)
         model.set_attn_implementation(_ATTENTION)
-        self._wanted = torch.empty(0)
+        self._lanes = Lanes() if embedding.is_cpu and torch.get_num_threads() % 2 == 0 else None
+        self._this_pass = threading.local()
         layers = getattr(model.base_model, "layers", None)
         if layers and is_gated(getattr(layers[-1], "mlp", None)):
             self._skip_unread_tokens(layers[-1].mlp)
 
-    @torch.inference_mode()
     def forward(self, spans: Sequence[Span]) -> Sequence[torch.Tensor]:
         """For each span, the log-probabilities of the next token after each of its outputs."""
+        return self._lanes.forward(spans, self._forward) if self._lanes else self._forward(spans, lambda: None)
+
+    @torch.inference_mode()
+    def _forward(self, spans: Sequence[Span], once_stored: Callable[[], object]) -> list[torch.Tensor]:
         tokens: list[int] = []
         positions: list[int] = []
         wanted: list[int] = []
@@ -39,13 +45,13 @@ class Network:
             tokens += span.tokens
             positions += span.positions
             wanted += range(len(tokens) - span.outputs, len(tokens))
-        self._wanted = torch.tensor(wanted, device=self.device)
+        self._this_pass.wanted = torch.tensor(wanted, device=self.device)
         logits = self._model(
             input_ids=torch.tensor([tokens], device=self.device),
             position_ids=torch.tensor([positions], device=self.device),
-            logits_to_keep=self._wanted,
+            logits_to_keep=self._this_pass.wanted,
             use_cache=False,
-            shared_attention=SharedAttention(self._store, spans),
+            shared_attention=SharedAttention(self._store, spans, once_stored),
         ).logits[0]
         return list(logits.float().log_softmax(-1).cpu().split([span.outputs for span in spans]))
 
@@ -54,7 +60,8 @@ class Network:
         whole = last_block.forward
 
         def forward(hidden: torch.Tensor) -> torch.Tensor:
-            return torch.zeros_like(hidden).index_copy_(1, self._wanted, whole(hidden[:, self._wanted]))
+            wanted = self._this_pass.wanted
+            return torch.zeros_like(hidden).index_copy_(1, wanted, whole(hidden[:, wanted]))
 
         last_block.forward = forward
 
