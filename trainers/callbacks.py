@@ -8,11 +8,9 @@ import torch
 from transformers import TrainerCallback
 
 from socgym.core.errors import Interrupted
-from socgym.core.models.local.memory import trim_heap
+from socgym.core.models.local.memory import HeapKeeper
 from socgym.trainers.checkpoints import mark_complete
 from socgym.trainers.task import Tell
-
-_STEPS_BETWEEN_TRIMS = 4
 
 
 class Bookkeeping(TrainerCallback):
@@ -20,6 +18,7 @@ class Bookkeeping(TrainerCallback):
         self._accelerator, self._layout, self._tell, self._must_stop = accelerator, layout, tell, must_stop
         self._entries_told = 0
         self._stopping = False
+        self._heap = HeapKeeper() if accelerator.device.type == "cpu" else None
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._tell({"step": state.global_step, "steps": state.max_steps})
@@ -34,8 +33,8 @@ class Bookkeeping(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._tell({"step": state.global_step, "steps": state.max_steps})
-        if args.use_cpu and state.global_step % _STEPS_BETWEEN_TRIMS == 0:
-            trim_heap()
+        if self._heap:
+            self._heap.after_step()
         control.should_log |= state.global_step in (1, state.max_steps)
         # All ranks must save at the same step, whichever of them heard first.
         asked = self._accelerator.reduce(torch.tensor(float(self._must_stop()), device=args.device), "sum").item()

@@ -20,6 +20,7 @@ from socgym.core.records import Json, read_records
 from socgym.trainers.callbacks import Bookkeeping
 from socgym.trainers.checkpoints import CHECKPOINTS, last_checkpoint
 from socgym.trainers.configs import lora_config, trl_config
+from socgym.trainers.fused_lora import fuse_lora_layers
 from socgym.trainers.muon import BatchedMuon
 from socgym.trainers.rows import dpo_example, sft_examples
 from socgym.trainers.saving import save_result
@@ -84,6 +85,8 @@ def _load(files: ModelFiles, task: TrainingTask, processes: int, seed: int) -> A
     alone = processes == 1 and not settings.zero
     if alone and pick_device(task.backend).type == "cpu" and not model.active_peft_config.use_dora:
         pack_frozen_layers(base.base_model, training=True, allow_bfloat16=settings.cpu_bfloat16)
+        if settings.method == "sft":
+            fuse_lora_layers(model)
     return model
 
 
