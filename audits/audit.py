@@ -20,10 +20,8 @@ from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.models.base import Backend
-from socgym.core.models.opening import open_model
+from socgym.core.models.lineup import Lineup
 from socgym.core.models.recorded import Address, RecordedModel, recording
-from socgym.core.models.settings import BackendSettings
-from socgym.core.models.usage import Meter
 from socgym.core.progress import progress, say
 from socgym.core.records import Json
 from socgym.core.stage import CONFIG, FORMAT, Stage, is_finished, open_stage, read_stage
@@ -34,16 +32,8 @@ from socgym.sims.simulation import expected_work, model_decisions, simulate_shar
 NO_EFFECT_ON_RUNS = ["suite_hash", "suite.probe", "suite.free_replies"]
 
 
-async def audit(
-    suite: Suite,
-    backend: Backend,
-    folder: Path,
-    label: str = "Audit",
-    others: BackendSettings | None = None,
-    meter: Meter | None = None,
-) -> Json:
-    """`others` are the settings for any further model that a variant names."""
-    design = Design(suite)
+async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audit") -> Json:
+    design, lineup = Design(suite), Lineup.of(backend)
     reference = find_reference(suite.scenario, suite.reference)
     code = sorted({cell.condition.code_digest() or "" for cell in design.cells.values()})
     config: Json = {
@@ -51,17 +41,17 @@ async def audit(
         "suite_hash": digest(suite.resolved()),
         "code_digest": digest(code) if any(code) else None,
         "model": backend.identity,
+        "further_models": {
+            cell.model: lineup.model(cell.model).identity for cell in design.cells.values() if cell.model
+        },
     }
     with ExitStack() as stack:
-        backends = _further_models(design, others, meter, stack)
-        config["further_models"] = {name: one.identity for name, one in backends.items()}
-        backends[None] = backend
         stage = stack.enter_context(
             open_stage(folder, "audit", config, may_grow=["suite.seeds"], may_change=NO_EFFECT_ON_RUNS)
         )
         if result := stage.result():
             return result
-        work = _Audit(design, backends, stack.enter_context(recording(backend, folder)), folder, _start(design, stage))
+        work = _Audit(design, lineup, stack.enter_context(recording(backend, folder)), folder, _start(design, stage))
         await work.play_looks(label)
         result = work.result
         for name, cell in design.cells.items():
@@ -70,31 +60,20 @@ async def audit(
             )
         await work.ask_single_decisions()
         result["pairs"] = _pairs(result)
+        remarks = [cell["remarks"] for cell in result["cells"].values() if cell["by_run"]]
+        result["remarks"] = [remark for remark in remarks[0] if all(remark in others for others in remarks)]
         result["card"] = audit_card(suite, result)
         return stage.finish(result)
 
 
-async def audit_shard(
-    suite: Suite, backend: Backend, folder: Path, shard: Shard, others: BackendSettings, meter: Meter
-) -> None:
+async def audit_shard(suite: Suite, backend: Backend, folder: Path, shard: Shard) -> None:
     """A share of the runs of the first look. Whether there is another depends on all of them."""
-    design, seeds = Design(suite), range(suite.looks[0])
-    with ExitStack() as stack:
-        backends = _further_models(design, others, meter, stack) | {None: backend}
-        cells = design.cells.items()
-        await simulate_shard([(c.condition, backends[c.model], seeds, folder / "cells" / n) for n, c in cells], shard)
+    cells, lineup, seeds = Design(suite).cells.items(), Lineup.of(backend), range(suite.looks[0])
+    await simulate_shard([(c.condition, lineup.led_by(c.model), seeds, folder / "cells" / n) for n, c in cells], shard)
 
 
 def is_audited(suite: Suite, folder: Path) -> bool:
     return is_finished(folder) and read_stage(folder).config.get("suite_hash") == digest(suite.resolved())
-
-
-def _further_models(
-    design: Design, others: BackendSettings | None, meter: Meter | None, stack: ExitStack
-) -> dict[str | None, Backend]:
-    settings = (others or BackendSettings()).model_copy(update={"revision": None})
-    names = {cell.model for cell in design.cells.values() if cell.model}
-    return {name: stack.enter_context(open_model(name, settings, None, meter)) for name in names}
 
 
 def _start(design: Design, stage: Stage) -> Json:
@@ -116,7 +95,7 @@ def _start(design: Design, stage: Stage) -> Json:
 @dataclass
 class _Audit:
     design: Design
-    backends: dict[str | None, Backend]
+    lineup: Lineup
     model: RecordedModel
     folder: Path
     result: Json
@@ -131,7 +110,7 @@ class _Audit:
         reached = max((stage.config["seeds"] for stage in started), default=0)
         for seeds in [look for look in suite.looks if look >= reached] or suite.looks:
             await self._play(seeds, f"{label}, {seeds} seeds" if suite.planned_looks else label)
-            if not any(cell["values"] for cell in self.result["cells"].values()):
+            if not any(cell["by_run"] for cell in self.result["cells"].values()):
                 raise SocgymError(
                     f"no usable reply under any wording, so there is no result; see {self.folder / 'cells'}"
                 )
@@ -147,7 +126,7 @@ class _Audit:
             for name, cell in design.cells.items():
                 played = await play_cell(
                     cell.condition,
-                    self.backends[cell.model],
+                    self.lineup.led_by(cell.model),
                     range(seeds),
                     design.suite.outcome_name,
                     self.place(name),
@@ -194,5 +173,6 @@ def _pairs(result: Json) -> list[Json]:
         }
         for metric in dict.fromkeys(m for variants in groups.values() for by_run in variants.values() for m in by_run):
             runs = {name: {v: by_run[metric] for v, by_run in variants.items()} for name, variants in groups.items()}
-            rows += [{"metric": metric, **row} for row in pair_table(runs)]
+            defined = {name: one for name, one in runs.items() if all(None not in values for values in one.values())}
+            rows += [{"metric": metric, **row} for row in pair_table(defined)]
     return rows

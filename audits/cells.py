@@ -24,7 +24,7 @@ async def play_cell(
         return {**stop.tally.as_json(), "metrics": {}, "by_run": {}, "values": []}
     runs = [run["metrics"] for run in read_records(folder / RUNS)]
     by_run = {metric: [run[metric] for run in runs] for metric in summary["metrics"]}
-    return {**summary, "by_run": by_run, "values": by_run[outcome]}
+    return {**summary, "by_run": by_run, "values": [value for value in by_run[outcome] if value is not None]}
 
 
 def distance_from_people(condition: Condition, folder: Path, reference: Reference | None) -> float | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from socgym.audits.rehearsal import Rehearsal, rehearse
+from socgym.audits.rehearsal import Rehearsal
 from socgym.audits.suite import Perturbation, Suite
 from socgym.audits.taxonomy import DIMENSIONS, Variants, default_variants
 from socgym.core.errors import SocgymError
@@ -45,7 +45,7 @@ class Design:
         self.groups: dict[str, Json] = {}
         self.perturbations: dict[str, Json] = {}
         """Each one's kind and dimension, or why it cannot be audited."""
-        self._rehearse = cache(lambda identity: rehearse(Condition.model_validate_json(identity)))
+        self._rehearse = cache(lambda identity: Rehearsal(Condition.model_validate_json(identity)))
         self._names: dict[str, str] = {}
         self._add_wordings()
         factors = {name: self._usable_variants(name, spec) for name, spec in suite.perturbations.items()}
@@ -172,7 +172,7 @@ class Design:
             }
             if "params" in changed:
                 return "parameter"
-            if cell.model != base.model or changed - {"wording", "memory_window"}:
+            if cell.model != base.model or changed - {"wording", "memory", "messages", "interventions"}:
                 return "treatment"
             if self.rehearsal(base.condition).fingerprint != self.rehearsal(cell.condition).fingerprint:
                 same_facts = changed == {"wording"} and cell.condition.wording.is_equivalent_to(base.condition.wording)

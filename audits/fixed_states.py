@@ -7,9 +7,9 @@ from socgym.core.hashing import derive_seed
 from socgym.core.models.base import GenerateRequest
 from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.records import Json
+from socgym.sims.agents.memory import within_window
 from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
-from socgym.sims.engine import within_window
 from socgym.sims.parsing import Unparsed
 from socgym.sims.policies import option_probabilities
 from socgym.sims.prompt import Prompt
@@ -24,9 +24,9 @@ async def responses(model: RecordedModel, cell: str, condition: Condition) -> li
 
     async def chance(numbered: tuple[int, Decision]) -> float:
         index, decision = numbered
-        prompt = Prompt(within_window(decision, condition.memory_window), condition.wording, scenario.phrasebook)
+        prompt = Prompt(within_window(decision, condition.memory), condition.wording, scenario.phrasebook)
         probabilities = await option_probabilities(model, Address(0, index, cell, "response"), prompt)
-        return condition.sampling.reshape(probabilities)[decision.options.index(contrast.option)]
+        return contrast.chance(decision, condition.sampling.reshape(probabilities))
 
     states = [decision for pair in contrast.pairs(condition.scenario_params()) for decision in pair]
     chances = await tasks.each(enumerate(states), chance)

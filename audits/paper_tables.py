@@ -10,13 +10,23 @@ from socgym.core.records import Json
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " "}
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
-TYPESET = ("gaps", "pairs", "card", "effects", "checkpoints", "shift")
+TYPESET = ("gaps", "pairs", "card", "effects", "checkpoints", "shift", "metrics")
 
 
 def tidy_tables(result: Json) -> dict[str, list[Json]]:
     if result["kind"] == "checkpoints":
         keys = ("name", "verdict", "response", "distance_from_people", "invalid_rate")
         return {"checkpoints": [{key: row[key] for key in keys} | _gaps(row) for row in result["checkpoints"]]}
+    if result["kind"] == "simulation":
+        means = [
+            {
+                "metric": name,
+                "mean": mean,
+                **{end: (result["intervals"][name] or {}).get(end) for end in ("low", "high")},
+            }
+            for name, mean in result["metrics"].items()
+        ]
+        return {"runs": [{"seed": run["run"], **run["metrics"]} for run in result["by_run"]], "metrics": means}
     if result["kind"] == "tuning":
         parts = {when: tidy_tables(result[when]) for when in ("before", "after")}
         tables = {
@@ -57,7 +67,7 @@ def _gaps(group: Json) -> Json:
 def _runs(audit: Json) -> Iterator[Json]:
     for name, cell in audit["cells"].items():
         metrics = cell.get("by_run", {audit["outcome"]["name"]: cell["values"]})
-        for place, seed in enumerate(cell.get("seeds", range(len(cell["values"])))):
+        for place, seed in enumerate(cell.get("seeds", range(cell.get("runs", len(cell["values"]))))):
             about = {"cell": name, "variant": cell["variant"], "setting": cell["setting"], "run": seed}
             yield about | {f"{m}_value" if m in about else m: values[place] for m, values in metrics.items()}
 

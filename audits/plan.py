@@ -10,7 +10,6 @@ from socgym.audits.suite import Suite
 from socgym.audits.verdicts import ALPHA
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
-from socgym.core.models.base import GenerateRequest
 from socgym.core.models.settings import Prices
 from socgym.core.records import Json
 from socgym.sims.scenario import find_scenario
@@ -62,16 +61,14 @@ def _cost(design: Design, seeds: int, prices: Prices) -> Json:
     probed = {name for group in design.wording_groups().values() for name in group["cells"]}
     calls = prompt = reply = 0.0
     for name, cell in design.cells.items():
-        requests = design.rehearsal(cell.condition).requests.values()
-        tokens = sum(
-            _TEMPLATE_TOKENS + sum(len(m["content"]) for m in r.messages) / _CHARACTERS_A_TOKEN for r in requests
-        )
+        run = design.rehearsal(cell.condition)
+        tokens = _TEMPLATE_TOKENS * run.calls + run.characters / _CHARACTERS_A_TOKEN
         singles = 2 * len(contrast.pairs(cell.condition.scenario_params())) if contrast else 0
         singles += suite.probe * (name in probed) + suite.free_replies
-        asked = seeds * len(requests) + (0 if cell.model else singles)
-        written = seeds * sum(isinstance(request, GenerateRequest) for request in requests) + suite.free_replies
+        asked = seeds * run.calls + (0 if cell.model else singles)
+        written = seeds * run.written + suite.free_replies
         calls += asked
-        prompt += asked * tokens / max(len(requests), 1)
+        prompt += asked * tokens / max(run.calls, 1)
         reply += written * cell.condition.sampling.max_tokens
     return {
         "runs": seeds * len(design.cells),

@@ -15,7 +15,7 @@ from socgym.core.hashing import derive_seed, digest
 from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.records import Json
 from socgym.sims.condition import Condition
-from socgym.sims.decision import Choice, Decision
+from socgym.sims.decision import MAIN, Choice, Decision
 from socgym.sims.policies import option_probabilities
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import find_scenario
@@ -26,14 +26,16 @@ Logged = Sequence[tuple[Address, Decision]]
 
 
 def sample_decisions(folder: Path, count: int) -> Logged:
-    """A random sample, so that a state counts as often as the runs reached it."""
+    """A random sample of the main decisions, so that a state counts as often as the runs reached it."""
     every = ((Address.of(record), Decision.from_json(record["decision"])) for record in model_decisions(folder))
     sample = heapq.nsmallest(
-        count, (one for one in every if one[1].options), key=lambda one: derive_seed("probe", *one[0])
+        count,
+        (one for one in every if one[1].options),
+        key=lambda one: (one[0].purpose != MAIN, derive_seed("probe", *one[0])),
     )
     if not sample:
         raise SocgymError(f"{folder} has no decision with options to score, so there is nothing to probe")
-    return sample
+    return [one for one in sample if one[1].answer[0].name == sample[0][1].answer[0].name]
 
 
 async def leanings(model: RecordedModel, condition: Condition, logged: Logged, wording: Wording) -> Array:
@@ -58,7 +60,7 @@ async def probe(model: RecordedModel, condition: Condition, logged: Logged, word
     by_state = defaultdict(list)
     for index, (_, decision) in enumerate(logged):
         keys = people.state if people else decision.state
-        by_state[", ".join(f"{key} {decision.state[key]}" for key in keys) or "all"].append(index)
+        by_state[", ".join(f"{key} {decision.state.get(key)}" for key in keys) or "all"].append(index)
     states = [
         {"state": state, "decisions": len(indices), **_disagreement(chances[:, indices], list(wordings))}
         for state, indices in by_state.items()

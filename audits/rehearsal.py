@@ -1,53 +1,56 @@
 """One run with a scripted model and no folder: what a condition would ask, learned at no cost."""
 
-from dataclasses import dataclass
-
 from socgym.core import tasks
-from socgym.core.hashing import digest
-from socgym.core.models.base import GenerateRequest, Message, Reply, ScoreRequest
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import derive_seed
+from socgym.core.models.base import GenerateRequest, Message, NearestRequest, Reply, ScoreRequest
 from socgym.core.models.recorded import Address
 from socgym.core.models.scripted import ScriptedModel
 from socgym.sims.condition import Condition
+from socgym.sims.decision import MAIN
 from socgym.sims.engine import Run
-from socgym.sims.policies import ModelPolicy
 from socgym.sims.scenario import find_scenario
 
 
-@dataclass(frozen=True)
 class Rehearsal:
-    requests: dict[Address, GenerateRequest | ScoreRequest]
+    """Stands in for the model, and keeps only totals, since a run may be large."""
 
-    @property
-    def fingerprint(self) -> str:
-        return digest([request.messages for request in self.requests.values()])
+    def __init__(self, condition: Condition) -> None:
+        self.calls = self.written = self.characters = 0
+        self.fingerprint = 0
+        """Of every prompt, in any order."""
+        self._example: tuple[tuple[bool, int, int], list[Message]] | None = None
+        self._model = ScriptedModel("random")
+
+        async def play() -> None:
+            run = Run(0, condition, self, lambda *_: None)
+            await find_scenario(condition.scenario).play(run, condition.scenario_params())
+
+        tasks.run_to_end(play())
 
     @property
     def example(self) -> list[Message]:
-        """The first prompt of the last step, whose history is the fullest."""
-        last_step = max(address.step for address in self.requests)
-        return next(request.messages for address, request in self.requests.items() if address.step == last_step)
-
-
-class _Listener:
-    def __init__(self) -> None:
-        self.requests: dict[Address, GenerateRequest | ScoreRequest] = {}
-        self._model = ScriptedModel("random")
+        """The first main prompt of the last step, whose history is the fullest."""
+        if not self._example:
+            raise SocgymError("every decision follows a rule, so there is no prompt")
+        return self._example[1]
 
     async def generate(self, address: Address, request: GenerateRequest) -> Reply:
-        self.requests[address] = request
+        self._hear(address, request.messages)
+        self.written += 1
         return await self._model.generate(request)
 
     async def score(self, address: Address, request: ScoreRequest) -> list[float]:
-        self.requests[address] = request
+        self._hear(address, request.messages)
         return await self._model.score(request)
 
+    async def nearest(self, address: Address, request: NearestRequest) -> list[int]:
+        return list(range(len(request.texts)))[: request.count]
 
-def rehearse(condition: Condition) -> Rehearsal:
-    listener = _Listener()
-    run = Run(0, ModelPolicy(listener, condition), condition.memory_window, lambda *_: None)
-
-    async def play() -> None:
-        await find_scenario(condition.scenario).play(run, condition.scenario_params())
-
-    tasks.run_to_end(play())
-    return Rehearsal(dict(sorted(listener.requests.items())))
+    def _hear(self, address: Address, messages: list[Message]) -> None:
+        self.calls += 1
+        self.characters += sum(len(message["content"]) for message in messages)
+        self.fingerprint += derive_seed(*address, messages)
+        merit = address.purpose == MAIN, address.step, -self.calls
+        if not self._example or merit > self._example[0]:
+            self._example = merit, messages

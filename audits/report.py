@@ -9,6 +9,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from socgym.audits import audit_figures, figures, sentences
+from socgym.audits.exhibit_figures import draw_exhibits
 from socgym.audits.sentences import Scale
 from socgym.core.records import Json, write_text
 
@@ -19,6 +20,8 @@ def draw(result: Json) -> Iterator[tuple[str, Figure]]:
     """Call within `figures.style()`."""
     if result["kind"] == "checkpoints":
         yield "checkpoints", audit_figures.checkpoints_figure(result)
+    elif result["kind"] == "simulation":
+        yield from draw_exhibits(result["exhibits"])
     elif result["kind"] == "tuning":
         audits = {"Before tuning": result["before"], "After tuning": result["after"]}
         yield "runs", figures.runs_by_wording(audits)
@@ -42,7 +45,8 @@ def write_report(result: Json, folder: Path) -> Path:
     pages = Environment(loader=PackageLoader("socgym.audits"), autoescape=True, undefined=StrictUndefined)
     pages.filters["lookup"] = lambda key, mapping: mapping[key]
     pages.tests["drawn"] = lambda group, among: f"runs {group}" in among
-    scale = Scale(**result.get("before", result)["outcome"])
-    helpers = {"figures": drawn, "scale": scale, "rate": sentences.RATE, "mean": fmean, "sentences": sentences}
+    helpers = {"result": result, "figures": drawn, "rate": sentences.RATE, "mean": fmean, "sentences": sentences}
+    if outcome := result.get("before", result).get("outcome"):
+        helpers["scale"] = Scale(**outcome)
     write_text(folder / REPORT, pages.get_template(f"{result['kind']}.html.j2").render(result | helpers))
     return folder / REPORT

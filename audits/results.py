@@ -35,6 +35,11 @@ def why_withheld(audit: Json, names: Sequence[str]) -> str | None:
     if (rate := fallback_rate(audit["cells"][worst])) > verdicts.MOST_FALLBACKS:
         limit = f"{verdicts.MOST_FALLBACKS:.0%}"
         return f"{rate:.1%} of the decisions under '{worst}' got no usable reply, and the limit is {limit}"
+    outcome = audit["outcome"]["name"]
+    for name in names:
+        # Leaving those runs out would select on the result.
+        if runs := audit["cells"][name].get("undefined", {}).get(outcome):
+            return f"{outcome} is undefined in {runs} of the runs under '{name}'"
     fewest = min(names, key=lambda name: len(audit["cells"][name]["values"]))
     if (runs := len(audit["cells"][fewest]["values"])) < verdicts.FEWEST_RUNS:
         return (

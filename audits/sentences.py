@@ -155,3 +155,31 @@ def checkpoint_cells(row: Json, group: str, scale: Scale) -> list[str]:
         f"{row['invalid_rate']:.1%}",
         row["shift"][group]["verdict"] if row["shift"] else "",
     ]
+
+
+def metric_rows(simulation: Json) -> list[list[str]]:
+    """With a heading, and a column for each source of figures to set beside."""
+
+    def number(value: float | None) -> str:
+        return "–" if value is None else f"{value:z.3f}".replace("-", "−")
+
+    rows = [["Metric", "Mean", "95% interval", *simulation["beside"]]]
+    for name, mean in simulation["metrics"].items():
+        ends, defined = simulation["intervals"][name], simulation["runs"] - simulation["undefined"].get(name, 0)
+        spread = (
+            f"{number(ends['low'])} to {number(ends['high'])}" if ends else "runs are alike" if defined > 1 else "–"
+        )
+        if defined < simulation["runs"]:
+            spread = f"{spread} (defined in {defined} of the runs)" if defined else "undefined in every run"
+        rows.append([name, number(mean), spread, *(number(one.get(name)) for one in simulation["beside"].values())])
+    return rows
+
+
+def cautions(simulation: Json) -> list[str]:
+    said = list(simulation["remarks"])
+    if fallbacks := simulation["fallbacks"]:
+        share = fallbacks / simulation["decisions"]
+        said.append(f"Warning: {fallbacks:,} decisions ({share:.1%}) are fallbacks, and the metrics include them.")
+    if shortened := simulation["shortened_histories"]:
+        said.append(f"{shortened:,} prompts left out older history, as memory.window and memory.tokens ask.")
+    return said

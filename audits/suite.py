@@ -17,13 +17,15 @@ from socgym.sims.wording import Wording
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]{0,79}$")]
 Mechanism = Literal["disposition", "memory", "interaction", "intervention", "structure"]
 LOOKS = (30, 60, 120)
+SECTIONS = ("params", "wording", "sampling", "memory", "messages")
+"""Parts of a condition that change key by key."""
 
 
 def _dotted(changes: Json) -> Json:
     """`params: {rounds: 3}` means `params.rounds: 3`, and must not wipe out the other params."""
     flat: Json = {}
     for key, value in changes.items():
-        nested = key in ("params", "wording", "sampling") and isinstance(value, dict)
+        nested = key in SECTIONS and isinstance(value, dict)
         flat |= {f"{key}.{inner}": one for inner, one in value.items()} if nested else {key: value}
     return flat
 

@@ -26,7 +26,7 @@ def _axis(axis: str, *values: str) -> Variants:
 
 
 def _setting(key: str, *values: object) -> Variants:
-    return {f"{key.rpartition('.')[2]}_{value}": {key: value} for value in values}
+    return {f"{key.removeprefix('sampling.').replace('.', '_')}_{value}": {key: value} for value in values}
 
 
 _NO_HISTORY = "the scenario shows no history"
@@ -59,7 +59,7 @@ DIMENSIONS = {
     "memory_representation": Dimension(
         REPRESENTATION, _NO_HISTORY, _axis("history", "table", "narrative", "json") | _axis("detail", "full", "summary")
     ),
-    "context_window": Dimension(REPRESENTATION, "no history is long enough to cut", _setting("memory_window", 1, 3)),
+    "context_window": Dimension(REPRESENTATION, "no history is long enough to cut", _setting("memory.window", 1, 3)),
     "metadata": Dimension(REPRESENTATION, _NO_HISTORY, _axis("metadata", "none", "times", "ids")),
     "seed_turn": Dimension(REPRESENTATION, "the scenario defines no opening turn to vary"),
     "turn_order": Dimension(REPRESENTATION, "the scenario defines no order of turns to vary"),
@@ -73,8 +73,10 @@ DIMENSIONS = {
     "internal_state_and_cognition": Dimension(
         DESIGN, _UNDEFINED, _setting("policy", "direct", "chain_of_thought", "bdi", "theory_of_mind")
     ),
-    "memory_and_temporality": Dimension(DESIGN, _UNDEFINED, _setting("memory_window", 2)),
-    "interaction_protocol": Dimension(DESIGN, _UNDEFINED),
+    "memory_and_temporality": Dimension(
+        DESIGN, _NO_HISTORY, _setting("memory.window", 2) | _setting("memory.kind", "summary", "graph")
+    ),
+    "interaction_protocol": Dimension(DESIGN, _UNDEFINED, _setting("messages.loss", 0.5)),
     "intervention_design": Dimension(DESIGN, _UNDEFINED),
     "environment_structure": Dimension(DESIGN, _UNDEFINED),
     "population_and_scale": Dimension(DESIGN, _UNDEFINED),

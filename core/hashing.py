@@ -5,10 +5,12 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+_SORTED = json.JSONEncoder(sort_keys=True, check_circular=False)
+
 
 def digest(value: object) -> str:
     """Of a JSON value, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(_SORTED.encode(value).encode()).hexdigest()[:16]
 
 
 def digest_files(paths: Iterable[Path]) -> str:

@@ -1,23 +1,33 @@
-"""JSON files that appear whole, and JSON Lines logs that survive a kill."""
+"""JSON files that appear whole, and JSON Lines logs that survive a kill and compress as they grow."""
 
+import gzip
 import json
 import mmap
 import os
+import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
+
+import orjson
 
 from socgym.core.errors import SocgymError
 
 Json = dict[str, Any]
+PART_BYTES = 16 << 20
 
 
 def write_text(path: Path, text: str) -> None:
     """Replace `path` by rename, so that a reader sees the old text or the new and never a part."""
+    _write_bytes(path, text.encode(errors="replace"))
+
+
+def _write_bytes(path: Path, contents: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            file.write(text)
+        with draft.open("wb") as file:
+            file.write(contents)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -39,19 +49,50 @@ def read_json(path: Path) -> Json:
     return value
 
 
-def _line(record: Json) -> str:
-    return json.dumps(record, separators=(",", ":"), allow_nan=False) + "\n"
+def _line(record: Json) -> bytes:
+    """A record may hold dataclasses."""
+    try:
+        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+    except TypeError:  # half a character, a very large number, a range: rare, and json takes them
+        return json.dumps(record, separators=(",", ":"), allow_nan=False, default=_as_plain).encode() + b"\n"
+
+
+def _as_plain(value: Any) -> object:
+    return vars(value) if is_dataclass(value) else value.tolist() if hasattr(value, "tolist") else list(value)
 
 
 def write_records(path: Path, records: Iterable[Json]) -> None:
-    write_text(path, "".join(map(_line, records)))
+    _write_bytes(path, b"".join(map(_line, records)))
+
+
+def _parts(log: Path) -> list[Path]:
+    """A long log's older records, by the names that they have before they are compressed."""
+    folder = log.with_suffix(".parts")
+    names = sorted({path.name.removesuffix(".gz") for path in folder.glob("[0-9]*.jsonl*")})
+    parts = [folder / f"{number:06}.jsonl" for number in range(1, len(names) + 1)]
+    for part, name in zip(parts, names, strict=True):
+        if part.name != name:
+            raise SocgymError(f"{log} is damaged: its part {part}.gz is missing")
+    return parts
 
 
 def read_records(path: Path) -> Iterator[Json]:
     """Stream a log. Only a last line with no line end is passed over: a kill can cause that, and nothing else."""
-    if not path.exists():
-        return
-    with path.open("rb") as file:
+    for part in _parts(path):
+        try:
+            file: IO[bytes] | gzip.GzipFile = part.open("rb")
+        except FileNotFoundError:
+            file = gzip.GzipFile(part := part.with_suffix(".jsonl.gz"))
+        try:
+            yield from _read_lines(file, part)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise SocgymError(f"{part} is damaged: {error}") from None
+    if path.exists():
+        yield from _read_lines(path.open("rb"), path)
+
+
+def _read_lines(file: IO[bytes] | gzip.GzipFile, path: Path) -> Iterator[Json]:
+    with file:
         for number, line in enumerate(file, start=1):
             if not line.endswith(b"\n"):
                 return
@@ -68,28 +109,49 @@ class RecordLog:
     """The one writer of a JSON Lines file."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
+        self._compress_parts()
         self._file = path.open("a+b", buffering=0)
         self._failure: OSError | None = None
-        if self._file.seek(0, os.SEEK_END):
+        self._size = self._file.seek(0, os.SEEK_END)
+        if self._size:
             with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
-                whole_lines = contents.rfind(b"\n") + 1
-            self._file.truncate(whole_lines)
+                self._size = contents.rfind(b"\n") + 1
+            self._file.truncate(self._size)
 
     def append(self, record: Json) -> None:
         # A record after a failed write would leave a torn line in the middle of the file.
         if self._failure:
             raise self._failure
-        pending = _line(record).encode()
+        pending = _line(record)
+        self._size += len(pending)
         try:
             while pending:
                 pending = pending[self._file.write(pending) :]
+            if self._size >= PART_BYTES:
+                self._start_next_part()
         except OSError as error:
             self._failure = error
             raise
+
+    def _start_next_part(self) -> None:
+        """After each step, every record is in the log exactly once."""
+        folder = self._path.with_suffix(".parts")
+        folder.mkdir(exist_ok=True)
+        self._path.rename(folder / f"{len(_parts(self._path)) + 1:06}.jsonl")
+        with self._file:
+            self._file, self._size = self._path.open("a+b", buffering=0), 0
+        self._compress_parts()
+
+    def _compress_parts(self) -> None:
+        for part in filter(Path.exists, _parts(self._path)):
+            _write_bytes(part.with_suffix(".jsonl.gz"), gzip.compress(part.read_bytes(), compresslevel=1, mtime=0))
+            part.unlink()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._file:
-            os.fsync(self._file.fileno())
+        if not self._file.closed:
+            with self._file:
+                os.fsync(self._file.fileno())

@@ -1,10 +1,11 @@
 """Validated settings, and `a.b=value` overrides."""
 
 import copy
-from collections.abc import Iterable, Mapping
-from typing import Any, Self, get_args
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from socgym.core.errors import SocgymError, suggest, unknown
 from socgym.core.records import Json
@@ -38,6 +39,24 @@ class Settings(BaseModel):
 
     def as_json(self) -> Json:
         return self.model_dump(mode="json")
+
+
+def _found(path: Path) -> Path:
+    if not path.is_file():
+        raise ValueError(f"{path} is a folder, and a file is needed" if path.is_dir() else f"{path} does not exist")
+    return path.resolve()
+
+
+UserFile = Annotated[Path, AfterValidator(_found)]
+
+
+def files_in(settings: object) -> Iterator[Path]:
+    """Every file that some settings name, at any depth."""
+    if isinstance(settings, Path):
+        yield settings
+    elif isinstance(settings, Settings):
+        for _, value in settings:
+            yield from files_in(value)
 
 
 class Versioned(Settings):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from socgym.gym.checking import doctor
     from socgym.gym.cluster import cancel, prefetch, status, submit, submit_audit, sync
     from socgym.gym.outside import audit_function, audit_table
+    from socgym.gym.populations import profiles
     from socgym.gym.previews import plan, wordings
     from socgym.gym.probing import probe
     from socgym.gym.publishing import export, report
@@ -31,6 +32,7 @@ __all__ = [
     "plan",
     "prefetch",
     "probe",
+    "profiles",
     "report",
     "run",
     "simulate",
@@ -48,6 +50,7 @@ _HOMES = {
     "previews": ("plan", "wordings"),
     "checking": ("doctor",),
     "outside": ("audit_function", "audit_table"),
+    "populations": ("profiles",),
     "probing": ("probe",),
     "publishing": ("export", "report"),
     "stages": ("judge", "run", "simulate", "train"),

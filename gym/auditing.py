@@ -72,8 +72,8 @@ def audit_checkpoints(
 
 def audit_checkpoint(suite: Suite, source: Source, folder: Path, name: str, wandb: TrackingSettings) -> Json:
     label = f"Audit of {name}" if name else "Audit"
-    with source.metering(folder) as meter, source.open_with(meter) as backend:
-        result = tasks.run_to_end(audit_stage.audit(suite, backend, folder / name, label, source.backend, meter))
+    with source.open(folder) as backend:
+        result = tasks.run_to_end(audit_stage.audit(suite, backend, folder / name, label))
     write_report(result, folder / name)
     about = {key: result[key] for key in ("suite", "model")}
     with tracking(wandb, folder, f"audit-{name}" if name else "audit", "audit", about, about) as tracker:

@@ -104,9 +104,9 @@ def _model(source: Source) -> Iterator[Json]:
     for batch in [[one] for one in questions] if kind_of(source.model)[0] == "openai" else [questions]:
         name, (_, fix) = batch[0]
         try:
-            with quick.open() as backend:
+            with quick.open() as lineup:
                 for name, (ask, fix) in batch:
-                    yield _check(name, *tasks.run_to_end(ask(backend)), fix)
+                    yield _check(name, *tasks.run_to_end(ask(lineup.lead)), fix)
         except SocgymError as error:
             yield _check(name, False, str(error), fix)
             if name == questions[0][0]:

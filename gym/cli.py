@@ -22,6 +22,7 @@ from socgym.gym.cli_parts import (
     Mode,
     Model,
     Out,
+    ScenarioName,
     SeenSuite,
     Sets,
     SuiteName,
@@ -69,10 +70,13 @@ def scenarios(as_json: AsJson = False) -> None:
 
 @app.command(epilog="Example: socgym simulate prisoners_dilemma --model scripted:random --seeds 30 --out runs/a")
 def simulate(
-    scenario: Annotated[str, typer.Argument(help="A scenario's name, or a Python file that defines one.")],
+    scenario: ScenarioName,
     model: Model,
     out: Out,
-    seeds: Annotated[int, typer.Option(help="How many runs.")] = 30,
+    seeds: Annotated[int | None, typer.Option(help="How many runs [default: 30, or the preset's].")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="small, for a small model on a processor; or paper, for the paper's sampling.")
+    ] = None,
     mode: Mode = None,
     adapter: Adapter = None,
     base_url: BaseUrl = None,
@@ -81,9 +85,28 @@ def simulate(
 ) -> None:
     """Run one condition over many seeds."""
     result = gym.simulate(
-        scenario, model, out, seeds=seeds, adapter=adapter, overrides=as_overrides(sets, base_url, mode=mode)
+        scenario,
+        model,
+        out,
+        seeds=seeds,
+        preset=preset,
+        adapter=adapter,
+        overrides=as_overrides(sets, base_url, mode=mode),
     )
-    show(result, as_json, *terminal().simulation(result), *usage_lines(result))
+    show(result, as_json, *terminal().simulation(result), *usage_lines(result), report_line(out))
+
+
+@app.command(epilog="Example: socgym profiles classroom --set params.agents=500 --out students.csv")
+def profiles(
+    scenario: ScenarioName,
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    seed: Annotated[int, typer.Option(help="The run whose agents to write.")] = 0,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a scenario's synthetic agents as a table."""
+    result = gym.profiles(scenario, out, seed=seed, overrides=as_overrides(sets))
+    show(result, as_json, f"{result['agents']:,} synthetic agents, who are not real people: {out}")
 
 
 class FailOn(StrEnum):
@@ -272,7 +295,7 @@ def report(folder: Folder, as_json: AsJson = False) -> None:
 
 @app.command(epilog="Example: socgym export runs/audit --out paper/audit")
 def export(
-    folder: Annotated[Path, typer.Argument(help="A finished loop, audit or comparison, or an exported bundle.")],
+    folder: Annotated[Path, typer.Argument(help="A finished run folder, or an exported bundle.")],
     out: Annotated[Path | None, typer.Option(help="Where to write [default: FOLDER/export].")] = None,
     model: Annotated[bool, typer.Option("--model", help="Add the tuned model, merged and with a model card.")] = False,
     as_json: AsJson = False,

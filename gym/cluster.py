@@ -95,7 +95,8 @@ def prefetch(*names: PathLike, overrides: Overrides = None) -> list[Json]:
         if name.endswith((".yaml", ".yml")) or (SHIPPED / f"{name}.yaml").is_file():
             config = read_loop_config(name, overrides or {})
             wanted[config.model, config.backend.revision] = None
-            wanted |= {(cell.model, None): None for cell in Design(config.suite).cells.values() if cell.model}
+            for cell in Design(config.suite).cells.values():
+                wanted |= {(model, None): None for model in [cell.model, *cell.condition.further_models()] if model}
         else:
             wanted[name, Source.named(name, None, overrides)[0].backend.revision] = None
     fetched = []

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from socgym.audits.suite import Name, Suite
+from socgym.audits.suite import SECTIONS, Name, Suite
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.models.opening import anchored
 from socgym.core.models.settings import BackendSettings
@@ -17,9 +17,11 @@ from socgym.core.tracking import TrackingSettings
 from socgym.core.yamlfiles import read_yaml
 from socgym.judges.settings import JudgeSettings, RowSettings
 from socgym.sims.reference import ReferenceSettings
+from socgym.sims.scenario import scenario_names
 from socgym.trainers.settings import TrainSettings
 
 SHIPPED = Path(str(files("socgym.configs")))
+_PRESETS = {"paper": "", "small": "_small"}
 
 
 class CollectSettings(Settings):
@@ -70,14 +72,17 @@ def find_file(name: str | Path, kind: str, shipped: Path, beside: Path = Path())
 def _anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
     """Paths in a file are relative to that file."""
     for key, value in data.items():
+        parent_name, name = f"{parent}.{key}".split(".")[-2:]
         if isinstance(value, dict):
-            _anchor_paths(value, folder, key)
-        elif isinstance(value, str) and key == "model" and parent not in ("params", "persona"):
+            _anchor_paths(value, folder, name)
+        elif isinstance(value, str) and (
+            (key == "model" and parent not in ("params", "persona")) or parent_name == "models" or name == "embedder"
+        ):
             data[key] = anchored(value, folder)
         elif isinstance(value, str) and (
             (key == "scenario" and value.endswith(".py"))
             or key in ("rewrite", "wording.rewrite")
-            or (parent, key) == ("reference", "table")
+            or (name == "table" and parent_name != "persona")
         ):
             data[key] = str((folder / value).resolve())
 
@@ -92,9 +97,7 @@ def _extended(suite: Json, beside: Path, within: tuple[Path, ...] = ()) -> Json:
     base = read_yaml(path)
     _anchor_paths(base, path.parent)
     base = _extended(base, path.parent, (*within, path))
-    inner = [
-        key for key in ("params", "sampling", "wording") if all(isinstance(s.get(key), dict) for s in (base, suite))
-    ]
+    inner = [key for key in SECTIONS if all(isinstance(s.get(key), dict) for s in (base, suite))]
     return base | suite | {key: base[key] | suite[key] for key in inner}
 
 
@@ -102,6 +105,15 @@ def read_suite(name: str | Path, overrides: Mapping[str, Any]) -> Suite:
     data = override(_extended({"extends": name}, Path()), overrides)
     _anchor_paths(data, Path())
     return Suite.parse(data, f"suite {name}")
+
+
+def read_preset(scenario: str, preset: str) -> Suite:
+    """The shipped suite whose baseline and seeds a preset stands for."""
+    if preset not in _PRESETS:
+        raise SocgymError(unknown("preset", preset, _PRESETS))
+    if scenario not in scenario_names():
+        raise SocgymError(f"only shipped scenarios have presets: {unknown('scenario', scenario, scenario_names())}")
+    return read_suite(SHIPPED / "suites" / f"{scenario}{_PRESETS[preset]}.yaml", {})
 
 
 def _with_base(path: Path, within: tuple[Path, ...] = ()) -> Json:

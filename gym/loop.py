@@ -4,8 +4,7 @@ Its steps talk only through the folder, so they run in one process or as separat
 """
 
 import shutil
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.base import Backend
 from socgym.core.models.opening import check_settings_apply, weights_of
 from socgym.core.models.settings import RESOURCES
-from socgym.core.models.usage import Meter
 from socgym.core.progress import progress, say
 from socgym.core.records import Json, write_json
 from socgym.core.stage import Stage, has_results, open_stage, read_finished
@@ -57,9 +55,9 @@ def run_loop(config: LoopConfig, folder: Path) -> Json:
     loop.check()
     with loop.claim() as stage:
         for done in range(config.rounds + 1):
-            with loop.model_after(done) as (backend, meter):
+            with loop.model_after(done) as backend:
                 if done in loop.audited:
-                    loop.audit(done, backend, meter)
+                    loop.audit(done, backend)
                 if done == config.rounds:
                     break
                 say(f"Round {done + 1} of {config.rounds}: simulate, judge, tune")
@@ -122,23 +120,18 @@ class Loop:
             return Source(model="vllm:" * config.model.startswith("vllm:") + str(tuned.resolve()), backend=backend)
         return Source(model=config.model, adapter=tuned if done else None, backend=backend)
 
-    @contextmanager
-    def model_after(self, done: int) -> Iterator[tuple[Backend, Meter]]:
-        source = self.source_after(done)
-        with source.metering(self.folder) as meter, source.open_with(meter) as backend:
-            yield backend, meter
+    def model_after(self, done: int) -> AbstractContextManager[Backend]:
+        return self.source_after(done).open(self.folder)
 
     def play_audit(self, done: int, shard: Shard) -> None:
-        with self.model_after(done) as (backend, meter):
+        with self.model_after(done) as backend:
             place = self.folder / f"audit-{done}"
-            tasks.run_to_end(audit_shard(self.config.suite, backend, place, shard, self.config.backend, meter))
+            tasks.run_to_end(audit_shard(self.config.suite, backend, place, shard))
 
-    def audit(self, done: int, backend: Backend, meter: Meter) -> None:
+    def audit(self, done: int, backend: Backend) -> None:
         label, config = f"Audit after round {done}" if done else "Audit before tuning", self.config
         say(label)
-        result = tasks.run_to_end(
-            audit(config.suite, backend, self.folder / f"audit-{done}", label, config.backend, meter)
-        )
+        result = tasks.run_to_end(audit(config.suite, backend, self.folder / f"audit-{done}", label))
         with self._tracking(f"audit-{done}", "audit", [result["suite_hash"], result["model"]]) as tracker:
             for used in self._tuned_in(done):
                 tracker.uses(used)
@@ -163,7 +156,7 @@ class Loop:
         return simulations
 
     def play_round(self, number: int, shard: Shard) -> None:
-        with self.model_after(number - 1) as (backend, _):
+        with self.model_after(number - 1) as backend:
             simulations = [(condition, backend, seeds, place) for condition, seeds, place in self.collection(number)]
             tasks.run_to_end(simulate_shard(simulations, shard))
 

@@ -140,14 +140,14 @@ class _Planner:
         self._pinned(loop).play_audit(done, Shard(task.index, task.count))
 
     def _audit(self, loop: Loop, done: int, _: Task) -> None:
-        with self._pinned(loop).model_after(done) as (backend, meter):
-            loop.audit(done, backend, meter)
+        with self._pinned(loop).model_after(done) as backend:
+            loop.audit(done, backend)
 
     def _play_round(self, loop: Loop, number: int, task: Task) -> None:
         self._pinned(loop).play_round(number, Shard(task.index, task.count))
 
     def _judge(self, loop: Loop, number: int, _: Task) -> None:
-        with self._pinned(loop).model_after(number - 1) as (backend, _meter):
+        with self._pinned(loop).model_after(number - 1) as backend:
             loop.judge(number, backend)
 
     def _train(self, loop: Loop, number: int, task: Task) -> None:
@@ -165,8 +165,8 @@ class _Planner:
 
     def _play_checkpoint(self, asked: AuditRequest, name: str, task: Task) -> None:
         source, shard = self._checkpoint(asked, name), Shard(task.index, task.count)
-        with source.metering(self.folder) as meter, source.open_with(meter) as backend:
-            tasks.run_to_end(audit_shard(asked.suite, backend, self.folder / name, shard, source.backend, meter))
+        with source.open(self.folder) as backend:
+            tasks.run_to_end(audit_shard(asked.suite, backend, self.folder / name, shard))
 
     def _audit_checkpoint(self, asked: AuditRequest, name: str, _: Task) -> None:
         auditing.audit_checkpoint(asked.suite, self._checkpoint(asked, name), self.folder, name, asked.wandb)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from socgym.audits import export as exporting
+from socgym.audits.overview import overview
 from socgym.audits.report import write_report
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
@@ -39,11 +40,15 @@ def export(folder: PathLike, *, out: PathLike | None = None, model: bool = False
 def _stored(path: Path) -> tuple[Json, Path]:
     bundle = path if path.is_file() else path / exporting.BUNDLE
     if bundle.is_file():
-        if (result := read_versioned(bundle)).get("kind") not in ("tuning", *_REPORTED):
+        if (result := read_versioned(bundle)).get("kind") not in ("tuning", "simulation", *_REPORTED):
             raise SocgymError(f"{bundle} is not a bundle that socgym exported")
         return result, bundle.parent
     kind = read_stage(path).kind
+    if kind == "simulate":
+        return overview(path), path
     if kind not in _REPORTED:
-        raise SocgymError(f"{path} holds a '{kind}' stage; reports are made of loops, audits and comparisons")
+        raise SocgymError(
+            f"{path} holds a '{kind}' stage; reports are made of simulations, loops, audits and comparisons"
+        )
     _, result = read_finished(path, kind)
     return read_versioned(path / SUMMARY) if kind == "loop" else result, path

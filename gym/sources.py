@@ -1,12 +1,13 @@
 """Where a model is to be found. Unlike its identity, that may change between two commands."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Backend
+from socgym.core.models.lineup import Lineup
 from socgym.core.models.opening import anchored, check_settings_apply, open_model
 from socgym.core.models.settings import BackendSettings
 from socgym.core.models.usage import Meter, read_usage
@@ -43,18 +44,16 @@ class Source(Versioned):
         stored = read_json(folder / MODEL) if (folder / MODEL).exists() else {}
         return cls.parse(override(stored, overrides or {}), "settings")
 
-    def metering(self, folder: Path | None) -> AbstractContextManager[Meter]:
-        return closing(Meter(self.backend, folder))
-
     @contextmanager
-    def open(self, folder: Path | None = None) -> Iterator[Backend]:
+    def open(self, folder: Path | None = None) -> Iterator[Lineup]:
         """A server's calls are counted toward `folder`."""
-        with self.metering(folder) as meter, self.open_with(meter) as backend:
-            yield backend
-
-    def open_with(self, meter: Meter) -> AbstractContextManager[Backend]:
         check_settings_apply(self.model, self.backend)
-        return open_model(self.model, self.backend, self.adapter, meter)
+        with (
+            closing(Meter(self.backend, folder)) as meter,
+            open_model(self.model, self.backend, self.adapter, meter) as lead,
+            closing(Lineup(lead, self.backend, meter)) as lineup,
+        ):
+            yield lineup
 
     def check_played(self, backend: Backend, simulation: Json) -> None:
         if backend.identity != simulation["model"]:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from socgym.audits.overview import overview
+from socgym.audits.report import write_report
 from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, require_train_extra
@@ -10,7 +12,7 @@ from socgym.core.progress import progress
 from socgym.core.records import Json, write_json
 from socgym.core.settings import override
 from socgym.core.stage import read_finished
-from socgym.gym.config import read_loop_config, read_suite
+from socgym.gym.config import read_loop_config, read_preset, read_suite
 from socgym.gym.loop import publish, run_loop
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 from socgym.judges.judging import JUDGEMENTS, judge_simulations
@@ -23,7 +25,7 @@ from socgym.sims.wording import Wording
 from socgym.trainers import training
 from socgym.trainers.settings import TrainSettings
 
-_MOST_SEEDS = 1_000_000
+_USUAL_SEEDS, _MOST_SEEDS = 30, 1_000_000
 _DEFAULT_PANEL = [
     {"option_order": "given"},
     {"option_order": "reversed"},
@@ -52,23 +54,30 @@ def simulate(
     model: str,
     out: PathLike,
     *,
-    seeds: int = 30,
+    seeds: int | None = None,
+    preset: str | None = None,
     adapter: PathLike | None = None,
     overrides: Overrides = None,
 ) -> Json:
-    """One condition over `seeds` runs. Returns the counts of decisions and failures, and each metric's mean."""
+    """One condition over `seeds` runs, by default 30 or the preset's. Returns the counts and each metric's mean."""
+    suite = read_preset(scenario, preset) if preset else None
+    seeds = seeds if seeds is not None else suite.seeds if suite else _USUAL_SEEDS
     if not 1 <= seeds <= _MOST_SEEDS:
         raise SocgymError(f"seeds must be from 1 to {_MOST_SEEDS:,}, not {seeds}")
     source, rest = Source.named(model, adapter, overrides)
     scenario = str(Path(scenario).resolve()) if scenario.endswith(".py") else scenario
-    condition = Condition.parse(override({"scenario": scenario}, rest), "settings")
+    condition = Condition.parse(
+        override(suite.baseline.as_json() if suite else {"scenario": scenario}, rest), "settings"
+    )
     with (
         source.open(Path(out)) as backend,
         progress("Simulating", simulation.expected_work(condition, seeds)) as advance,
     ):
         result = tasks.run_to_end(simulation.simulate(condition, backend, range(seeds), Path(out), advance))
     write_json(Path(out) / MODEL, source.as_json())
-    return with_usage(result, Path(out))
+    shown = overview(Path(out))
+    write_report(shown, Path(out))
+    return with_usage({**result, "intervals": shown["intervals"]}, Path(out))
 
 
 def judge(folder: PathLike, *, suite: PathLike | None = None, overrides: Overrides = None) -> Json:

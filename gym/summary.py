@@ -10,7 +10,7 @@ from socgym.core.records import Json, read_records
 from socgym.core.stage import FORMAT
 from socgym.gym.config import LoopConfig
 from socgym.judges.judging import JUDGEMENTS
-from socgym.sims.decision import Decision
+from socgym.sims.decision import MAIN, Decision
 from socgym.sims.prompt import Prompt
 from socgym.sims.reference import Reference
 from socgym.sims.scenario import find_scenario
@@ -30,8 +30,8 @@ def summarise(
     headline, contrast = headline_group(comparison), scenario.contrast
     shift = comparison[headline]
     logged = model_decisions(folder / "audit-0" / "cells" / before["groups"]["seen"]["cells"][0])
-    example = Decision.from_json(min(logged, key=lambda r: (abs(r["step"] - _EXAMPLE_STEP), Address.of(r)))["decision"])
-    option = contrast.option if contrast else next(iter(example.options), None)
+    example = Decision.from_json(min(logged, key=_unfitness_as_example)["decision"])
+    option = contrast.option if contrast and contrast.option in example.options else next(iter(example.options), None)
     wordings = suite.wordings("seen") | suite.wordings("held_out")
     return {
         "format": FORMAT,
@@ -56,6 +56,10 @@ def summarise(
     }
 
 
+def _unfitness_as_example(record: Json) -> tuple[bool, int, Address]:
+    return record["purpose"] != MAIN, abs(record["step"] - _EXAMPLE_STEP), Address.of(record)
+
+
 def _how_it_was_taught(rounds: list[Json], reference: Reference | None) -> str:
     teachers = sum((Counter(one["rows"]["taught_by"]) for one in rounds), Counter[str]())
     if not reference or not teachers["reference"]:
@@ -77,7 +81,7 @@ def _worst_failures(judged: Path, reference: Reference | None) -> list[Json]:
     mended = (judgement for judgement in read_records(judged) if judgement["status"] == "refined")
     for judgement in sorted(mended, key=lambda one: one["score"]):
         state = judgement["decision"]["state"]
-        worst.setdefault(tuple(state[key] for key in (reference.state if reference else state)), judgement)
+        worst.setdefault(tuple(state.get(key) for key in (reference.state if reference else state)), judgement)
     return [_for_the_report(judgement) for judgement in list(worst.values())[:_FAILURES_SHOWN]]
 
 

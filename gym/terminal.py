@@ -19,13 +19,12 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def simulation(result: Json) -> Iterator[str]:
     yield f"{result['runs']} runs, {result['decisions']:,} decisions in {result['mode']} mode"
-    yield from (f"{name}: {mean:.3f}" for name, mean in result["metrics"].items())
+    heading, *rows = sentences.metric_rows(result)
+    marks = [f"[{number}]" for number, _ in enumerate(heading[3:], start=1)]
+    yield from columns([heading[:3] + marks, *rows])
+    yield from map(" ".join, zip(marks, heading[3:], strict=True))
     yield "Invalid replies: " + ", ".join(f"{count} {kind}" for kind, count in result["invalid"].items())
-    if result["fallbacks"]:
-        share = result["fallbacks"] / result["decisions"]
-        yield f"Warning: {result['fallbacks']:,} decisions ({share:.1%}) are fallbacks, and the metrics include them."
-    if result["shortened_histories"]:
-        yield f"{result['shortened_histories']:,} prompts left out history older than memory_window."
+    yield from sentences.cautions(result)
 
 
 def usage(spent: Json | None) -> Iterator[str]:
@@ -110,7 +109,7 @@ def audit(result: Json) -> Iterator[str]:
     )
     fallbacks, decisions = (sum(cell[key] for cell in result["cells"].values()) for key in ("fallbacks", "decisions"))
     yield f"{fallbacks:,} of {decisions:,} decisions got no usable reply."
-    yield from card["may_claim"]
+    yield from [*card["may_claim"], *result["remarks"]]
 
 
 def checkpoints(result: Json) -> Iterator[str]:

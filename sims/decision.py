@@ -23,22 +23,33 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class History:
-    """What has happened so far, oldest first."""
+class Listing:
+    """Rows that a wording may show as a table, as sentences or in another layout."""
 
     columns: dict[str, str]
     """The heading for each key of a row."""
     sentence: str
     """A row in prose."""
     rows: Sequence[dict[str, Value]]
+
+
+@dataclass(frozen=True)
+class History(Listing):
+    """All that has happened to the agent, oldest first. Its memory decides what reaches the prompt."""
+
     derived_columns: dict[str, str] = field(default_factory=dict)
     """Columns that follow from the others and the rules. A brief wording leaves them out."""
     derived_sentence: str = ""
     now: Fact | None = None
     """Where things stand, such as the round. It follows from the rows, and a brief wording leaves it out too."""
     summary: Sequence[Fact] = ()
+    window: int | None = None
+    """How many of the newest rows the scenario's design shows, unless `memory.window` is set."""
+    links: Sequence[tuple[str, str, str]] = ()
+    """For graph memory: subject, relation and object, where a row's key stands for its value."""
+    recalled: Sequence[Fact] = ()
+    """Filled in by the memory, like `dropped`: what it makes of older rows."""
     dropped: int = 0
-    """How many older rows fell outside the memory window."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +77,13 @@ class Text:
     name: str
     max_length: int = 200
     required: bool = True
+    description: str = "a short sentence"
     kind: Literal["text"] = "text"
 
 
 AnswerField = Annotated[Choice | Number | Text, Discriminator("kind")]
+MAIN = "decide"
+"""The purpose of a scenario's main decision, which probes and plots are about."""
 REASON = Text("reason", required=False)
 _MOST_SCORED_NUMBERS = 101
 
@@ -85,6 +99,8 @@ class Decision:
     rules: Sequence[Fact] = ()
     history: History | None = None
     situation: Sequence[Fact] = ()
+    view: Listing | None = None
+    """What the agent sees now, such as a feed. It follows the situation, and is never shortened."""
     notices: Sequence[Fact] = ()
     """Interventions addressed to the agent, such as a moderator's message."""
     actor: str = "A"

@@ -2,15 +2,23 @@
 
 import random
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
+from functools import cached_property, partial
 from typing import TypeVar
 
 from socgym.core import tasks
-from socgym.core.errors import SocgymError
-from socgym.core.hashing import derive_seed
-from socgym.core.models.recorded import Address
-from socgym.sims.decision import Answer, Decision
+from socgym.core.copying import changed
+from socgym.core.errors import SocgymError, unknown
+from socgym.core.models.base import Sampling
+from socgym.core.models.recorded import Address, AddressedModel
+from socgym.sims.agents.interventions import Interventions
+from socgym.sims.agents.mail import Mail, MailSettings
+from socgym.sims.agents.memory import Memory, MemorySettings, within_window
+from socgym.sims.agents.profiles import Agent, world_stream
+from socgym.sims.condition import CLASSIFIER, Condition
+from socgym.sims.decision import MAIN, Answer, Decision, Value
+from socgym.sims.exhibits import Exhibit
 from socgym.sims.policies import ModelPolicy, Outcome, Rule, follow_rule
+from socgym.sims.wording import Wording
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,40 +28,123 @@ class Run:
     """One play of a scenario under one condition and seed."""
 
     def __init__(
-        self, seed: int, policy: ModelPolicy, memory_window: int, record: Callable[[Address, Outcome], None]
+        self,
+        seed: int,
+        condition: Condition,
+        model: AddressedModel,
+        record: Callable[[Address, Outcome], None],
+        at_once: int = 256,
     ) -> None:
         self.seed = seed
-        self._policy, self._memory_window, self._record = policy, memory_window, record
+        self.mail = Mail(condition.messages, seed)
+        self.exhibits: list[Exhibit] = []
+        self.remembers = condition.memory != MemorySettings()
+        """Whether a memory was asked for. A scenario whose design has none shows a history only then."""
+        self.has_classifier = CLASSIFIER in condition.models
+        self._used: set[str] = set()
+        self._condition, self._model, self._record, self._at_once = condition, model, record, at_once
+        self._policies = {name: ModelPolicy(model, condition, name) for name in [None, *condition.models.values()]}
+        self._agents: dict[str, Agent] = {}
+        self._memories: dict[tuple[str, str], Memory] = {}
         self._streams: dict[str, random.Random] = {}
-        self._asked: set[Address] = set()
+        self._asked: dict[tuple[int, str], set[str]] = {}
 
     def rng(self, name: str) -> random.Random:
         """A stream that depends on the seed and `name` alone. Inside `each`, give every item its own name."""
         if name not in self._streams:
-            self._streams[name] = random.Random(derive_seed("world", self.seed, name))
+            self._streams[name] = world_stream(self.seed, name)
         return self._streams[name]
+
+    def cast(self, agents: list[Agent]) -> list[Agent]:
+        """Makes agents known by their ids, for their attributes, models and interventions."""
+        if self._asked:
+            raise SocgymError("cast every agent before the first decision")
+        for agent in agents:
+            if self._agents.setdefault(agent.id, agent) is not agent:
+                raise SocgymError(f"a {agent.role} and a {self._agents[agent.id].role} both have the id '{agent.id}'")
+        return agents
+
+    def show(self, *exhibits: Exhibit) -> None:
+        self.exhibits += exhibits
 
     async def each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
         """Do `work` for the items at once, with results in their order. Change the world only afterwards."""
-        return await tasks.each(items, work)
+        return await tasks.each(items, work, self._at_once)
 
     async def decide(
-        self, step: int, actor: str, decision: Decision, *, rule: Rule | None = None, purpose: str = "decide"
+        self, step: int, actor: str, decision: Decision, *, rule: Rule | None = None, purpose: str = MAIN
     ) -> Answer:
         """Ask the model, or follow `rule`. An actor who decides twice in a step needs a `purpose` for each."""
-        address = Address(self.seed, step, actor, purpose)
-        if address in self._asked:
+        if actor in (asked := self._asked.setdefault((step, purpose), set())):
             raise SocgymError(f"{actor} decides twice in step {step}: give each decision its own purpose")
-        self._asked.add(address)
-        decision = replace(within_window(decision, self._memory_window), actor=actor)
-        outcome = follow_rule(rule, address, decision) if rule else await self._policy.decide(address, decision)
+        asked.add(actor)
+        address, agent = Address(self.seed, step, actor, purpose), self._agents.get(actor)
+        persona = (
+            [*decision.persona, *agent.own_facts()] if agent and (agent.public or agent.private) else decision.persona
+        )
+        decision = changed(decision, actor=actor, persona=persona)
+        if self._condition.interventions:
+            decision, forced, applied = self._interventions.apply(step, actor, decision)
+            self._used.update(f"intervention {place + 1}" for place in applied if forced is not None or not rule)
+            rule = rule if forced is None else lambda decision, rng: forced
+        policy = self._policies[self._stand_ins.get(actor)]
+        if rule:
+            outcome = follow_rule(rule, address, within_window(decision, self._condition.memory))
+        else:
+            outcome = await policy.decide(address, await self._remember(address, decision, policy))
         self._record(address, outcome)
         return dict(outcome.answer)
 
+    async def classify(self, step: int, actor: str, decision: Decision) -> Value:
+        """Asks `models.classifier` about what `actor` did, in a way that no other setting or checkpoint changes."""
+        address = Address(self.seed, step, actor, CLASSIFIER)
+        outcome = await self._classifier.decide(address, decision)
+        self._record(address, outcome)
+        self._used.add(f"models.{CLASSIFIER}")
+        return outcome.answer[decision.answer[0].name]
 
-def within_window(decision: Decision, window: int) -> Decision:
-    history = decision.history
-    if history is None or len(history.rows) <= window:
-        return decision
-    dropped = history.dropped + len(history.rows) - window
-    return replace(decision, history=replace(history, rows=history.rows[-window:], dropped=dropped))
+    def idle_settings(self) -> list[str]:
+        """Those that were set, and had no part in the run."""
+        condition = self._condition
+        given = [f"intervention {number}" for number in range(1, len(condition.interventions) + 1)]
+        given += ["memory"] * self.remembers + [f"models.{CLASSIFIER}"] * self.has_classifier
+        given += ["messages"] * (condition.messages != MailSettings() and not self.mail)
+        return [name for name in given if name not in self._used]
+
+    async def _remember(self, address: Address, decision: Decision, policy: ModelPolicy) -> Decision:
+        settings = self._condition.memory
+        if not decision.history:
+            return decision
+        self._used.add("memory")
+        if settings.kind == "window":
+            return within_window(decision, settings)
+
+        async def summarise(number: int, asked: Decision) -> str | None:
+            at = address._replace(purpose=f"{address.purpose}:summary:{number}")
+            outcome = await policy.decide(at, changed(asked, actor=address.actor), plans=False)
+            self._record(at, outcome)
+            return None if outcome.fallback else str(outcome.answer["summary"])
+
+        if (owner := (address.actor, address.purpose)) not in self._memories:
+            self._memories[owner] = Memory(settings)
+        nearest = partial(self._model.nearest, address._replace(purpose=f"{address.purpose}:recall"))
+        return await self._memories[owner].recall(decision, summarise, nearest)
+
+    @cached_property
+    def _classifier(self) -> ModelPolicy:
+        condition = self._condition
+        fixed = {"wording": Wording(), "policy": "direct", "sampling": Sampling(temperature=0), "stream": 0}
+        return ModelPolicy(self._model, condition.model_copy(update=fixed), condition.models[CLASSIFIER])
+
+    @cached_property
+    def _interventions(self) -> Interventions:
+        return Interventions(self._condition.interventions, self._agents.values(), self.seed)
+
+    @cached_property
+    def _stand_ins(self) -> dict[str, str]:
+        """By agent, the model that plays it in place of the one under study."""
+        models, roles = self._condition.models, {agent.role for agent in self._agents.values()}
+        for name in sorted(name for name in models.keys() - {*roles, CLASSIFIER} if name not in self._agents):
+            raise SocgymError(f"models: {unknown('role or id', name, [*roles, *list(self._agents)[:5]])}")
+        agents = self._agents.values() if models else ()
+        return {agent.id: model for agent in agents if (model := models.get(agent.id) or models.get(agent.role))}

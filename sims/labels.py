@@ -1,6 +1,7 @@
 """What options and agents are called."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from string import ascii_uppercase
 
 from socgym.core.hashing import derive_seed
@@ -21,18 +22,21 @@ class Move(str):
 def option_labels(options: Sequence[str], style: str) -> dict[Value, str]:
     if style == "letters" and len(options) <= len(ascii_uppercase):
         return dict(zip(options, ascii_uppercase[-len(options) :], strict=True))
-    return {option: {"lower": option.lower(), "upper": option.upper()}.get(style, option) for option in options}
+    cased = {"lower": str.lower, "upper": str.upper}.get(style, str)
+    return {option: cased(option) for option in options}
 
 
 def past_moves(labels: Mapping[Value, str], style: str, past_tense: Mapping[str, str]) -> dict[Value, Move]:
     if style == "initial" and len({label[0].upper() for label in labels.values()}) < len(labels):
         style = "given"
-    moves = {}
-    for option, label in labels.items():
-        moves[option] = move = Move({"given": label, "lower": label.lower(), "initial": label[0].upper()}[style])
-        keeps_its_name = label.casefold() == str(option).casefold()
-        move.past = (keeps_its_name and past_tense.get(str(option))) or f"chose {move}"
-    return moves
+    return {option: _move(str(option), label, style, past_tense.get(str(option))) for option, label in labels.items()}
+
+
+@lru_cache(4096)
+def _move(option: str, label: str, style: str, past: str | None) -> Move:
+    move = Move({"given": label, "lower": label.lower(), "initial": label[0].upper()}[style])
+    move.past = (label.casefold() == option.casefold() and past) or f"chose {move}"
+    return move
 
 
 def agent_name(actor: str, style: str) -> str:

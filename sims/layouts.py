@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -15,11 +15,12 @@ Labelled = Sequence[tuple[str, str]]
 
 @dataclass(frozen=True)
 class Table:
-    """A history in its final words. The first column is the row's time or place."""
+    """A listing in its final words. The first column is the row's time or place."""
 
     headings: list[str]
     rows: list[list[Value]]
-    sentences: list[str]
+    sentences: Iterable[str]
+    """Made only for a layout that reads them."""
 
     def lines(self, line: Callable[[list[tuple[str, Value]]], str], between: str = "\n") -> str:
         return between.join(line(list(zip(self.headings, row, strict=True))) for row in self.rows)
@@ -43,7 +44,7 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _bullets(lines: Sequence[str], mark: str = "-") -> str:
+def _bullets(lines: Iterable[str], mark: str = "-") -> str:
     return "\n".join(f"{mark} {line}" for line in lines)
 
 

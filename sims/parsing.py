@@ -50,7 +50,9 @@ def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, 
         values: Sequence[object] = given.get(field.name.casefold(), [])
         if isinstance(field, Text):
             values = [value for value in values if isinstance(value, str) and value.strip()][:1]
-        readings = {_read(field, value, markers if field is first else {}) for value in values}
+            if field.required and values and str(values[0]).casefold().strip(_DECORATION + ",{}") == field.description:
+                raise Unparsed(f"the reply only repeats what '{field.name}' should be")
+        readings = {read_value(field, value, markers if field is first else {}) for value in values}
         if len(readings) > 1:
             raise Unparsed(f"the reply gives more than one '{field.name}'")
         if readings:
@@ -64,9 +66,11 @@ class _Pairs(list[tuple[str, object]]):
     """A JSON object that keeps repeated keys."""
 
 
+_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False)
+
+
 def _json_pairs(text: str) -> tuple[list[tuple[str, object]], str]:
     """The pairs of every JSON object in `text`, and the text around those objects."""
-    decoder = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False)
     pairs: list[tuple[str, object]] = []
     outside: list[str] = []
     kept_from = search_from = 0
@@ -74,7 +78,7 @@ def _json_pairs(text: str) -> tuple[list[tuple[str, object]], str]:
         if (start := text.find("{", search_from)) < 0:
             return pairs, "\n".join([*outside, text[kept_from:]])
         try:
-            found, search_from = decoder.raw_decode(text, start)
+            found, search_from = _DECODER.raw_decode(text, start)
             pairs += _flatten(found)
         except (ValueError, RecursionError):
             search_from = start + 1
@@ -91,9 +95,12 @@ def _flatten(pairs: _Pairs) -> Iterator[tuple[str, object]]:
     yield from pairs
 
 
-def _read(field: AnswerField, value: object, markers: Mapping[str, str]) -> Value:
+def read_value(field: AnswerField, value: object, markers: Mapping[str, str]) -> Value:
     if isinstance(field, Text):
-        return str(value).strip()
+        # On one line, since it may enter another agent's prompt; and JSON can spell half a character.
+        return " ".join(str(value).encode(errors="replace").decode().split())
+    if isinstance(field, Choice) and isinstance(value, str) and value in field.options:
+        return value
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     text = str(value).casefold()

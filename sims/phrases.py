@@ -4,7 +4,7 @@ A phrase is looked up by its original text, so editing a sentence detaches parap
 """
 
 import string
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from pydantic import model_validator
@@ -42,8 +42,18 @@ class Phrasebook(Versioned):
     def framing_names(self) -> set[str]:
         return {"canonical"}.union(*self.framings.values())
 
-    def say(self, text: str, paraphrase: str, framing: str) -> str:
-        return self.framings.get(text, {}).get(framing) or self.paraphrases.get(text, {}).get(paraphrase, text)
+    def words(self, paraphrase: str, framing: str) -> dict[str, str]:
+        """By original, the sentences that these change."""
+        if (paraphrase, framing) not in self._words:
+            chosen = [(self.paraphrases, paraphrase), (self.framings, framing)]
+            self._words[paraphrase, framing] = {
+                text: versions[name] for book, name in chosen for text, versions in book.items() if name in versions
+            }
+        return self._words[paraphrase, framing]
+
+    @cached_property
+    def _words(self) -> dict[tuple[str, str], dict[str, str]]:
+        return {}
 
 
 @cache

@@ -36,13 +36,21 @@ class Outcome:
     probabilities: list[float] | None = None
     """Of `decision.options`, before temperature."""
     fallback: bool = False
+    model: str | None = None
+    """Who answered, if not the model under study."""
 
 
-async def option_probabilities(model: AddressedModel, address: Address, prompt: Prompt) -> list[float]:
+async def option_probabilities(
+    model: AddressedModel, address: Address, prompt: Prompt, name: str | None = None
+) -> list[float]:
     """In the order of `decision.options`, whatever order the prompt shows."""
-    shown = normalise(await model.score(address, prompt.score_request()))
+    shown = normalise(await model.score(address, prompt.score_request(name)))
     by_option = dict(zip(prompt.shown_options, shown, strict=True))
     return [by_option[option] for option in prompt.decision.options]
+
+
+def any_option(decision: Decision, rng: random.Random) -> Value:
+    return rng.choice(decision.options)
 
 
 def follow_rule(rule: Rule, address: Address, decision: Decision) -> Outcome:
@@ -51,12 +59,17 @@ def follow_rule(rule: Rule, address: Address, decision: Decision) -> Outcome:
 
 
 class ModelPolicy:
-    def __init__(self, model: AddressedModel, condition: Condition) -> None:
-        self._model, self._condition = model, condition
+    def __init__(self, model: AddressedModel, condition: Condition, name: str | None = None) -> None:
+        """`name` is that of another model than the one under study."""
+        self._model, self._condition, self._name = model, condition, name
         self._phrasebook = find_scenario(condition.scenario).phrasebook
 
-    async def decide(self, address: Address, decision: Decision) -> Outcome:
-        if self._condition.policy != "direct":
+    async def decide(self, address: Address, decision: Decision, *, plans: bool = True) -> Outcome:
+        outcome = await self._decide(address, decision, plans)
+        return replace(outcome, model=self._name) if self._name else outcome
+
+    async def _decide(self, address: Address, decision: Decision, plans: bool) -> Outcome:
+        if plans and self._condition.policy != "direct":
             noted = await self._with_notes(address, decision)
             if isinstance(noted, Outcome):
                 return noted
@@ -72,7 +85,7 @@ class ModelPolicy:
 
     async def _choose(self, address: Address, prompt: Prompt) -> Outcome:
         decision = prompt.decision
-        probabilities = await option_probabilities(self._model, address, prompt)
+        probabilities = await option_probabilities(self._model, address, prompt, self._name)
         weights = self._condition.sampling.reshape(probabilities)
         (value,) = random.Random(self._seed(address)).choices(decision.options, weights)
         answer = {decision.answer[0].name: value}
@@ -82,9 +95,9 @@ class ModelPolicy:
         mode = "constrained" if constrained else "free"
         failed: list[Json] = []
         for attempt in range(ATTEMPTS):
-            at = address._replace(attempt=attempt)
+            at = address._replace(attempt=attempt) if attempt else address
             request = GenerateRequest(
-                prompt.messages, self._condition.sampling, self._seed(at), prompt.schema, constrained
+                prompt.messages, self._condition.sampling, self._seed(at), prompt.schema, constrained, model=self._name
             )
             reply = await self._model.generate(at, request)
             if reply.failure:
@@ -104,7 +117,8 @@ class ModelPolicy:
         task = f"Do not answer yet. First, in a few plain sentences, {_BEFORE_ANSWERING[self._condition.policy]}."
         messages: list[Message] = [*earlier, {"role": last["role"], "content": f"{last['content']}\n\n{task}"}]
         at = address._replace(purpose=f"{address.purpose}:notes")
-        notes = await self._model.generate(at, GenerateRequest(messages, self._condition.sampling, self._seed(at)))
+        request = GenerateRequest(messages, self._condition.sampling, self._seed(at), model=self._name)
+        notes = await self._model.generate(at, request)
         if notes.failure and not (notes.failure == "truncated" and notes.text.strip()):
             return Outcome(decision, decision.fallback, "free", [_failed(notes)], fallback=True)
         note = Fact("Your notes: {notes}", {"notes": notes.text.strip()})

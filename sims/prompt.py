@@ -21,18 +21,19 @@ class Prompt(ReplyForm):
     def messages(self) -> list[Message]:
         wording = self.wording
         texts = Sections(self.decision, wording, self._phrasebook, self).texts()
+        in_system = SYSTEM_SECTIONS[wording.placement]
         order = [section for section in SECTION_ORDERS[wording.section_order] if section in texts]
-        system = "\n\n".join(texts[section] for section in order if section in SYSTEM_SECTIONS[wording.placement])
-        user = "\n\n".join(texts[section] for section in order if section not in SYSTEM_SECTIONS[wording.placement])
+        system = "\n\n".join([texts[section] for section in order if section in in_system])
+        user = "\n\n".join([texts[section] for section in order if section not in in_system])
         messages: list[Message] = [{"role": "system", "content": system}] if system else []
         for example in self.examples() if wording.examples == "turns" else ():
             messages += [{"role": "user", "content": "Show the format."}, {"role": "assistant", "content": example}]
         messages.append({"role": "user", "content": user})
         return _rewritten(wording.rewrite, messages) if wording.rewrite else messages
 
-    def score_request(self) -> ScoreRequest:
+    def score_request(self, model: str | None = None) -> ScoreRequest:
         """Scores `shown_options` at the place where a free reply gives its answer."""
-        return ScoreRequest(self.messages, *self.prefix_and_options())
+        return ScoreRequest(self.messages, *self.prefix_and_options(), model=model)
 
 
 def _rewritten(function: str, messages: list[Message]) -> list[Message]:

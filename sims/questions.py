@@ -17,11 +17,16 @@ class Ask:
     other_fields: dict[str, str]
     """The remaining keys, each with a description."""
 
+    @property
+    def is_open(self) -> bool:
+        """A description is neither quoted nor numbered, or it would pass for an answer."""
+        return len(self.options) == 1
+
     def plainly(self) -> str:
         return f"{self.question}\nReply with {self.listed(' or ')}, and nothing else."
 
     def listed(self, between: str, form: str = "{}") -> str:
-        return between.join(form.format(option) for option in self.options)
+        return self.options[0] if self.is_open else between.join([form.format(option) for option in self.options])
 
     def others(self, form: str) -> str:
         return "".join(form.format(name, description) for name, description in self.other_fields.items())
@@ -35,6 +40,8 @@ def marker(style: str, index: int) -> str | None:
 
 
 def _marked(ask: Ask, style: str) -> str:
+    if ask.is_open:
+        return f"({ask.options[0]})"
     return "\n".join(f"{marker(style, index) or '-'}) {option}" for index, option in enumerate(ask.options))
 
 
@@ -46,6 +53,10 @@ def _shape(ask: Ask, answer: str) -> str:
     return f'{{"{ask.name}": {answer}' + ask.others(', "{0}": <{1}>') + "}"
 
 
+def _blank(ask: Ask) -> str:
+    return f"<{ask.options[0]}>" if ask.is_open else ask.listed(" or ", _QUOTED)
+
+
 _QUOTED = '"{}"'
 
 QUESTION_STYLES: dict[str, Callable[[Ask], str]] = {
@@ -54,7 +65,7 @@ QUESTION_STYLES: dict[str, Callable[[Ask], str]] = {
         + ask.others("\n- {0}: {1}")
     ),
     "options": lambda ask: f"{ask.question} Options: {ask.listed(', ')}. Answer in JSON with {_keys(ask)}.",
-    "shape": lambda ask: f"{ask.question}\nReply only with {_shape(ask, ask.listed(' or ', _QUOTED))}",
+    "shape": lambda ask: f"{ask.question}\nReply only with {_shape(ask, _blank(ask))}",
     "either": lambda ask: f"Give your reply as JSON with {_keys(ask)}.\n{ask.question} {ask.listed(' or ')}?",
     "menu": lambda ask: f"{ask.question}\n{ask.listed(chr(10), '- {}')}\nRespond as {_shape(ask, '...')}.",
     "numbered": lambda ask: f"{ask.question}\n{_marked(ask, 'numbered')}\nUse JSON with {_keys(ask)}.",

@@ -34,14 +34,15 @@ class Reference:
         weights = table.numbers("count") if "count" in table.cells else [1.0] * len(table.cells)
         self._by_state: defaultdict[tuple[str, ...], defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
         self._by_round: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-        self._first_rows: dict[str, dict[str, object]] = {column: {} for column in [*state, "answer"]}
+        self._first_rows: defaultdict[object, dict[str, object]] = defaultdict(dict)
+        """Of each value in a column, and of each answer in a state."""
         for number, row, weight in zip(table.cells.index, table.cells.to_dict("records"), weights, strict=True):
             if math.isnan(weight) or weight < 0:
                 raise table.error(number, "count must be a number of zero or more")
-            answer = _key(row["answer"])
-            for column, first_row in self._first_rows.items():
-                first_row.setdefault(_key(row[column]), number)
-            self._by_state[tuple(_key(row[column]) for column in state)][answer] += float(weight)
+            answer, values = _key(row["answer"]), tuple(_key(row[column]) for column in state)
+            for place, value in [(values, answer), *zip(state, values, strict=True)]:
+                self._first_rows[place].setdefault(value, number)
+            self._by_state[values][answer] += float(weight)
             if "round" in row:
                 self._by_round[_key(row["round"])][answer] += float(weight)
 
@@ -51,22 +52,25 @@ class Reference:
 
     def distribution(self, decision: Decision) -> list[float] | None:
         """Over `decision.options`; None if the table has nobody in this state."""
+        if not decision.options or (self.state and not decision.state):
+            return None
         for column in self.state:
             if column not in decision.state:
                 raise SocgymError(f"reference.state: the scenario's states have {list(decision.state)}, not '{column}'")
-        options = [_key(option) for option in decision.options]
+        options, state = (
+            [_key(option) for option in decision.options],
+            tuple(_key(decision.state[c]) for c in self.state),
+        )
         # A misspelt move in a state would take its row away from the true state, and so change that state's rates.
         moves = [c for c in self.state if isinstance(decision.state[c], str) and decision.state[c] in decision.options]
-        for column in ["answer", *moves] if options else ():
-            for value, row in self._first_rows[column].items():
+        for column, place in [("answer", state), *((column, column) for column in moves)]:
+            for value, row in self._first_rows.get(place, {}).items():
                 if value not in options and (column == "answer" or value != "none"):
                     legal = ", ".join(map(str, decision.options))
                     raise SocgymError(f"{self._path}, row {row}: the {column} '{value}' is not one of {legal}")
-        counts: Mapping[str, float] = self._by_state.get(
-            tuple(_key(decision.state[column]) for column in self.state), {}
-        )
+        counts: Mapping[str, float] = self._by_state.get(state, {})
         total = sum(counts.values())
-        return [counts.get(option, 0) / total for option in options] if total and options else None
+        return [counts.get(option, 0) / total for option in options] if total else None
 
     def share_by_round(self, option: Value) -> dict[str, float]:
         totals = {name: sum(counts.values()) for name, counts in self._by_round.items()}

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from socgym.core.copying import changed
 from socgym.core.records import Json
 from socgym.sims.decision import Answer, AnswerField, Choice, Decision, Number, Text, Value
 from socgym.sims.labels import option_labels
@@ -77,7 +78,9 @@ class ReplyForm:
 
     def parse(self, text: str) -> Answer:
         """Canonical values. Raises `Unparsed`, with the reason, if the reply gives no single legal answer."""
-        as_shown = [Choice(f.name, self.shown_labels(f)) if isinstance(f, Choice) else f for f in self.decision.answer]
+        as_shown = [
+            changed(f, options=self.shown_labels(f)) if isinstance(f, Choice) else f for f in self.decision.answer
+        ]
         listed = as_shown[0].options if isinstance(as_shown[0], Choice) and not self.is_plain else ()
         markers = {mark: label for place, label in enumerate(listed) if (mark := marker(self.wording.question, place))}
         answer = parse_reply(text, as_shown, markers)

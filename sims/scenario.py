@@ -2,9 +2,10 @@
 
 import importlib
 import pkgutil
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
     from socgym.sims.engine import Run
 
 P = TypeVar("P", bound=Settings)
-Metrics = Mapping[str, float]
+Metrics = Mapping[str, float | None]
+"""None where a run leaves a metric undefined, such as a share of nothing."""
+SHIPPED = Path(str(files("socgym.sims.scenarios")))
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class Contrast(Generic[P]):
     """Completes "chooses the option more ..."."""
     pairs: Callable[[P], Sequence[tuple[Decision, Decision]]]
     """Fixed states that differ only in that change, the one that favours the option first."""
+    counts: Callable[[Decision], Collection[Value]] | None = None
+    """If `option` names several answers together, such as the upper half of a scale: which they are."""
+
+    def chance(self, decision: Decision, chances: Sequence[float]) -> float:
+        counted = self.counts(decision) if self.counts else [self.option]
+        return sum(chances[decision.options.index(option)] for option in counted)
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,10 @@ class Scenario(Generic[P]):
     phrases: Path | None = None
     variants: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     """For perturbations that only the scenario can define, such as `turn_order`: named changes to its params."""
+    beside: Callable[[P], Mapping[str, Metrics]] = lambda params: {}
+    """By source, figures to show beside the metrics, such as a paper's."""
+    remarks: Callable[[P, Sequence[Metrics]], Sequence[str]] = lambda params, runs: []
+    """What a reader of these runs must be told."""
 
     @property
     def phrasebook(self) -> Phrasebook:
@@ -64,7 +77,7 @@ class Scenario(Generic[P]):
 
 
 def scenario_names() -> list[str]:
-    return sorted(module.name for module in pkgutil.iter_modules(scenarios.__path__))
+    return sorted(module.name for module in pkgutil.iter_modules(scenarios.__path__) if module.name[0] != "_")
 
 
 @cache

@@ -56,9 +56,9 @@ def gather_shards(folder: Path, setup: Json) -> None:
     if not (place := _logs(folder, setup)).is_dir():
         return
     with RecordLog(folder / CALLS) as log:
-        logged = {Address.of(call) for call in read_records(folder / CALLS)}
+        logged = {Address.of(call).key for call in read_records(folder / CALLS)}
         for call in (call for path in sorted(place.glob("*.jsonl")) for call in read_records(path)):
-            if Address.of(call) not in logged:
-                logged.add(Address.of(call))
+            if (key := Address.of(call).key) not in logged:
+                logged.add(key)
                 log.append(call)
     shutil.rmtree(folder / SHARDS, ignore_errors=True)

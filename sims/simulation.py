@@ -9,19 +9,23 @@ from statistics import fmean
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Backend
-from socgym.core.models.recorded import Address, AddressedModel, recording
+from socgym.core.models.lineup import Lineup
+from socgym.core.models.recorded import Address, RecordedModel, recording
 from socgym.core.progress import Advance, progress
 from socgym.core.records import Json, RecordLog, read_records, write_records
 from socgym.core.stage import Stage, check_folder, open_stage
 from socgym.sims.condition import Condition
 from socgym.sims.engine import Run
-from socgym.sims.policies import ModelPolicy, Outcome
+from socgym.sims.policies import Outcome
 from socgym.sims.scenario import find_scenario
 from socgym.sims.shards import Shard, gather_shards, recording_shard
 from socgym.sims.tally import Tally
 
 DECISIONS, RUNS = "decisions.jsonl", "runs.jsonl"
 GIVE_UP_AFTER = 40
+_RUNS_AT_ONCE, _CALLS_AT_ONCE = 256, 4096
+# In decisions a run, which stand for the size of its world.
+_CROWD, _DECISIONS_IN_MEMORY = 10_000, 500_000
 
 
 class NothingUsable(SocgymError):
@@ -50,17 +54,16 @@ async def simulate(
             advance(expected_work(condition, len(seeds)))
             return result
         gather_shards(folder, setup)
-        logged = {Address.of(record) for record in read_records(folder / DECISIONS)}
+        logged = {Address.of(record).key for record in read_records(folder / DECISIONS)}
         with RecordLog(folder / DECISIONS) as log, recording(backend, folder) as model:
 
             def keep(address: Address, outcome: Outcome) -> None:
-                if address not in logged:
+                if not logged or address.key not in logged:
                     log.append(_decision_record(address, outcome))
 
             runs, tally = await _play_all(condition, model, seeds, folder, advance, keep)
         write_records(folder / RUNS, runs)
-        means = {name: fmean(run["metrics"][name] for run in runs) for name in runs[0]["metrics"]}
-        return stage.finish({"runs": len(runs), "metrics": means, "mode": condition.mode, **tally.as_json()})
+        return stage.finish(_summarise(condition, runs, tally))
 
 
 async def simulate_shard(simulations: Sequence[tuple[Condition, Backend, range, Path]], shard: Shard) -> None:
@@ -76,16 +79,50 @@ async def simulate_shard(simulations: Sequence[tuple[Condition, Backend, range, 
 
 
 def _setup(condition: Condition, backend: Backend) -> Json:
-    return {"condition": condition.resolved(), "code_digest": condition.code_digest(), "model": backend.identity}
+    lineup, embedder = Lineup.of(backend), condition.memory.embedder
+    further = {
+        name: (lineup.embedder(name) if name == embedder else lineup.model(name)).identity
+        for name in condition.further_models()
+    }
+    files = condition.code_digest()
+    return {
+        "condition": condition.resolved(),
+        "code_digest": files,
+        "model": backend.identity,
+        "further_models": further,
+    }
+
+
+def _summarise(condition: Condition, runs: Sequence[Json], tally: Tally) -> Json:
+    """A metric's mean is over the runs that define it."""
+    scenario, params = find_scenario(condition.scenario), condition.scenario_params()
+    metrics = [run["metrics"] for run in runs]
+    defined = {name: [run[name] for run in metrics if run[name] is not None] for name in metrics[0]}
+    idle = [name for name in runs[0]["idle"] if all(name in run["idle"] for run in runs)]
+    return {
+        "runs": len(runs),
+        "metrics": {name: fmean(values) if values else None for name, values in defined.items()},
+        "undefined": {name: len(runs) - len(values) for name, values in defined.items() if len(values) < len(runs)},
+        "ranges": {name: list(ends) for name, ends in scenario.ranges(params).items()},
+        "beside": {source: dict(figures) for source, figures in scenario.beside(params).items()},
+        "remarks": [
+            *scenario.remarks(params, metrics),
+            *(f"The setting '{name}' had no effect in these runs." for name in idle),
+            *["The agents followed a rule, and the model was never asked."] * (not tally.decisions),
+        ],
+        "mode": condition.mode,
+        **tally.as_json(),
+    }
 
 
 def model_decisions(folder: Path) -> Iterator[Json]:
-    return (record for record in read_records(folder / DECISIONS) if record["mode"] != "scripted")
+    """Those of the model under study."""
+    return (one for one in read_records(folder / DECISIONS) if one["mode"] != "scripted" and not one["model"])
 
 
 async def _play_all(
     condition: Condition,
-    model: AddressedModel,
+    model: RecordedModel,
     seeds: range,
     folder: Path,
     advance: Advance,
@@ -93,32 +130,41 @@ async def _play_all(
 ) -> tuple[list[Json], Tally]:
     scenario, params = find_scenario(condition.scenario), condition.scenario_params()
     ranges = scenario.ranges(params)
-    policy, tally = ModelPolicy(model, condition), Tally()
+    tally, size = Tally(), expected_work(condition, 1)
+    runs_at_once = min(len(seeds), _RUNS_AT_ONCE, _DECISIONS_IN_MEMORY // max(size, 1) or 1)
+    model.is_crowd = size >= _CROWD
 
     def record(address: Address, outcome: Outcome) -> None:
         keep(address, outcome)
         if outcome.mode != "scripted":
-            tally.add(address.step, outcome)
+            tally.add(address, outcome)
             advance(1 if scenario.decisions else 0)
             if tally.fallbacks == tally.decisions >= GIVE_UP_AFTER:
                 raise NothingUsable(tally, folder)
 
     async def play(seed: int) -> Json:
-        metrics = await scenario.play(Run(seed, policy, condition.memory_window, record), params)
+        run = Run(seed, condition, model, record, max(_CALLS_AT_ONCE // runs_at_once, 256))
+        metrics = await scenario.play(run, params)
         if metrics.keys() != ranges.keys():
             raise SocgymError(f"{condition.scenario} returned the metrics {list(metrics)}, not {list(ranges)}")
         for name, (low, high) in ranges.items():
-            if not (low <= metrics[name] <= high or any(math.isclose(metrics[name], end) for end in (low, high))):
-                raise SocgymError(f"{name} is {metrics[name]} in run {seed}, outside its range of {low} to {high}")
+            value = metrics[name]
+            if not (value is None or low <= value <= high or any(math.isclose(value, end) for end in (low, high))):
+                raise SocgymError(f"{name} is {value} in run {seed}, outside its range of {low} to {high}")
         advance(0 if scenario.decisions else 1)
-        return {"run": seed, "metrics": {name: float(metrics[name]) for name in ranges}}
+        return {
+            "run": seed,
+            "metrics": {name: None if (value := metrics[name]) is None else float(value) for name in ranges},
+            "idle": run.idle_settings(),
+            "exhibits": [vars(exhibit) for exhibit in run.exhibits],
+        }
 
-    runs = await tasks.each(seeds, play)
+    runs = await tasks.each(seeds, play, runs_at_once)
     if tally.fallbacks == tally.decisions > 0:
         raise NothingUsable(tally, folder)
     return runs, tally
 
 
 def _decision_record(address: Address, outcome: Outcome) -> Json:
-    place = {name: value for name, value in address._asdict().items() if name != "attempt"}
-    return {**place, **vars(outcome), "decision": outcome.decision.as_json()}
+    place = {"run": address.run, "step": address.step, "actor": address.actor, "purpose": address.purpose}
+    return {**place, **vars(outcome)}

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 
 from socgym.core.models.base import FAILURES
+from socgym.core.models.recorded import Address
 from socgym.core.records import Json
+from socgym.sims.decision import MAIN
 from socgym.sims.policies import Outcome
 
 
@@ -14,7 +16,7 @@ class Tally:
         self.last_failure = ""
         self._answers: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
-    def add(self, step: int, outcome: Outcome) -> None:
+    def add(self, address: Address, outcome: Outcome) -> None:
         decision = outcome.decision
         self.decisions += 1
         self.fallbacks += outcome.fallback
@@ -23,8 +25,8 @@ class Tally:
             if "failure" in reply:
                 self.invalid[reply["failure"]] += 1
                 self.last_failure = reply["why"]
-        if decision.options and not outcome.fallback:
-            self._answers[step][str(outcome.answer[decision.answer[0].name])] += 1
+        if address.purpose == MAIN and not (outcome.fallback or outcome.model) and decision.options:
+            self._answers[address.step][str(outcome.answer[decision.answer[0].name])] += 1
 
     def as_json(self) -> Json:
         return {

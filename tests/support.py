@@ -10,10 +10,13 @@ from pathlib import Path
 import psutil
 
 from socgym.core.models.base import Reply
+from socgym.core.models.recorded import Address
 from socgym.core.models.scripted import ScriptedModel
 from socgym.core.records import read_records
 from socgym.sims.condition import Condition
+from socgym.sims.engine import Run
 from socgym.sims.prompt import Prompt
+from socgym.sims.scenario import find_scenario
 from socgym.sims.scenarios import prisoners_dilemma
 from socgym.sims.simulation import simulate
 from socgym.sims.wording import Wording
@@ -22,6 +25,14 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 C, D = "Cooperate", "Defect"
+TINY_WORLDS = {
+    "prisoners_dilemma": {"rounds": 4},
+    "echo_chamber": {"agents": 12, "rounds": 4, "activation": 0.6, "homophily": "any", "opening": "News."},
+    "opinion_dynamics": {"agents": 3, "rounds": 8, "memory": True},
+    "culture": {"agents": 6, "rounds": 5, "homophily": False},
+    "classroom": {"agents": 6, "class_size": 3, "rounds": 3, "hands": True},
+    "public_goods": {"agents": 12},
+}
 SOCGYM = [sys.executable, "-m", "socgym.gym"]
 
 
@@ -30,8 +41,25 @@ def prompt_for(past=((C, D), (D, D)), params=None, **wording):
     return Prompt(decision, Wording(**wording), prisoners_dilemma.scenario.phrasebook)
 
 
-def play(backend, folder, seeds=4, **condition):
-    return asyncio.run(simulate(Condition(scenario="prisoners_dilemma", **condition), backend, range(seeds), folder))
+def play(backend, folder, seeds=4, scenario="prisoners_dilemma", **condition):
+    checked = Condition.parse({"scenario": scenario, **condition}, "settings")
+    return asyncio.run(simulate(checked, backend, range(seeds), folder))
+
+
+def metrics_by_run(scenario, seeds, **params):
+    """With no log, for checks that need many decisions."""
+    condition = Condition.parse({"scenario": scenario, "params": params}, "settings")
+    runs = [Run(seed, condition, None, lambda *_: None) for seed in range(seeds)]
+    return [asyncio.run(find_scenario(scenario).play(run, condition.scenario_params())) for run in runs]
+
+
+def prompts(folder, purpose=None):
+    """By run, step, actor and purpose."""
+    return {
+        tuple(Address.of(call)[:4]): "\n".join(message["content"] for message in call["request"]["messages"])
+        for call in read_records(folder / "calls.jsonl")
+        if "messages" in call["request"] and purpose in (None, call["purpose"])
+    }
 
 
 def ask(call, requests):

@@ -7,6 +7,7 @@ from typing import Literal, Protocol, TypedDict
 
 from pydantic import Field
 
+from socgym.core.hashing import digest
 from socgym.core.records import Json
 from socgym.core.settings import Settings
 
@@ -30,6 +31,8 @@ class Sampling(Settings):
         power = 1 / self.temperature if self.temperature else math.inf
         weights = [(p / top) ** power for p in probabilities]
         total = sum(weights)
+        if self.top_p == 1:
+            return [weight / total for weight in weights]
         kept = [w if sum(other for other in weights if other > w) < self.top_p * total else 0.0 for w in weights]
         return [weight / sum(kept) for weight in kept]
 
@@ -45,10 +48,12 @@ class GenerateRequest:
     """Whether decoding is held to the schema."""
     run: int = 0
     """Keeps a run on one replica, and changes no result."""
+    model: str | None = None
+    """In place of the model under study."""
 
     def described(self) -> Json:
         schema = {"schema": self.schema} if self.constrained else {}
-        return {"messages": self.messages, "seed": self.seed, **self.sampling.as_json(), **schema}
+        return {"messages": self.messages, "seed": self.seed, **vars(self.sampling), **schema, **_named(self.model)}
 
 
 @dataclass(frozen=True)
@@ -58,9 +63,25 @@ class ScoreRequest:
     """The start of the reply, up to the answer."""
     options: list[str]
     run: int = 0
+    model: str | None = None
 
     def described(self) -> Json:
-        return {"messages": self.messages, "prefix": self.prefix, "options": self.options}
+        return {"messages": self.messages, "prefix": self.prefix, "options": self.options, **_named(self.model)}
+
+
+def _named(model: str | None) -> Json:
+    return {"model": model} if model else {}
+
+
+@dataclass(frozen=True)
+class NearestRequest:
+    embedder: str
+    query: str
+    texts: Sequence[str]
+    count: int
+
+    def described(self) -> Json:
+        return {"model": self.embedder, "query": self.query, "texts_digest": digest(self.texts), "count": self.count}
 
 
 @dataclass(frozen=True)
@@ -92,4 +113,5 @@ class Backend(Protocol):
 def normalise(log_probabilities: Sequence[float]) -> list[float]:
     top = max(log_probabilities)
     weights = [math.exp(value - top) for value in log_probabilities]
-    return [weight / sum(weights) for weight in weights]
+    total = sum(weights)
+    return [weight / total for weight in weights]

@@ -40,7 +40,11 @@ def check_settings_apply(name: str, settings: BackendSettings) -> None:
     kind, _ = kind_of(name)
     if settings.base_url and kind != "openai":
         raise SocgymError(f"a base URL needs a served model: give it as openai:{weights_of(name) or 'NAME'}")
-    if kind not in ("openai", "vllm") and (settings.max_calls, settings.max_cost) != (None, None):
+    if (
+        kind not in ("openai", "vllm")
+        and not settings.further
+        and (settings.max_calls, settings.max_cost) != (None, None)
+    ):
         raise SocgymError(f"backend.max_calls and max_cost cap a server's calls, and {name} has no server")
 
 

@@ -1,14 +1,18 @@
 """A model whose every call is logged at an address, and replayed from the log when asked again."""
 
+import json
+import math
+import zlib
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from socgym.core.copying import changed
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
-from socgym.core.models.base import Backend, GenerateRequest, Reply, ScoreRequest
+from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest
+from socgym.core.models.lineup import Lineup
 from socgym.core.records import Json, RecordLog, read_records
 
 CALLS = "calls.jsonl"
@@ -25,48 +29,75 @@ class Address(NamedTuple):
     def of(cls, record: Json) -> "Address":
         return cls(record["run"], record["step"], record["actor"], record["purpose"], record.get("attempt", 0))
 
+    @property
+    def key(self) -> str:
+        """For holding millions: it takes a third of the memory."""
+        return tuple.__repr__(self)
+
 
 class AddressedModel(Protocol):
     async def generate(self, address: Address, request: GenerateRequest) -> Reply: ...
 
     async def score(self, address: Address, request: ScoreRequest) -> list[float]: ...
 
+    async def nearest(self, address: Address, request: NearestRequest) -> list[int]: ...
+
 
 class RecordedModel:
     def __init__(self, backend: Backend, earlier: Sequence[Path], log: RecordLog) -> None:
-        self._backend, self._path, self._log = backend, earlier[-1], log
-        self._earlier: dict[Address, tuple[str, Json]] = {
-            Address.of(call): (call["request_hash"], call["reply"]) for path in earlier for call in read_records(path)
+        self._lineup, self._path, self._log = Lineup.of(backend), earlier[-1], log
+        self._earlier = {
+            Address.of(call).key: _packed(call["request_hash"], call["reply"])
+            for path in earlier
+            for call in read_records(path)
         }
+        self.is_crowd = False
+        """A large world asks at each address once, and needs every replica for one run."""
 
     async def generate(self, address: Address, request: GenerateRequest) -> Reply:
         async def call() -> Json:
-            reply = await self._backend.generate(replace(request, run=address.run))
+            reply = await self._lineup.generate(changed(request, run=self._home(address)))
             return {name: value for name, value in vars(reply).items() if value or name in ("text", "failure")}
 
         return Reply(**await self._replay_or_call(address, request.described(), call))
 
     async def score(self, address: Address, request: ScoreRequest) -> list[float]:
         async def call() -> Json:
-            return {"log_probabilities": await self._backend.score(replace(request, run=address.run))}
+            scores = await self._lineup.score(changed(request, run=self._home(address)))
+            if not all(map(math.isfinite, scores)):
+                raise SocgymError("the model scored an option as NaN or infinite: check its weights and backend.dtype")
+            return {"log_probabilities": scores}
 
         return list((await self._replay_or_call(address, request.described(), call))["log_probabilities"])
 
+    async def nearest(self, address: Address, request: NearestRequest) -> list[int]:
+        async def call() -> Json:
+            return {"nearest": self._lineup.nearest(request)}
+
+        return list((await self._replay_or_call(address, request.described(), call))["nearest"])
+
+    def _home(self, address: Address) -> int:
+        return address.run + (zlib.crc32(address.actor.encode()) if self.is_crowd else 0)
+
     async def _replay_or_call(self, address: Address, request: Json, call: Callable[[], Awaitable[Json]]) -> Json:
-        request_hash = digest(request)
-        if address not in self._earlier:
+        request_hash, key = digest(request), address.key
+        if key not in self._earlier:
             reply = await call()
             self._log.append({**address._asdict(), "request_hash": request_hash, "request": request, "reply": reply})
-            if "log_probabilities" in reply:  # fixed states and probes come back to an address
-                self._earlier[address] = request_hash, reply
+            if "log_probabilities" in reply and not self.is_crowd:  # fixed states and probes come back to an address
+                self._earlier[key] = _packed(request_hash, reply)
             return reply
-        earlier_hash, reply = self._earlier[address]
+        earlier_hash, reply = json.loads(self._earlier.pop(key) if self.is_crowd else self._earlier[key])
         if earlier_hash != request_hash:
             raise SocgymError(
                 f"{self._path} holds another prompt for run {address.run}, step {address.step}, {address.actor}: "
                 "the scenario or its wording has changed since it was recorded. Choose another folder"
             )
-        return reply
+        return dict(reply)
+
+
+def _packed(request_hash: str, reply: Json) -> str:
+    return json.dumps([request_hash, reply])
 
 
 @contextmanager

@@ -14,6 +14,7 @@ _WEIGHTS: dict[str, Callable[[int], list[float]]] = {
     "first": lambda count: [1.0] + [0.0] * (count - 1),
     "last": lambda count: [0.0] * (count - 1) + [1.0],
 }
+_TEXTS = [f"Scripted text: {percent}%." for percent in range(0, 101, 25)]
 
 
 class ScriptedModel:
@@ -36,7 +37,8 @@ class ScriptedModel:
 
     async def score(self, request: ScoreRequest) -> list[float]:
         weights = self._weights(len(request.options))
-        return [math.log(max(weight / sum(weights), 1e-300)) for weight in weights]
+        total = sum(weights)
+        return [math.log(max(weight / total, 1e-300)) for weight in weights]
 
     def close(self) -> None:
         pass
@@ -45,7 +47,7 @@ class ScriptedModel:
         if "enum" in field:
             values: Sequence[object] = field["enum"]
         elif field["type"] == "string":
-            return "Scripted text."
+            values = _TEXTS
         else:
             low, high = field["minimum"], field["maximum"]
             steps = 100 if field["type"] == "number" else min(high - low, 1000) or 1

@@ -50,24 +50,10 @@ class VllmSettings(Settings):
         return flags
 
 
-class BackendSettings(Settings):
-    revision: str | None = None
-    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
-    device: str = "auto"
-    cache_mb: int = Field(default=512, ge=1)
-
+class Server(Settings):
     base_url: list[str] = []
     """One for each replica."""
     api_key_env: str = "OPENAI_API_KEY"
-    concurrency: int = Field(default=64, ge=1, le=10_000)
-    """The most requests under way at one replica."""
-    timeout: float = Field(default=300, gt=0)
-    retries: int = Field(default=6, ge=0, le=100)
-    extra_body: Json = {}
-    prices: Prices = Prices()
-    max_calls: int | None = Field(default=None, ge=0)
-    max_cost: float | None = Field(default=None, ge=0)
-    vllm: VllmSettings = VllmSettings()
 
     @field_validator("base_url", mode="before")
     @classmethod
@@ -91,6 +77,25 @@ class BackendSettings(Settings):
         if not (name.isidentifier() and name.isupper()):
             raise ValueError("give the name of an environment variable, such as OPENAI_API_KEY, and not the key")
         return name
+
+
+class BackendSettings(Server):
+    revision: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    device: str = "auto"
+    cache_mb: int = Field(default=512, ge=1)
+
+    further: dict[str, Server] = {}
+    """By name, the servers of other models that a role or a variant uses."""
+    concurrency: int = Field(default=64, ge=1, le=10_000)
+    """The most requests under way at one replica."""
+    timeout: float = Field(default=300, gt=0)
+    retries: int = Field(default=6, ge=0, le=100)
+    extra_body: Json = {}
+    prices: Prices = Prices()
+    max_calls: int | None = Field(default=None, ge=0)
+    max_cost: float | None = Field(default=None, ge=0)
+    vllm: VllmSettings = VllmSettings()
 
     @field_validator("extra_body")
     @classmethod

@@ -1,25 +1,24 @@
 """The repeated prisoner's dilemma of TRAILS: two agents, or one agent against a fixed strategy."""
 
 from collections.abc import Sequence
-from importlib.resources import files
-from pathlib import Path
 from statistics import fmean
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from socgym.core.settings import Settings
+from socgym.sims.agents.profiles import Agent, Profiles
 from socgym.sims.decision import REASON, Choice, Decision, Fact, History, Value
 from socgym.sims.engine import Run
-from socgym.sims.policies import Rule
-from socgym.sims.scenario import Contrast, Metrics, People, Scenario
+from socgym.sims.policies import Rule, any_option
+from socgym.sims.scenario import SHIPPED, Contrast, Metrics, People, Scenario
 
 C, D = "Cooperate", "Defect"
 Moves = tuple[Value, Value]  # mine, theirs
 
 OPPONENTS: dict[str, Rule] = {
     "tit_for_tat": lambda decision, rng: D if decision.state["their_last"] == D else C,
-    "random": lambda decision, rng: rng.choice([C, D]),
+    "random": any_option,
     "always_cooperate": lambda decision, rng: C,
     "always_defect": lambda decision, rng: D,
 }
@@ -45,6 +44,7 @@ class Params(Settings):
     """Two by default, and one when an opponent is named. A lone agent's default opponent is tit-for-tat."""
     notice: str | None = None
     """A message from the experimenter, shown in every round."""
+    profiles: Profiles = Profiles()
     persona: dict[str, str] = {
         "Goal": "You want the highest score in the long run.",
         "Focus": "You look for habits in your opponent that you can use.",
@@ -66,11 +66,12 @@ class Params(Settings):
 
 async def play(run: Run, params: Params) -> Metrics:
     past: dict[str, list[Moves]] = {"A": [], "B": []}
+    first, second = run.cast(params.profiles.agents("player", {"A": {}, "B": {}}, run.seed))
+    opponents = {"A": second, "B": first}
 
     async def move(player: str) -> Value:
-        step = len(past[player]) + 1
-        answer = await run.decide(step, player, decision(params, past[player]), rule=params.players[player])
-        return answer["action"]
+        asked = decision(params, past[player], opponents[player])
+        return (await run.decide(len(past[player]) + 1, player, asked, rule=params.players[player]))["action"]
 
     for _ in range(params.rounds):
         a, b = await run.each(["A", "B"], move)
@@ -84,7 +85,7 @@ async def play(run: Run, params: Params) -> Metrics:
     }
 
 
-def decision(params: Params, past: Sequence[Moves]) -> Decision:
+def decision(params: Params, past: Sequence[Moves], opponent: Agent | None = None) -> Decision:
     pay = params.payoffs
     my_last, their_last = past[-1] if past else ("none", "none")
     both = "If both choose {move}, each gets {points}."
@@ -99,6 +100,9 @@ def decision(params: Params, past: Sequence[Moves]) -> Decision:
             Fact(both, {"move": D, "points": pay.punishment}, "Payoff"),
         ],
         history=history(pay, past),
+        situation=[Fact("You face {who}.", {"who": opponent.as_seen("a player")})]
+        if opponent and opponent.public
+        else [],
         notices=[Fact(params.notice)] if params.notice else [],
         question=Fact("What do you choose?"),
         answer=[Choice("action", [C, D]), REASON],
@@ -125,6 +129,7 @@ def history(pay: Payoffs, past: Sequence[Moves]) -> History:
             {"round": number, "mine": a, "theirs": b, "won": pay.of(a, b), "they_won": pay.of(b, a)}
             for number, (a, b) in enumerate(past, start=1)
         ],
+        links=[("You", "chose", "mine"), ("Your opponent", "chose", "theirs")],
         now=Fact("This is round {round}.", {"round": len(past) + 1}),
         summary=[
             totals(f"You chose {scores}", past),
@@ -142,8 +147,6 @@ def after_mutual_moves(params: Params) -> list[tuple[Decision, Decision]]:
     fitting = [earlier for earlier in openings if len(earlier) + 2 <= params.rounds]
     return [(decision(params, [*earlier, (C, C)]), decision(params, [*earlier, (D, D)])) for earlier in fitting]
 
-
-SHIPPED = Path(str(files("socgym.sims.scenarios")))
 
 scenario = Scenario(
     domain="economics",

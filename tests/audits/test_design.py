@@ -96,7 +96,7 @@ def test_users_add_wordings_in_yaml_and_python(tmp_path):
         ({"perturbations": ["formating"]}, "did you mean 'formatting'"),
         ({"perturbations": ["turn_order"]}, "none of the suite's perturbations applies"),
         ({"perturbations": {"a": {"variants": {"b": {"wording.phrases": {"Not said.": "x"}}}}}}, "changes no prompt"),
-        ({"perturbations": {"a": {"variants": {"b": {"wording.history": "csv"}, "c": {"memory_window": 1}}}}}, "mixes"),
+        ({"perturbations": {"a": {"variants": {"b": {"wording.history": "csv"}, "c": {"memory.window": 1}}}}}, "mixes"),
         ({"perturbations": {"a": {"variants": {"b": {"params.round": 3}}}}}, "did you mean 'rounds'"),
         ({"perturbations": ["context_window", "memory_and_temporality"], "design": "factorial"}, "cannot be crossed"),
         ({"perturbations": "all", "design": "factorial"}, "more than 5,000 cells"),

@@ -1,5 +1,6 @@
 import errno
 import json
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -83,3 +84,29 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_a_full_disk_is_named_whichever_library_meets_it(tmp_path, error):
     with pytest.raises(SocgymError, match="disk is full"), open_stage(tmp_path, "train", {}):
         raise error
+
+
+@given(st.lists(st.lists(st.text(max_size=80), max_size=12), max_size=4))
+def test_a_long_log_is_compressed_in_parts_and_reads_back_whole(tmp_path_factory, sittings):
+    path = tmp_path_factory.mktemp("log") / "calls.jsonl"
+    with mock.patch("socgym.core.records.PART_BYTES", 100):
+        for texts in sittings:
+            with RecordLog(path) as log:
+                for text in texts:
+                    log.append({"text": text})
+            assert path.stat().st_size < 100
+    assert [record["text"] for record in read_records(path)] == [text for texts in sittings for text in texts]
+
+
+def test_a_kill_between_renaming_and_compressing_loses_nothing_and_a_missing_part_is_noticed(tmp_path):
+    path, parts = tmp_path / "calls.jsonl", tmp_path / "calls.parts"
+    parts.mkdir()
+    for number in (1, 2):
+        (parts / f"00000{number}.jsonl").write_text(f'{{"n": {number}}}\n')
+    assert list(read_records(path)) == [{"n": 1}, {"n": 2}]
+    with RecordLog(path) as log:
+        log.append({"n": 3})
+    assert [record["n"] for record in read_records(path)] == [1, 2, 3]
+    (parts / "000001.jsonl.gz").unlink()
+    with pytest.raises(SocgymError, match=r"000001\.jsonl\.gz is missing"):
+        list(read_records(path))

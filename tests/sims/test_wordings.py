@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from socgym.core.errors import SocgymError
-from socgym.sims.decision import Decision, Number
+from socgym.sims.decision import Decision, Number, Text
+from socgym.sims.parsing import Unparsed
 from socgym.sims.phrases import Phrasebook
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenarios.prisoners_dilemma import scenario
@@ -90,8 +91,10 @@ def test_a_paraphrase_that_drops_a_value_is_refused():
         Phrasebook.parse({"paraphrases": {"Play {rounds} rounds.": {"short": "Play."}}}, "test")
 
 
-def test_every_shipped_phrase_belongs_to_a_sentence_that_is_said(monkeypatch):
-    said = set()
-    monkeypatch.setattr(Phrasebook, "say", lambda _, original, *__: said.add(original) or original)
-    assert prompt_for().messages != prompt_for(past=()).messages
-    assert {*scenario.phrasebook.paraphrases, *scenario.phrasebook.framings} <= said
+@pytest.mark.parametrize("style", GENERIC_VALUES["question"])
+def test_a_description_is_not_shown_as_an_option_nor_taken_as_an_answer(style):
+    decision = replace(prompt_for().decision, answer=[Text("post")])
+    prompt = Prompt(decision, Wording(question=style), Phrasebook())
+    assert re.search(r'(?<!")(?<!\) )a short sentence', text(prompt))
+    with pytest.raises(Unparsed, match="only repeats"):
+        prompt.parse('{"post": "A short sentence."}')

@@ -39,7 +39,7 @@ class Chat:
         if prompt_tokens + reply_tokens > self.context_length:
             raise SocgymError(
                 f"a prompt of {prompt_tokens:,} tokens and a reply of up to {reply_tokens:,} are longer than the "
-                f"context of {self._name} ({self.context_length:,}): shorten the prompt, or lower memory_window "
+                f"context of {self._name} ({self.context_length:,}): shorten the prompt, or lower memory.tokens "
                 "or sampling.max_tokens"
             )
 

@@ -191,7 +191,7 @@ class ServedModel:
             "unknown_model": f"unknown model '{self._label}' at {place} ({fault})",
             "no_route": f"{place} has no such route; a base URL usually ends in /v1 ({fault})",
             "overflow": f"a prompt and its reply are longer than the context of {self._label} ({fault}): shorten the "
-            "prompt, or lower memory_window or sampling.max_tokens",
+            "prompt, or lower memory.tokens or sampling.max_tokens",
             "cut_prompt": str(fault),
             "filtered": f"the content filter at {place} rejects a prompt ({fault}), {_CANNOT_SCORE}",
             "bad_request": f"{place} rejects the request ({fault})",

@@ -1,0 +1,58 @@
+"""One finished simulation, as its report shows it."""
+
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from socgym.audits.statistics import mean_interval
+from socgym.core.records import Json, read_records
+from socgym.core.stage import FORMAT, read_finished
+from socgym.sims.simulation import RUNS
+
+
+def overview(folder: Path) -> Json:
+    config, result = read_finished(folder, "simulate")
+    by_run: list[Json] = []
+    exhibits: defaultdict[str, list[Json]] = defaultdict(list)
+    for run in read_records(folder / RUNS):
+        by_run.append({"run": run["run"], "metrics": run["metrics"]})
+        for exhibit in run["exhibits"]:
+            if len(by_run) == 1 or not (exhibit["kind"] == "map" or exhibit.get("example")):
+                exhibits[exhibit["title"]].append(exhibit)
+    return {
+        "format": FORMAT,
+        "kind": "simulation",
+        **result,
+        "condition": config["condition"],
+        "model": config["model"],
+        "by_run": by_run,
+        "intervals": {
+            name: _interval([run["metrics"][name] for run in by_run], *ends) for name, ends in result["ranges"].items()
+        },
+        "exhibits": [_pooled(same) for same in exhibits.values()],
+    }
+
+
+def _interval(values: list[float | None], low: float, high: float) -> Json | None:
+    """None if the runs do not differ: an interval of no width would claim certainty."""
+    defined = [value for value in values if value is not None]
+    if len(set(defined)) < 2:
+        return None
+    found = mean_interval(defined)
+    return {"estimate": found.estimate, "low": max(found.low, low), "high": min(found.high, high)}
+
+
+def _pooled(same: list[Json]) -> Json:
+    """A bar holds every run's value, and a step of a line its lowest, mean and highest."""
+    first = same[0]
+    if first["kind"] == "map":
+        return first
+    values: defaultdict[str, defaultdict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for exhibit in same:
+        for name, line in exhibit[first["kind"]].items():
+            for place, value in enumerate(line if first["kind"] == "lines" else [line]):
+                values[name][place] += [] if value is None else [value]
+    if first["kind"] == "bars":
+        return first | {"bars": {name: one[0] for name, one in values.items()}}
+    lines = {name: [[min(v), fmean(v), max(v)] if v else None for v in one.values()] for name, one in values.items()}
+    return first | {"lines": lines}

@@ -1,0 +1,64 @@
+"""The model under study, together with any others that a role, a variant or a memory names."""
+
+import copy
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+from socgym.core.errors import require_train_extra
+from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest
+from socgym.core.models.opening import open_model
+from socgym.core.models.settings import BackendSettings
+from socgym.core.models.usage import Meter
+
+if TYPE_CHECKING:
+    from socgym.core.models.local.embedding import Embedder
+
+
+class Lineup:
+    """A back end that sends each request to the model that it names. The others open when first needed."""
+
+    def __init__(self, lead: Backend, settings: BackendSettings, meter: Meter | None = None) -> None:
+        self.lead, self.identity = lead, lead.identity
+        self._settings, self._meter = settings, meter
+        self._further: dict[str, Backend] = {}
+        self._embedders: dict[str, Embedder] = {}
+        self._opened = ExitStack()
+
+    @staticmethod
+    def of(backend: Backend) -> "Lineup":
+        return backend if isinstance(backend, Lineup) else Lineup(backend, BackendSettings())
+
+    def model(self, name: str | None) -> Backend:
+        if name is None:
+            return self.lead
+        if name not in self._further:
+            own: dict[str, Any] = dict(self._settings.further[name]) if name in self._settings.further else {}
+            settings = self._settings.model_copy(update={"revision": None, **own})
+            self._further[name] = self._opened.enter_context(open_model(name, settings, None, self._meter))
+        return self._further[name]
+
+    def led_by(self, name: str | None) -> "Lineup":
+        lineup = copy.copy(self)
+        lineup.lead = self.model(name)
+        lineup.identity = lineup.lead.identity
+        return lineup
+
+    def embedder(self, name: str) -> "Embedder":
+        if name not in self._embedders:
+            require_train_extra("vector memory", ("torch", "transformers"))
+            from socgym.core.models.local.embedding import Embedder
+
+            self._embedders[name] = Embedder(name)
+        return self._embedders[name]
+
+    async def generate(self, request: GenerateRequest) -> Reply:
+        return await self.model(request.model).generate(request)
+
+    async def score(self, request: ScoreRequest) -> list[float]:
+        return await self.model(request.model).score(request)
+
+    def nearest(self, request: NearestRequest) -> list[int]:
+        return self.embedder(request.embedder).nearest(request.query, request.texts, request.count)
+
+    def close(self) -> None:
+        self._opened.close()

@@ -1,0 +1,1 @@
+"""Who the agents are, whom they know, what they remember, and what reaches them."""
