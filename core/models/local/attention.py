@@ -6,7 +6,8 @@ same shapes, whatever was cached and whatever else is in the batch, and its resu
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import cached_property
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 import torch
@@ -14,7 +15,7 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 
 from socgym.core.models.local.sparse_attention import SparseAttention
 
-_KEYS_A_BLOCK, _ROWS_A_TILE = 64, 32
+_KEYS_A_BLOCK, _ROWS_A_TILE = 64, 16
 
 
 @dataclass
@@ -28,6 +29,11 @@ class Span:
     """How many of the last tokens need logits."""
     visible: torch.Tensor | None = None
     """[new token, slot]: what each may attend to. None for a single token that sees all."""
+
+    def last(self, count: int) -> "Span":
+        """As if the tokens before these were cached."""
+        visible = None if self.visible is None else self.visible[-count:]
+        return Span(self.tokens[-count:], self.positions[-count:], self.slots, self.outputs, visible)
 
     def within(self, window: int | None) -> torch.Tensor | None:
         if window is None:
@@ -50,7 +56,7 @@ class SharedAttention:
     """For one forward pass."""
 
     def __init__(self, store: torch.Tensor, spans: Sequence[Span], once_stored: Callable[[], object]) -> None:
-        self._store, self._once_stored = store, once_stored
+        self._store, self._spans, self._once_stored = store, spans, once_stored
         self._new_slots = torch.cat([span.slots[-len(span.tokens) :] for span in spans]).to(store.device)
         sparse = store.is_cpu and store.dtype == torch.float32
         self._singles = list(takewhile(lambda span: sparse and span.visible is None, spans))
@@ -58,14 +64,26 @@ class SharedAttention:
         self._sparse: dict[int | None, SparseAttention] = {}
         self._plans: dict[int | None, list[tuple[torch.Tensor, list[_Piece]]]] = {}
 
-    def attend(
-        self, layer: int, queries: torch.Tensor, fresh: torch.Tensor, scale: float | None, window: int | None
-    ) -> torch.Tensor:
-        """`queries` and the result are [token, head, width]. `fresh` is [token, key or value, head, width]."""
-        store = self._store[layer]
-        store.index_copy_(0, self._new_slots, fresh)
+    @cached_property
+    def outputs(self) -> torch.Tensor:
+        """The places of the tokens that need logits."""
+        ends = zip(accumulate(len(span.tokens) for span in self._spans), self._spans, strict=True)
+        places = [place for end, span in ends for place in range(end - span.outputs, end)]
+        return torch.tensor(places, device=self._store.device)
+
+    def of_outputs(self) -> "SharedAttention":
+        """For the queries of those tokens alone."""
+        return SharedAttention(self._store, [span.last(span.outputs) for span in self._spans], self._once_stored)
+
+    def store(self, layer: int, fresh: torch.Tensor) -> None:
+        """`fresh` is [token, key or value, head, width]."""
+        self._store[layer].index_copy_(0, self._new_slots, fresh)
         self._once_stored()
-        heads, singles = fresh.shape[2], len(self._singles)
+
+    def attend(self, layer: int, queries: torch.Tensor, scale: float | None, window: int | None) -> torch.Tensor:
+        """`queries` and the result are [token, head, width]."""
+        store = self._store[layer]
+        heads, singles = store.shape[2], len(self._singles)
         group, results = queries.shape[1] // heads, []
         if singles:
             if window not in self._sparse:
@@ -77,8 +95,8 @@ class SharedAttention:
                 self._plans[window] = list(self._plan(group, window))
             rows = queries[singles:].unflatten(1, (heads, group)).transpose(0, 1).flatten(1, 2)
             rows, done = pad(rows, (0, 0, 0, _ROWS_A_TILE)), []
-            for slots, pieces in self._plans[window]:
-                keys, values = store.index_select(0, slots).permute(1, 2, 0, 3)[:, :, None]
+            for places, pieces in self._plans[window]:
+                keys, values = store.flatten(0, 2).index_select(0, places).view(2, heads, 1, -1, store.shape[-1])
                 done += [_attend(rows, keys, values, piece, scale) for piece in pieces]
             results.append(torch.cat(done, dim=1).unflatten(1, (-1, group)).transpose(0, 1).flatten(1, 2))
         return torch.cat(results) if len(results) > 1 else results[0]
@@ -94,7 +112,9 @@ class SharedAttention:
             else:
                 mask = None if visible is None else self._mask(visible.repeat_interleave(group, 0))[None, None]
                 slots, pieces = span.slots, [_Piece(slice(first_row, first_row + rows), length, mask)]
-            yield slots.to(self._store.device), pieces
+            # Head by head, since attention is quicker over keys that lie together.
+            parts = 2 * self._store.shape[3]
+            yield (slots * parts + torch.arange(parts)[:, None]).flatten().to(self._store.device), pieces
             first_row += rows
 
     def _in_blocks(self, visible: torch.Tensor, length: int, first_row: int, group: int) -> Iterator[_Piece]:

@@ -57,5 +57,4 @@ def _halves(spans: Sequence[Span]) -> tuple[list[Span], list[Span], bool]:
         return (list(spans[:index]), list(spans[index:]), False) if index else (list(spans), [], False)
     keys = len(span.slots) - len(span.tokens) + cut
     head = Span(span.tokens[:cut], span.positions[:cut], span.slots[:keys], 1, span.visible[:cut, :keys])
-    tail = Span(span.tokens[cut:], span.positions[cut:], span.slots, span.outputs, span.visible[cut:])
-    return [*spans[:index], head], [tail, *spans[index + 1 :]], True
+    return [*spans[:index], head], [span.last(len(span.tokens) - cut), *spans[index + 1 :]], True

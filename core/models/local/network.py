@@ -8,6 +8,7 @@ import torch
 import transformers
 
 from socgym.core.models.local.attention import SharedAttention, Span
+from socgym.core.models.local.fused_blocks import fuse_blocks
 from socgym.core.models.local.lanes import Lanes
 from socgym.core.models.local.packed_linear import is_gated
 
@@ -27,6 +28,8 @@ class Network:
         transformers.AttentionInterface.register(_ATTENTION, _attend)
         model.set_attn_implementation(_ATTENTION)
         self._lanes = Lanes() if embedding.is_cpu and torch.get_num_threads() % 2 == 0 else None
+        if embedding.is_cpu and embedding.dtype == torch.float32:
+            fuse_blocks(model)
         self._this_pass = threading.local()
         layers = getattr(model.base_model, "layers", None)
         if layers and is_gated(getattr(layers[-1], "mlp", None)):
@@ -38,20 +41,14 @@ class Network:
 
     @torch.inference_mode()
     def _forward(self, spans: Sequence[Span], once_stored: Callable[[], object]) -> list[torch.Tensor]:
-        tokens: list[int] = []
-        positions: list[int] = []
-        wanted: list[int] = []
-        for span in spans:
-            tokens += span.tokens
-            positions += span.positions
-            wanted += range(len(tokens) - span.outputs, len(tokens))
-        self._this_pass.wanted = torch.tensor(wanted, device=self.device)
+        shared = SharedAttention(self._store, spans, once_stored)
+        self._this_pass.wanted = shared.outputs
         logits = self._model(
-            input_ids=torch.tensor([tokens], device=self.device),
-            position_ids=torch.tensor([positions], device=self.device),
-            logits_to_keep=self._this_pass.wanted,
+            input_ids=torch.tensor([[token for span in spans for token in span.tokens]], device=self.device),
+            position_ids=torch.tensor([[place for span in spans for place in span.positions]], device=self.device),
+            logits_to_keep=shared.outputs,
             use_cache=False,
-            shared_attention=SharedAttention(self._store, spans, once_stored),
+            shared_attention=shared,
         ).logits[0]
         return list(logits.float().log_softmax(-1).cpu().split([span.outputs for span in spans]))
 
@@ -69,7 +66,7 @@ class Network:
 def _attend(
     module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, attention_mask: None, **options: Any
 ) -> tuple[torch.Tensor, None]:
-    fresh = torch.stack([key[0].transpose(0, 1), value[0].transpose(0, 1)], dim=1)
     shared: SharedAttention = options["shared_attention"]
+    shared.store(module.layer_idx, torch.stack([key[0].transpose(0, 1), value[0].transpose(0, 1)], dim=1))
     scale, window = options.get("scaling"), options.get("sliding_window")
-    return shared.attend(module.layer_idx, query[0].transpose(0, 1), fresh, scale, window)[None], None
+    return shared.attend(module.layer_idx, query[0].transpose(0, 1), scale, window)[None], None
