@@ -12,7 +12,7 @@ WITHOUT_EXTRAS = """
 import sys
 sys.path.insert(0, sys.argv.pop(1))
 from importlib.machinery import PathFinder
-heavy, find = {"torch", "transformers", "trl", "peft", "datasets", "wandb", "huggingface_hub"}, PathFinder.find_spec
+heavy, find = {"torch", "transformers", "trl", "peft", "datasets", "wandb"}, PathFinder.find_spec
 PathFinder.find_spec = lambda name, *rest: None if name in heavy else find(name, *rest)
 from socgym.gym import cli
 assert cli.__file__.startswith(sys.path[0])

@@ -34,12 +34,12 @@ def save_tiny_model(family, folder, **changes):
     return str(folder)
 
 
-def save_adapter(name, folder, **options):
+def save_adapter(name, folder, seed=0, **options):
     import torch
     import transformers
     from peft import LoraConfig, get_peft_model
 
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     tuned = get_peft_model(model, LoraConfig(target_modules="all-linear", task_type="CAUSAL_LM", **options))
     tuned.save_pretrained(folder)

@@ -59,10 +59,10 @@ class Mail:
         first, last = first - self._settings.delay, last - self._settings.delay
         events = [
             event
-            for box in (self._sent.get(recipient), self._sent.get(None))
-            if box
+            for address in (recipient, None)
+            if (box := self._sent.get(address))
             for event in box[bisect_left(box, first, key=_STEP) : bisect_right(box, last, key=_STEP)]
-            if isinstance(event, kind) and event.sender != recipient
+            if isinstance(event, kind) and (address or event.sender != recipient)
         ]
         if self._settings.loss:
             events = [event for event in events if not self._is_lost(event, recipient)]

@@ -224,7 +224,7 @@ def asking(
     columns = {"kind": "Kind", "who": "From", "text": "Text"}
     view = Listing({"item": "Item", **columns}, 'Item {item} is a {kind} from {who}: "{text}"', rows)
     sentence, links = (
-        'In round {round} there was a {kind} from {who}: "{text}"',
+        'In round {round} you saw a {kind} from {who}: "{text}"',
         [("who", "made a", "kind"), ("who", "said", "text")],
     )
     history = None if diary is None else History({"round": "Round", **columns}, sentence, diary, links=links)
@@ -254,7 +254,7 @@ def same_stance(user: Agent, feed: Sequence[Post]) -> dict[str, Rule]:
     alike = [item for item, post in enumerate(feed, start=1) if post.author and side(post.author) == side(user)]
     return {
         MAIN: lambda *_: REPOST if alike else POST,
-        "target": lambda _, rng: rng.choice(alike),
+        "target": lambda _, rng: rng.choice(alike or [1]),
         "message": lambda *_: "...",
     }
 

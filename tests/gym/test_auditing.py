@@ -15,7 +15,7 @@ SMALL = {"seeds": 3, "params.rounds": 4, "held_out": {}, "free_replies": 0}
 
 def test_a_folder_of_checkpoints_gives_one_table_in_training_order(llama, tmp_path):
     for step in (100, 20):
-        save_adapter(llama, tmp_path / f"trained/checkpoint-{step}", init_lora_weights=False)
+        save_adapter(llama, tmp_path / f"trained/checkpoint-{step}", step, init_lora_weights=False)
     result = gym.audit("demo", llama, tmp_path / "out", adapters=[tmp_path / "trained"], overrides=SMALL)
     rows = result["checkpoints"]
     assert [row["name"] for row in rows] == ["base", "checkpoint-20", "checkpoint-100"]

@@ -86,5 +86,6 @@ def test_after_a_failed_write_nothing_is_lost(tmp_path):
 
     assert_one_line(socgym(*SIMULATE, "--out", tmp_path / "a", preexec_fn=no_room), "the disk is full")
     assert records(tmp_path / "a/calls.jsonl")
-    assert socgym(*SIMULATE, "--out", tmp_path / "a").stdout == socgym(*SIMULATE, "--out", tmp_path / "b").stdout != ""
+    resumed, unbroken = (socgym(*SIMULATE, "--json", "--out", tmp_path / name).stdout for name in "ab")
+    assert resumed == unbroken != ""
     assert records(tmp_path / "a/decisions.jsonl") == records(tmp_path / "b/decisions.jsonl")

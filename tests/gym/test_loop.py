@@ -232,9 +232,10 @@ def test_one_stage_at_a_time(llama, tmp_path):
     gym.simulate("prisoners_dilemma", llama, tmp_path, seeds=2, overrides={"params.rounds": 2})
     with pytest.raises(SocgymError, match="has not been judged"):
         gym.train(tmp_path)
-    assert gym.judge(tmp_path)["replies"] == 8
-    assert gym.train(tmp_path, suite="demo")["rows"] == 8
-    assert gym.train(tmp_path, method="dpo")["steps"] == 2
+    judged = gym.judge(tmp_path)
+    assert judged["replies"] == gym.train(tmp_path, suite="demo")["rows"] == 8
+    paired = gym.train(tmp_path, method="dpo", overrides={"train.batch_size": 1})
+    assert paired["steps"] == paired["rows"] == judged["refined"] > 0
     assert (tmp_path / "adapter/adapter_config.json").exists()
 
 

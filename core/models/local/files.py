@@ -69,7 +69,7 @@ def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
         cause = first_line(error.__cause__ or error)
         if is_offline_mode():
             raise SocgymError(
-                f"{name} is not in the cache, and this node is offline: run socgym prefetch first"
+                f"cannot download the model '{name}', since this node is offline: run socgym prefetch first"
             ) from None
         raise SocgymError(f"cannot download the model '{name}'; check its name and the network ({cause})") from error
 
