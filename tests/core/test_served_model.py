@@ -201,6 +201,26 @@ def test_a_run_stays_on_one_replica_and_moves_when_that_fails(tmp_path):
     assert records(tmp_path / "failing/calls.jsonl") == records(tmp_path / "both/calls.jsonl")
 
 
+def test_one_large_run_uses_every_replica_and_keeps_each_agent_on_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("socgym.sims.simulation._CROWD", 10)
+    with MockServer(lambda _: completion("nothing")) as one, MockServer(lambda _: completion("nothing")) as two:
+        overrides = {"mode": "free", "params": {"agents": 9, "rounds": 9}, "backend.base_url": [one.url, two.url]}
+        gym.simulate("culture", "openai:mock", tmp_path, seeds=1, overrides=overrides)
+    actor_of = {call["request"]["seed"] % 2**31: call["actor"] for call in read_records(tmp_path / "calls.jsonl")}
+    first, second = ({actor_of[seen.body["seed"]] for seen in server.seen} for server in (one, two))
+    assert first and second and not first & second
+
+
+def test_a_further_model_has_its_own_server_and_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("OTHER_KEY", "sk-other-0123456789")
+    with MockServer() as own, MockServer() as other:
+        further = {"openai:b": {"base_url": other.url, "api_key_env": "OTHER_KEY"}}
+        result = play(own, tmp_path, params__agents=2, models={"B": "openai:b"}, backend__further=further)
+    asked = [{(seen.body["model"], seen.headers["Authorization"]) for seen in server.seen} for server in (own, other)]
+    assert asked == [{("mock", f"Bearer {KEY}")}, {("b", "Bearer sk-other-0123456789")}]
+    assert result["usage"]["calls"] == 8
+
+
 @pytest.mark.parametrize(("cap", "low", "high"), [("max_calls", 7, 100), ("max_cost", 0.003, 1)])
 def test_a_cap_stops_the_run_and_no_call_is_paid_twice(tmp_path, cap, low, high):
     prices = {"backend__prices": {"prompt": 1, "reply": 1}, "seeds": 10}
