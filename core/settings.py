@@ -73,7 +73,8 @@ class Versioned(Settings):
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
-    place = ".".join(map(str, problem["loc"]))
+    # pydantic also lists the member of a union that it tried, such as `tuple[float, float]`.
+    place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
     if problem["type"] == "value_error":
         text = str(problem["ctx"]["error"])
     elif problem["type"] == "missing":
