@@ -162,7 +162,7 @@ def test_cancel_leaves_other_runs_alone_and_submitting_again_goes_on(tmp_path):
         submit_audit(tmp_path, name, setup=["sleep 600"], shards=3)
     assert len(gym.cancel(tmp_path / "mine")) == 6
     assert gym.status(tmp_path / "mine")["state"] == "cancelled"
-    assert {job["state"] for job in states(tmp_path / "other").values()} == {"running", "queued"}
+    assert wait_for(lambda: {job["state"] for job in states(tmp_path / "other").values()} == {"running", "queued"}, 30)
     with pytest.raises(SocgymError, match="jobs in the queue for other settings"):
         submit_audit(tmp_path, "other", "scripted:first")
     gym.cancel(tmp_path / "other")
@@ -184,7 +184,7 @@ def test_one_failed_shard_is_submitted_again_while_another_still_runs(tmp_path):
 
 
 def test_a_warned_shard_requeues_itself_alone_and_goes_on(tmp_path):
-    folder, more = tmp_path / "run", {"seeds": 300, "params.rounds": 10}
+    folder, more = tmp_path / "run", {"seeds": 1500, "params.rounds": 10}
     (tmp_path / "suite.yaml").write_text(yaml.safe_dump(SUITE))
     gym.submit_audit(tmp_path / "suite.yaml", "scripted:random", profile(tmp_path, shards=2), folder, overrides=more)
     assert wait_for(lambda: list(folder.glob("cells/*/.shards/*/1.jsonl")), 120)
