@@ -50,7 +50,7 @@ def dot_rows(axes: Axes, rows: Mapping[str, list[float]], scale: Scale, colour: 
     jitter = np.random.default_rng(0)
     for row, values in enumerate(rows.values()):
         if not values:
-            axes.text((scale.low + scale.high) / 2, row, "no usable reply", ha="center", va="center", color="grey")
+            axes.text((scale.low + scale.high) / 2, row, "no result", ha="center", va="center", color="grey")
             continue
         dots = values if len(values) <= MOST_DOTS else jitter.choice(values, MOST_DOTS, replace=False)
         axes.scatter(dots, row + jitter.uniform(-0.3, 0.3, len(dots)), s=13, color=colour, alpha=0.45, linewidths=0)
