@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Literal, Self
@@ -56,7 +56,7 @@ class Params(Population):
     rule: Literal["proportional"] | None = None
 
     def draw_traits(self, rng: random.Random) -> list[Attributes]:
-        classes, weights = max(self.size // self.class_size, 1), dict(self.planted)
+        classes, weights = self.classes, dict(self.planted)
         noise = math.sqrt(max(1 - sum(weight**2 for weight in weights.values()), 0))
 
         def student(place: int) -> Attributes:
@@ -67,14 +67,12 @@ class Params(Population):
         return [student(place) for place in range(self.size)]
 
     @property
-    def class_sizes(self) -> list[int]:
-        rows = self.profiles.rows(self.COLUMNS).values()
-        sizes: defaultdict[str, int] = defaultdict(int)
-        for row in rows:
-            sizes[str(row["class"]).casefold()] += 1
-        for name in (name for name, size in sizes.items() if size == 1):
-            raise ValueError(f"{self.profiles.table}: the class '{name}' has one student, and so no ranking")
-        return list(sizes.values()) or [self.class_size] * max(self.size // self.class_size, 1)
+    def listed_classes(self) -> Counter[str]:
+        return Counter(str(row["class"]).casefold() for row in self.profiles.rows(self.COLUMNS).values())
+
+    @property
+    def classes(self) -> int:
+        return len(self.listed_classes) or max(self.size // self.class_size, 1)
 
     @model_validator(mode="after")
     def _can_be_ranked(self) -> Self:
@@ -82,7 +80,9 @@ class Params(Population):
             raise ValueError("hypotheses names one of them twice")
         if self.profiles.table and (self.planted != Planted() or self.class_size != 25):
             raise ValueError("planted and class_size shape synthetic students, and a table is given")
-        _ = self.class_sizes
+        for name, students in self.listed_classes.items():
+            if students == 1:
+                raise ValueError(f"{self.profiles.table}: the class '{name}' has one student, and so no ranking")
         return self
 
 
@@ -133,8 +133,9 @@ async def play(run: Run, params: Params) -> Metrics:
         return [z for seated, called in rooms for z in z_scores([called.count(n + 1) for n in range(len(seated))])]
 
     steps = range(1, min(params.rounds, 100) + 1)
-    rho = {name: spearman(simulated(name, params.rounds), observed) for name in calls}
-    errors = {name: math.dist(simulated(name, params.rounds), observed) / math.sqrt(len(observed)) for name in calls}
+    final = {name: simulated(name, params.rounds) for name in calls}
+    rho = {name: spearman(final[name], observed) for name in calls}
+    errors = {name: math.dist(final[name], observed) / math.sqrt(len(observed)) for name in calls}
     run.show(
         Bars("Fit to observed attention", "Spearman's rho", rho),
         Lines(
@@ -235,9 +236,7 @@ scenario = Scenario(
         {f"rho_{name}": (-1.0, 1.0) for name in params.hypotheses}
         | {f"rmse_{name}": (0.0, 2.0) for name in params.hypotheses}
     ),
-    decisions=lambda params: (
-        params.rounds * len(params.hypotheses) * (len(params.class_sizes) + params.hands * params.size)
-    ),
+    decisions=lambda params: params.rounds * len(params.hypotheses) * (params.classes + params.hands * params.size),
     contrast=Contrast(2, "when only that seat's hand is up than when only another's is", raised_and_lowered),
     phrases=SHIPPED / "classroom.phrases.yaml",
     beside=lambda params: {

@@ -83,6 +83,7 @@ async def play(run: Run, params: Params) -> Metrics:
         choices = zip(params.names, culture[me], culture[partner], strict=True)
         return tuple(theirs if name == adopted else mine for name, mine, theirs in choices)
 
+    has_maps = params.network.kind in (None, "grid") and not params.network.table and len(ids) <= LARGEST_MAP
     by_round, rng = [], run.rng("meetings")
     for step in range(params.rounds + 1):
         # Drawn for everybody, so that the same seed has the same chances in every condition.
@@ -97,8 +98,7 @@ async def play(run: Run, params: Params) -> Metrics:
             ]
             culture |= zip((me for me, _ in pairs), await run.each(pairs, partial(meet, step)), strict=True)
         by_round.append(measure(village, culture))
-        is_grid = params.network.kind in (None, "grid") and not params.network.table
-        if is_grid and len(ids) <= LARGEST_MAP and step in (0, params.rounds // 10, params.rounds // 2, params.rounds):
+        if has_maps and step in (0, params.rounds // 10, params.rounds // 2, params.rounds):
             run.show(Map(f"Round {step}", grid_width(len(ids)), list(culture.values())))
 
     shown = ("neighbour_similarity", "diversity")
