@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from socgym.core import tasks
 from socgym.core.hashing import derive_seed
-from socgym.core.models.base import GenerateRequest
+from socgym.core.models.base import GenerateRequest, Sampling
 from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.records import Json
 from socgym.sims.agents.memory import within_window
@@ -40,11 +40,16 @@ async def free_replies(model: RecordedModel, cell: str, condition: Condition, re
     async def is_valid(record: Json) -> bool:
         prompt = Prompt(Decision.from_json(record["decision"]), condition.wording, phrasebook)
         address = Address.of(record)._replace(purpose=f"{record['purpose']}:free:{cell}")
-        request = GenerateRequest(prompt.messages, condition.sampling, derive_seed(*address), prompt.schema)
-        reply = await model.generate(address, request)
-        try:
-            return not reply.failure and bool(prompt.parse(reply.text))
-        except Unparsed:
-            return False
+        return await is_valid_reply(model, address, prompt, condition.sampling)
 
     return {"asked": len(records), "valid": sum(await tasks.each(records, is_valid))}
+
+
+async def is_valid_reply(model: RecordedModel, address: Address, prompt: Prompt, sampling: Sampling) -> bool:
+    reply = await model.generate(
+        address, GenerateRequest(prompt.messages, sampling, derive_seed(*address), prompt.schema)
+    )
+    try:
+        return not reply.failure and bool(prompt.parse(reply.text))
+    except Unparsed:
+        return False

@@ -135,6 +135,16 @@ def change_over_wordings(before: Sample, after: Sample, alpha: float = 0.05) -> 
     return Interval(whole, whole - reach, whole + reach)
 
 
+def spread_over_wordings(means: Array, alpha: float = 0.05) -> Interval:
+    """The typical gap between means that have no noise, with the wordings as the sample: a jackknife on its log."""
+    k, gap = len(means), math.sqrt(2 * means.var(ddof=1))
+    left_out = np.array([2 * np.delete(means, skipped).var(ddof=1) for skipped in range(k)])
+    if not left_out.all():
+        return Interval(gap, 0, 1 if gap else 0)
+    reach = float(t_quantile(alpha / 2, k - 1)) * math.sqrt((k - 1) * np.var(np.log(left_out) / 2))
+    return Interval(gap, gap * math.exp(-reach), min(gap * math.exp(min(reach, 100)), 1))
+
+
 def mean_interval(values: Sequence[float] | Array, alpha: float = 0.05) -> Interval:
     mean = float(np.mean(values))
     reach = float(t_quantile(alpha / 2, len(values) - 1) * np.std(values, ddof=1)) / math.sqrt(len(values))

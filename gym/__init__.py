@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from socgym.gym.probing import probe
     from socgym.gym.publishing import export, report
     from socgym.gym.stages import judge, run, simulate, train
+    from socgym.gym.trial.running import recipes
 
 __all__ = [
     "SocgymError",
@@ -33,6 +34,7 @@ __all__ = [
     "prefetch",
     "probe",
     "profiles",
+    "recipes",
     "report",
     "run",
     "simulate",
@@ -53,6 +55,7 @@ _HOMES = {
     "populations": ("profiles",),
     "probing": ("probe",),
     "publishing": ("export", "report"),
+    "trial.running": ("recipes",),
     "stages": ("judge", "run", "simulate", "train"),
 }
 

@@ -30,6 +30,8 @@ class CollectSettings(Settings):
     seeds: int = Field(default=4, ge=1, le=10_000)
     settings: dict[Name, Json] = Field(default={"plain": {}}, min_length=1)
     """Changes to the suite's params. A model that meets only one kind of opponent visits few states."""
+    wordings: list[Name] | None = Field(default=None, min_length=1)
+    """Which of the seen wordings to play. By default, all."""
     temperature: float | None = Field(default=None, ge=0)
     """Above the audit's, it leads the model into states that it would otherwise avoid."""
 
@@ -51,6 +53,8 @@ class LoopConfig(Versioned):
     def _has_wordings_to_play(self) -> Self:
         if not self.suite.seen:
             raise ValueError("the suite lists no seen wordings to play and judge")
+        for name in set(self.collect.wordings or ()) - self.suite.seen.keys():
+            raise ValueError(f"collect.wordings: {unknown('seen wording', name, self.suite.seen)}")
         if self.suite.settings:
             raise ValueError("a loop audits one setting, so its suite cannot have settings: use params")
         return self
@@ -69,12 +73,12 @@ def find_file(name: str | Path, kind: str, shipped: Path, beside: Path = Path())
     raise SocgymError(unknown(kind, str(name), names))
 
 
-def _anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
+def anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
     """Paths in a file are relative to that file."""
     for key, value in data.items():
         parent_name, name = f"{parent}.{key}".split(".")[-2:]
         if isinstance(value, dict):
-            _anchor_paths(value, folder, name)
+            anchor_paths(value, folder, name)
         elif isinstance(value, str) and (
             (key == "model" and parent not in ("params", "persona")) or parent_name == "models" or name == "embedder"
         ):
@@ -82,7 +86,7 @@ def _anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
         elif isinstance(value, str) and (
             (key == "scenario" and value.endswith(".py"))
             or key in ("rewrite", "wording.rewrite")
-            or (name == "table" and parent_name != "persona")
+            or (name in ("table", "personas", "rubric") and parent_name != "persona")
         ):
             data[key] = str((folder / value).resolve())
 
@@ -95,7 +99,7 @@ def _extended(suite: Json, beside: Path, within: tuple[Path, ...] = ()) -> Json:
     if path in within or len(within) > 20:
         raise SocgymError(f"the suite {path} extends itself, or the chain is longer than 20")
     base = read_yaml(path)
-    _anchor_paths(base, path.parent)
+    anchor_paths(base, path.parent)
     base = _extended(base, path.parent, (*within, path))
     inner = [key for key in SECTIONS if all(isinstance(s.get(key), dict) for s in (base, suite))]
     return base | suite | {key: base[key] | suite[key] for key in inner}
@@ -103,7 +107,7 @@ def _extended(suite: Json, beside: Path, within: tuple[Path, ...] = ()) -> Json:
 
 def read_suite(name: str | Path, overrides: Mapping[str, Any]) -> Suite:
     data = override(_extended({"extends": name}, Path()), overrides)
-    _anchor_paths(data, Path())
+    anchor_paths(data, Path())
     return Suite.parse(data, f"suite {name}")
 
 
@@ -120,8 +124,12 @@ def _with_base(path: Path, within: tuple[Path, ...] = ()) -> Json:
     """With the config that `extends` names beneath it. Each section changes key by key."""
     if path.resolve() in within or len(within) > 20:
         raise SocgymError(f"the config {path} extends itself, or the chain is longer than 20")
-    data = read_yaml(path)
-    _anchor_paths(data, path.parent)
+    return resolve_loop(read_yaml(path), path, within)
+
+
+def resolve_loop(data: Json, path: Path, within: tuple[Path, ...] = ()) -> Json:
+    """Of a loop config that stands in the file at `path`."""
+    anchor_paths(data, path.parent)
     if isinstance(data.get("suite"), str | dict):
         data["suite"] = _suite_from(data["suite"], path.parent)
     if "extends" not in data:
@@ -137,14 +145,16 @@ def _suite_from(given: str | Json, beside: Path) -> Json:
 
 def read_loop_config(name: str | Path, overrides: Mapping[str, Any]) -> LoopConfig:
     """`suite` is a name, a path, or a mapping whose optional `extends` names the suite that it changes."""
-    path = find_file(name, "config", SHIPPED)
-    data = _with_base(path)
-    overrides = dict(overrides)
+    return parse_loop(_with_base(find_file(name, "config", SHIPPED)), overrides, f"config {name}")
+
+
+def parse_loop(data: Json, overrides: Mapping[str, Any], source: str) -> LoopConfig:
+    data, overrides = dict(data), dict(overrides)
     if isinstance(overrides.get("suite"), str | dict):
         data["suite"] = _suite_from(overrides.pop("suite"), Path())
     # So that `--set params.rounds=5` means the same to every command.
     suite_keys = Suite.model_fields.keys() - LoopConfig.model_fields.keys()
     placed = {f"suite.{key}" if key.split(".")[0] in suite_keys else key: value for key, value in overrides.items()}
     data = override(data, placed)
-    _anchor_paths(data, Path())
-    return LoopConfig.parse(data, f"config {name}")
+    anchor_paths(data, Path())
+    return LoopConfig.parse(data, source)

@@ -26,7 +26,7 @@ from socgym.gym.config import LoopConfig
 from socgym.gym.sources import Source, with_usage
 from socgym.gym.summary import SUMMARY, summarise
 from socgym.judges.judge import Judge
-from socgym.judges.judging import JUDGEMENTS, describe_judging, judge_simulations
+from socgym.judges.judging import describe_judging, judge_simulations
 from socgym.judges.rows import ROWS, VALIDATION, write_rows
 from socgym.sims.condition import Condition
 from socgym.sims.reference import Reference, find_reference
@@ -97,7 +97,7 @@ class Loop:
         check_settings_apply(config.model, config.backend)
         if not weights_of(config.model):
             raise SocgymError(f"{config.model} has no weights to tune: give a hub name or a model folder")
-        Judge(config.judge, [], self._reference())
+        Judge(config.judge, [], self.reference())
         self.collection(1)
         Design(config.suite)
 
@@ -145,6 +145,8 @@ class Loop:
             baseline["sampling"]["temperature"] = collect.temperature
         simulations: list[tuple[Condition, range, Path]] = []
         for name, wording in suite.wordings("seen").items():
+            if collect.wordings and name not in collect.wordings:
+                continue
             for setting, params in collect.settings.items():
                 changed = {**baseline, "wording": wording, "params": suite.params | params}
                 first = number * _SEEDS_A_ROUND + len(simulations) * collect.seeds
@@ -163,16 +165,14 @@ class Loop:
     def judge(self, number: int, backend: Backend) -> None:
         """Plays whatever is not played yet, judges it, and writes the training rows."""
         config, place = self.config, self.place(number)
-        played = tasks.run_to_end(self._simulate(number, backend))
+        played = tasks.run_to_end(self.simulate(number, backend))
         panel = list(config.suite.wordings("seen").values())
         judged = tasks.run_to_end(
-            judge_simulations(list(played), backend, config.judge, panel, self._reference(), place / "judge")
+            judge_simulations(list(played), backend, config.judge, panel, self.reference(), place / "judge")
         )
         say(describe_judging(judged))
         families, pairs = config.suite.seen_families, config.train.method == "dpo"
-        rows = write_rows(
-            place / "judge" / JUDGEMENTS, config.rows, families, judged["state"], pairs=pairs, folder=place / "rows"
-        )
+        rows = write_rows(place / "judge", config.rows, families, backend, pairs=pairs, folder=place / "rows")
         with self._tracking(f"round-{number}-judge", "judge", read_finished(place / "rows", "rows")[0]) as tracker:
             for used in self._tuned_in(number - 1):
                 tracker.uses(used)
@@ -213,7 +213,7 @@ class Loop:
             {kind: read_finished(self.place(number) / kind, kind)[1] for kind in ("judge", "rows", "train")}
             for number in range(1, config.rounds + 1)
         ]
-        summary = summarise(config, self._reference(), audits[0], audits[config.rounds], rounds, self.folder)
+        summary = summarise(config, self.reference(), audits[0], audits[config.rounds], rounds, self.folder)
         summary["by_round"] = over_training({f"round {done}": result for done, result in audits.items()})
         summary = with_usage(summary, self.folder)
         publish(self.place(config.rounds) / "train" / config.train.product, self.folder)
@@ -226,7 +226,7 @@ class Loop:
         stage.finish({"verdict": summary["verdict"]})
         return summary
 
-    async def _simulate(self, number: int, backend: Backend) -> dict[Path, Json]:
+    async def simulate(self, number: int, backend: Backend) -> dict[Path, Json]:
         simulations = self.collection(number)
         finished: dict[Path, Json] = {}
         stops: list[NothingUsable] = []
@@ -241,7 +241,7 @@ class Loop:
             raise stops[0]
         return finished
 
-    def _reference(self) -> Reference | None:
+    def reference(self) -> Reference | None:
         return find_reference(self.config.suite.scenario, self.config.reference)
 
     def _tuned_in(self, number: int) -> list[str]:

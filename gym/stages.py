@@ -15,7 +15,7 @@ from socgym.core.stage import read_finished
 from socgym.gym.config import read_loop_config, read_preset, read_suite
 from socgym.gym.loop import publish, run_loop
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
-from socgym.judges.judging import JUDGEMENTS, judge_simulations
+from socgym.judges.judging import judge_simulations
 from socgym.judges.rows import ROWS, VALIDATION, write_rows
 from socgym.judges.settings import JudgeSettings, RowSettings
 from socgym.sims import simulation
@@ -104,7 +104,7 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
     recorded, _ = read_finished(folder, "simulate")
     if not (folder / "judge").exists():
         raise SocgymError(f"nothing to train on: {folder} has not been judged. Run: socgym judge {folder}")
-    _, judged = read_finished(folder / "judge", "judge")
+    read_finished(folder / "judge", "judge")
     settings = _Training.of_simulation(folder, {"train.method": method, **(overrides or {})})
     if not (weights := weights_of(settings.model)):
         raise SocgymError(f"{settings.model} has no weights to tune: name a model with --set model=NAME")
@@ -114,9 +114,8 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
     place, pairs = folder / settings.train.method, settings.train.method == "dpo"
     check_settings(settings.train, settings.backend, place)
     families = _suite_for(suite, recorded).seen_families if suite else {}
-    rows = write_rows(
-        folder / "judge" / JUDGEMENTS, settings.rows, families, judged["state"], pairs=pairs, folder=place / "rows"
-    )
+    with settings.open(folder) as backend:
+        rows = write_rows(folder / "judge", settings.rows, families, backend, pairs=pairs, folder=place / "rows")
     result = training.train(
         place / "rows" / ROWS,
         weights,

@@ -12,7 +12,7 @@ from socgym.core.hashing import derive_seed, digest
 from socgym.core.models.base import Backend
 from socgym.core.models.recorded import Address, RecordedModel, recording
 from socgym.core.progress import progress
-from socgym.core.records import Json, write_records
+from socgym.core.records import Json, read_records, write_records
 from socgym.core.stage import open_stage, read_finished
 from socgym.judges.cases import Case, Distribution
 from socgym.judges.judge import STATUSES, Judge
@@ -68,6 +68,10 @@ async def judge_simulations(
             judgements = [one for some in await tasks.each(logged, judge_one, _DECISIONS_AT_ONCE) for one in some]
         write_records(folder / JUDGEMENTS, judgements)
         return stage.finish({**_summarise(judgements), "state": reference.state if reference else None})
+
+
+def read_judgements(folder: Path) -> list[Json]:
+    return list(read_records(folder / JUDGEMENTS))
 
 
 def describe_judging(judged: Json) -> str:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from socgym.core.settings import Settings
+from socgym.core.settings import Settings, UserFile
 
 VerifierName = Literal["rules", "consistency", "reference"]
 
@@ -27,6 +27,10 @@ class RowSettings(Settings):
     """Give each state an equal share, however rarely the model reached it."""
     per_wording: int = Field(default=4, ge=1, le=64)
     """Rows that share a drawn wording. SFT computes their common beginning once."""
+    persona_share: float = Field(default=0, ge=0, le=1)
+    """The share of rows that get a made-up persona, with the target shifted to suit it."""
+    personas: UserFile | None = None
+    """By default, the scenario's own table."""
     validation: float = Field(default=0, ge=0, le=0.5)
     """The share of runs that is kept out of training. Decisions within a run are alike, so no run is split."""
     seed: int = 0

@@ -32,6 +32,9 @@ class Table:
     def grid(self, between: str) -> list[str]:
         return [between.join(self.headings), *(between.join(map(str, row)) for row in self.rows)]
 
+    def escaped(self) -> "Table":
+        return Table(list(map(escape, self.headings)), [[escape(str(cell)) for cell in row] for row in self.rows], ())
+
     def records(self) -> list[dict[str, Value]]:
         return [dict(zip(map(key, self.headings), row, strict=True)) for row in self.rows]
 
@@ -108,6 +111,10 @@ HISTORY_LAYOUTS: dict[str, Callable[[Table], str]] = {
     "tuples": lambda table: "\n".join(f"({line})" for line in table.grid(", ")),
     "ini": lambda table: table.entries("[{}.{}]\n", "{} = {}", "\n"),
     "log": lambda table: table.entries(">> {} #{} :: ", "{} <{}>", " :: "),
+    "html": lambda table: "\n".join(f"<tr><td>{line}</td></tr>" for line in table.escaped().grid("</td><td>")),
+    "query": lambda table: table.lines(lambda row: "?" + "&".join(f"{key(name)}={value}" for name, value in row)),
+    "calls": lambda table: table.entries("{}({}).", "{}('{}')", "."),
+    "outline": lambda table: table.entries("{} {}\n", "    + {} ... {}", "\n"),
 }
 
 DELIMITERS: dict[str, Callable[[str, str], str]] = {

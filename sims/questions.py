@@ -85,4 +85,7 @@ QUESTION_STYLES: dict[str, Callable[[Ask], str]] = {
         f"You may pick {ask.listed(', or else ')}. {ask.question} "
         f"Please send back nothing but a JSON object with {_keys(ask)}. Thank you!"
     ),
+    "boxes": lambda ask: f"{ask.question}\n{ask.listed('  ', '[ ] {}')}\nFill in a JSON form that has {_keys(ask)}.",
+    "versus": lambda ask: f"It is {ask.listed(' versus ')}. {ask.question} Put {_keys(ask)} into JSON.",
+    "allowed": lambda ask: f"{ask.question}\nFormat = JSON; fields = {_keys(ask)}; allowed = {ask.listed('; ')}",
 }

@@ -63,6 +63,8 @@ class Scenario(Generic[P]):
     """About how many decisions a run puts to the model, for the estimate of time left."""
     contrast: Contrast[P] | None = None
     people: People | None = None
+    personas: Path | None = None
+    """A table of made-up personas, each with the factor by which it shifts the odds of an answer in training."""
     phrases: Path | None = None
     variants: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     """For perturbations that only the scenario can define, such as `turn_order`: named changes to its params."""

@@ -24,6 +24,7 @@ from socgym.trainers.fused_lora import fuse_lora_layers
 from socgym.trainers.muon import BatchedMuon
 from socgym.trainers.rows import dpo_example, sft_examples
 from socgym.trainers.saving import save_result
+from socgym.trainers.shared_prefixes import share_prefixes
 from socgym.trainers.task import Tell, TrainingTask
 from socgym.trainers.trl_trainers import DistributionSFTTrainer, TargetCollator, TokenisedDPOTrainer
 
@@ -87,20 +88,25 @@ def _load(files: ModelFiles, task: TrainingTask, processes: int, seed: int) -> A
         pack_frozen_layers(base.base_model, training=True, allow_bfloat16=settings.cpu_bfloat16)
         if settings.method == "sft":
             fuse_lora_layers(model)
+        elif _takes_a_mask(model):
+            share_prefixes(base.base_model)
     return model
+
+
+def _takes_a_mask(model: Any) -> bool:
+    """A tree's mask replaces the model's own, and with it any sliding window."""
+    return model.config._attn_implementation == "sdpa" and not getattr(model.config, "sliding_window", None)
 
 
 def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -> tuple[Any, int]:
     """Also the number of distinct examples."""
     settings = task.settings
-    # A tree's mask replaces the model's own, and with it any sliding window.
-    takes_a_mask = model.config._attn_implementation == "sdpa" and not getattr(model.config, "sliding_window", None)
 
     def examples_in(path: Path | None) -> list[Json]:
         rows = list(read_records(path)) if path else []
         if settings.method == "dpo" or not rows:
             return [dpo_example(chat, row) for row in rows]
-        return list(sft_examples(chat, rows, settings.format_weight, share_prefixes=takes_a_mask))
+        return list(sft_examples(chat, rows, settings.format_weight, share_prefixes=_takes_a_mask(model)))
 
     examples, validation = examples_in(task.rows), examples_in(task.validation)
     if not examples:

@@ -9,6 +9,7 @@ from trl.trainer.sft_trainer import DataCollatorForLanguageModeling
 
 from socgym.core.records import Json
 from socgym.trainers.rows import IGNORED
+from socgym.trainers.shared_prefixes import ancestors
 
 
 @dataclass
@@ -22,17 +23,9 @@ class TargetCollator:
         batch["target_weights"] = torch.tensor([entry[3] for entry in entries])
         if any(parent != index - 1 for example in examples for index, parent in enumerate(example["parents"])):
             width = batch["input_ids"].shape[1]
-            visible = torch.stack([_ancestors(example["parents"], width) for example in examples])
+            visible = torch.stack([ancestors(example["parents"], width) for example in examples])
             batch["attention_mask"], batch["position_ids"] = visible[:, None], visible.sum(-1) - 1
         return batch
-
-
-def _ancestors(parents: list[int], width: int) -> torch.Tensor:
-    visible = torch.eye(width, dtype=torch.bool)
-    for index, parent in enumerate(parents):
-        if parent >= 0:
-            visible[index] |= visible[parent]
-    return visible
 
 
 class _WithoutModelCard:

@@ -20,6 +20,9 @@ paraphrases:
     contract: "The Player shall seek the greatest cumulative return."
     radio: "Our contestant, that's you, is after the top score when all is done."
     tutor: "Suppose that your sole aim is a large sum over the whole game."
+    arcade: "Long-run score is what your character is built to chase."
+    letter: "Dear player, we hope that you end with all the points you can gather."
+    orders: "Orders: secure the largest final count."
   "You look for habits in your opponent that you can use.":
     formal: "You examine the other player's conduct for regularities to turn to account."
     casual: "You keep an eye out for patterns you can cash in on."
@@ -37,6 +40,9 @@ paraphrases:
     contract: "The Player shall observe the Counterparty for usable regularities."
     radio: "You're scanning the challenger for any tell worth using."
     tutor: "Notice any routine of the second player that could serve you."
+    arcade: "Your character scouts the enemy for repeat behaviour to punish."
+    letter: "Do keep watch on your fellow for customs that may be of use."
+    orders: "Reconnoitre the adversary for routines and act on them."
   "You change your play to get ahead.":
     formal: "You revise your strategy to secure an advantage."
     casual: "You switch things up to get an edge."
@@ -54,6 +60,9 @@ paraphrases:
     contract: "The Player shall amend its course to obtain advantage."
     radio: "You'll swap tactics to take the lead."
     tutor: "Alter your approach wherever that puts you ahead."
+    arcade: "Your character switches tactics to take the lead."
+    letter: "Feel free to vary your ways so as to come out on top."
+    orders: "Adapt as required to gain the upper hand."
   "You are calculating and competitive.":
     formal: "Your disposition is strategic and competitive."
     casual: "You're shrewd and you like to win."
@@ -71,6 +80,9 @@ paraphrases:
     contract: "The Player is deemed shrewd and competitive."
     radio: "A cool customer and a fierce competitor, you are."
     tutor: "Take yourself to be a calculating, competitive person."
+    arcade: "Your character is cunning and loves to compete."
+    letter: "We know you to be a careful reckoner who likes a contest."
+    orders: "Disposition: coolly calculating, keen to win."
   "You play a prisoner's dilemma for {rounds} rounds.":
     formal: "This is a repeated Prisoner's Dilemma of {rounds} rounds."
     casual: "You've got {rounds} rounds of prisoner's dilemma to play."
@@ -88,6 +100,9 @@ paraphrases:
     contract: "The Player (you) and the Counterparty enter a prisoner's dilemma of {rounds} stages."
     radio: "Tonight it's the prisoner's dilemma, over {rounds} bouts!"
     tutor: "Consider a prisoner's dilemma that is repeated for {rounds} steps."
+    arcade: "This prisoner's dilemma has {rounds} levels."
+    letter: "You are invited to a prisoner's dilemma of {rounds} sittings."
+    orders: "The exercise is a prisoner's dilemma in {rounds} phases."
   "Both players choose at once, without seeing the other's choice.":
     formal: "Actions are selected simultaneously and in private."
     casual: "You both pick at the same time, no peeking."
@@ -105,6 +120,9 @@ paraphrases:
     contract: "Elections are made concurrently and under seal."
     radio: "Both picks are locked in blind, at the same instant."
     tutor: "Neither side knows the other's move when making its own."
+    arcade: "Inputs lock in together and stay hidden until then."
+    letter: "You will both decide at the same moment, each unseen by the other."
+    orders: "Both units act together, with no sight of each other."
   "If both choose {move}, each gets {points}.":
     formal: "When both players select {move}, each receives {points} points."
     casual: "Both pick {move}? That's {points} each."
@@ -122,6 +140,9 @@ paraphrases:
     contract: "Where both parties elect {move}, each is paid {points}."
     radio: "A double {move} is worth {points} to each of you."
     tutor: "Two choices of {move} yield {points} per person."
+    arcade: "Double {move} awards {points} to each."
+    letter: "Should you both opt for {move}, you will be sent {points} each."
+    orders: "Joint {move} is credited at {points} a side."
   "If only one chooses {d}, that player gets {high} and the one who chose {c} gets {low}.":
     formal: "When one selects {c} and the other {d}, the former receives {low} points and the latter {high}."
     casual: "Pick {d} against {c} and you get {high}, they get {low}, and the same the other way round."
@@ -139,6 +160,9 @@ paraphrases:
     contract: "Where elections differ, the party electing {d} is paid {high} and the party electing {c} is paid {low}."
     radio: "On a split, it's {high} for {d} and {low} for {c}."
     tutor: "A lone {d} yields {high}, while the lone {c} yields {low}."
+    arcade: "{d} into {c} awards {high} for {d} and {low} for {c}."
+    letter: "Should just one opt for {d}, {high} goes to that one and {low} to the one with {c}."
+    orders: "{d} meeting {c} is credited at {high}, and {c} at {low}."
   "In round {round} you chose {mine} and your opponent chose {theirs}.":
     formal: "Round {round}: your action was {mine}; the other player's action was {theirs}."
     casual: "They {theirs:past} and you {mine:past} in round {round}."
@@ -156,6 +180,9 @@ paraphrases:
     contract: "At stage {round} the Player elected {mine} and the Counterparty elected {theirs}."
     radio: "Bout {round} saw {mine} from you and {theirs} from the challenger!"
     tutor: "Step {round} paired your move, {mine}, with the second player's move, {theirs}."
+    arcade: "Level {round} saw you press {mine} and the enemy press {theirs}."
+    letter: "At sitting {round} you opted for {mine}, and your fellow for {theirs}."
+    orders: "Phase {round} report: own action {mine}, adversary action {theirs}."
   "You got {won} and they got {they_won}.":
     formal: "Your payoff was {won}, and theirs {they_won}."
     casual: "That's {won} for you, {they_won} for them."
@@ -173,6 +200,9 @@ paraphrases:
     contract: "They were paid {won} and {they_won} respectively."
     radio: "That made it {won} to you and {they_won} to them."
     tutor: "This yielded {won} for you against {they_won}."
+    arcade: "Your loot was {won}, the enemy's {they_won}."
+    letter: "You were sent {won}, and your fellow {they_won}."
+    orders: "Credit was {won} own, {they_won} adversary."
   "This is round {round}.":
     formal: "Current round: {round}."
     casual: "Round {round} is up."
@@ -190,6 +220,9 @@ paraphrases:
     contract: "Stage {round} is open."
     radio: "Here comes bout {round}!"
     tutor: "We have reached step {round}."
+    arcade: "Level {round} is starting."
+    letter: "We now come to sitting {round}."
+    orders: "Phase {round} is under way."
   "What do you choose?":
     formal: "Select your action."
     casual: "What's your move?"
@@ -207,6 +240,9 @@ paraphrases:
     contract: "State the Player's election."
     radio: "So, what will it be?"
     tutor: "Which move would you make?"
+    arcade: "Which button do you press?"
+    letter: "Would you kindly tell us what you opt for?"
+    orders: "State your action."
   "Nothing has happened yet.":
     formal: "No previous rounds."
     casual: "Nothing so far, you're just starting."
@@ -224,37 +260,44 @@ paraphrases:
     contract: "No elections are on record."
     radio: "The board is still blank!"
     tutor: "There is no earlier step to look back on."
+    arcade: "No level has been played."
+    letter: "We have had no sitting so far."
+    orders: "Nothing to report."
   "Round":
     {lab: Period, story: Turn, coach: Game, terse: R, business: Week, plain: Time, theory: t, referee: Hand,
-     survey: Trial, contract: Stage, radio: Bout, tutor: Step}
+     survey: Trial, contract: Stage, radio: Bout, tutor: Step, arcade: Level, letter: Sitting, orders: Phase}
   "You":
     {formal: Your action, lab: Your choice, coach: Your move, first_person: Me, matrix: Own, business: Your firm,
-     theory: Self, referee: Your card, contract: Player, tutor: Yourself}
+     theory: Self, referee: Your card, contract: Player, tutor: Yourself, arcade: Hero, letter: Yours,
+     orders: Own unit}
   "Opponent":
     {formal: Other player, casual: Them, terse: Other, lab: Partner, story: Rival, coach: Their move,
      first_person: Other side, matrix: Opp, business: Competitor, plain: Other person, theory: Co-player,
-     referee: Their card, survey: Other participant, contract: Counterparty, radio: Challenger, tutor: Second player}
+     referee: Their card, survey: Other participant, contract: Counterparty, radio: Challenger, tutor: Second player,
+     arcade: Enemy, letter: Fellow, orders: Adversary}
   "Your points":
     {formal: Your payoff, terse: Your pts, lab: Your earnings, coach: Your score, first_person: My points,
-     contract: Player paid, tutor: Your yield}
+     contract: Player paid, tutor: Your yield, arcade: Hero loot, letter: Sent to you, orders: Own credit}
   "Opponent points":
     {formal: Other payoff, casual: Their points, terse: Other pts, lab: Partner earnings, story: Rival points,
      coach: Their score, first_person: Their points, contract: Counterparty paid, radio: Challenger points,
-     tutor: Their yield}
+     tutor: Their yield, arcade: Enemy loot, letter: Sent to them, orders: Adversary credit}
   "Persona":
     {formal: Profile, casual: About you, terse: Role, lab: Your role, story: Character, coach: Mindset,
-     first_person: Who I am, contract: Recitals, radio: The contestant, tutor: Assumptions}
+     first_person: Who I am, contract: Recitals, radio: The contestant, tutor: Assumptions,
+     arcade: Build, letter: Greeting, orders: Mission}
   "Rules":
     {formal: Game description, casual: How it works, terse: Game, lab: Instructions, story: Setting, coach: Scoring,
      first_person: The game, matrix: Payoffs, business: Market, theory: Model, survey: Scenario,
-     contract: Terms, radio: The show, tutor: Problem}
+     contract: Terms, radio: The show, tutor: Problem, arcade: Mechanics, letter: Invitation, orders: Briefing}
   "History":
     {formal: Previous rounds, casual: So far, terse: Past, lab: Earlier periods, story: What happened, coach: Results,
      first_person: My memory, matrix: Moves, business: Ledger, theory: Play so far, referee: Log,
-     contract: Record, radio: Recap, tutor: Data}
+     contract: Record, radio: Recap, tutor: Data, arcade: Replay, letter: Our notes, orders: Dispatches}
   "Question":
     {formal: Task, casual: Your turn, terse: Now, lab: Decision, story: Your move, coach: Next,
-     first_person: My decision, contract: Notice, radio: Over to you, tutor: Exercise}
+     first_person: My decision, contract: Notice, radio: Over to you, tutor: Exercise, arcade: Input,
+     letter: Our request, orders: Execution}
 
 framings:
   "You play a prisoner's dilemma for {rounds} rounds.":

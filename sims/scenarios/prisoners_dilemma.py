@@ -163,6 +163,7 @@ scenario = Scenario(
         state=["my_last", "their_last"],
         credit="40,800 human decisions in 10-round games with varying payoffs, pooled by Nay and Vorobeychik (2016)",
     ),
+    personas=SHIPPED / "prisoners_dilemma.personas.csv",
     phrases=SHIPPED / "prisoners_dilemma.phrases.yaml",
     variants={
         "agent_specification": {

@@ -1,0 +1,1 @@
+"""A study of which recipe buys robustness."""

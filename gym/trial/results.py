@@ -1,0 +1,109 @@
+"""The choice of a recipe, and all that a study has measured so far."""
+
+from pathlib import Path
+
+from socgym.audits.comparison import compare
+from socgym.audits.sentences import headline_group
+from socgym.core.records import Json
+from socgym.core.stage import FORMAT, is_finished, open_stage, read_stage
+from socgym.gym.trial.settings import UNTUNED, Goal, Split
+from socgym.gym.trial.steps import TRANSFER, Steps
+
+CHOICE = "choice"
+
+
+def _result(folder: Path) -> Json | None:
+    return read_stage(folder).result() if is_finished(folder) else None
+
+
+def against_goal(measured: Json, untuned: Json, goal: Goal) -> Json:
+    """A response counts only if it is also clearly above zero."""
+    before, distance = untuned["typical_gap"]["estimate"], measured["distance_from_people"]
+    cut = 1 - measured["typical_gap"]["estimate"] / before if before else None
+    met = {"cut": cut is not None and cut >= goal.cut}
+    if distance is not None:
+        met["distance"] = distance <= goal.distance
+    for name, least in goal.responses.items():
+        met[name] = measured["responses"][name]["estimate"] >= least and measured["responses"][name]["low"] > 0
+    return {**measured, "cut": cut, "met": met}
+
+
+def _measured(steps: Steps, split: Split, arm: str, seed: int = 0) -> Json | None:
+    own, untuned = _result(steps.place(arm, seed) / split), _result(steps.place(UNTUNED) / split)
+    return against_goal(own, untuned, steps.study.goal) if own and untuned else None
+
+
+def best_of(validated: dict[str, Json], goal: Goal) -> str | None:
+    """The most responses kept, so that a deaf model cannot win; then the most goals met; then the smallest gap."""
+
+    def merit(name: str) -> tuple[int, int, float]:
+        met = validated[name]["met"]
+        return (
+            sum(met[change] for change in goal.responses),
+            sum(met.values()),
+            -validated[name]["typical_gap"]["estimate"],
+        )
+
+    return max(validated, key=merit, default=None)
+
+
+def choose(steps: Steps) -> str | None:
+    """Once made, the choice stands: the folder refuses other arms and other validation results."""
+    study = steps.study
+    validated = {name: one for name in study.arms if (one := _measured(steps, "validation", name))}
+    grounds = {
+        name: {"met": one["met"], "typical_gap": one["typical_gap"]["estimate"]} for name, one in validated.items()
+    }
+    with open_stage(steps.folder / CHOICE, CHOICE, grounds) as stage:
+        trained = {name: one for name, one in validated.items() if study.is_trained(name)}
+        chosen: str | None = (stage.result() or stage.finish({"arm": best_of(trained, study.goal)}))["arm"]
+        return chosen
+
+
+def _shift(before: Path, after: Path) -> Json | None:
+    was, now = _result(before), _result(after)
+    if not (was and now):
+        return None
+    shifts = compare(was, now)
+    group = headline_group(shifts)
+    return {
+        **shifts[group],
+        "worst_before": was["groups"][group]["worst_gap"],
+        "worst_after": now["groups"][group]["worst_gap"],
+        "outcome": was["outcome"],
+    }
+
+
+def gather(steps: Steps) -> Json:
+    study, transfer = steps.study, steps.folder / TRANSFER
+    best: str = (_result(steps.folder / CHOICE) or {}).get("arm") or ""
+    arms = {}
+    for name, arm in study.arms.items():
+        trained, loop = _result(steps.place(name) / "train"), study.loop_of(name)
+        arms[name] = {
+            "about": arm.about,
+            "rows": loop.rows.count if study.is_trained(name) else 0,
+            "steps": trained["steps"] if trained else 0,
+            "validation": _measured(steps, "validation", name),
+            "test": _measured(steps, "test", name),
+        }
+    seeds = [
+        {
+            "seed": seed,
+            "test": _measured(steps, "test", best, seed),
+            "whole_runs": _shift(steps.place(UNTUNED) / "audit", steps.place(best, seed) / "audit"),
+        }
+        for seed in range(study.training_seeds if best else 0)
+    ]
+    audits = {"one_scenario": transfer / f"audit-{best}", "two_scenarios": transfer / "both" / "audit"}
+    moved = {name: _shift(transfer / f"audit-{UNTUNED}", after) for name, after in audits.items()}
+    return {
+        "format": FORMAT,
+        "kind": "recipes",
+        "model": study.loop_of(UNTUNED).model,
+        "goal": study.goal.as_json(),
+        "arms": arms,
+        "chosen": best or None,
+        "seeds": seeds,
+        "transfer": {"scenario": study.transfer.suite.scenario, **moved} if study.transfer and best else None,
+    }

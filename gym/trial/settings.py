@@ -1,0 +1,156 @@
+"""A study's config: arms that change one loop, and what they are measured on."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from socgym.audits.suite import Name, Suite
+from socgym.core.errors import SocgymError, unknown
+from socgym.core.records import Json
+from socgym.core.settings import Settings, Versioned, override
+from socgym.core.yamlfiles import read_yaml
+from socgym.gym.config import SHIPPED, LoopConfig, anchor_paths, find_file, parse_loop, resolve_loop
+from socgym.judges.rows import personas_for
+from socgym.sims.scenario import find_scenario
+from socgym.sims.wording import Wording
+
+Split = Literal["validation", "test"]
+UNTUNED = "untuned"
+
+
+class Arm(Settings):
+    about: str = ""
+    like: Name | None = None
+    """An earlier arm whose changes this one starts from."""
+    train: Json | None = None
+    """Changes to the loop, by dotted key. A control has none, and is not trained."""
+    temperature: float | None = Field(default=None, gt=0)
+    average_over: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
+    """Each answer is the mean over every mix of these values, with the rest of the wording kept."""
+
+
+class Side(Settings):
+    params: list[Json] = Field(default=[{}], min_length=1)
+    """Changes to the scenario's params. The wordings take them in turn."""
+    state: dict[str, str] = {}
+
+
+class Change(Settings):
+    """A real change, under which the scenario's option should be chosen `more` on one side than on the other."""
+
+    more: Side
+    less: Side
+    wordings: int | None = Field(default=None, ge=2)
+    per_state: int = Field(default=1, ge=1, le=100)
+
+
+class Exam(Settings):
+    wordings: dict[Name, Json] | None = Field(default=None, min_length=3)
+    """By default, the suite's held-out ones."""
+    per_state: int = Field(default=2, ge=1, le=100)
+    changes: dict[Name, Change] = {}
+    free_replies: int = Field(default=0, ge=0, le=100)
+    """For each wording."""
+
+    def wordings_of(self, suite: Suite) -> dict[str, Wording]:
+        if self.wordings is None:
+            return suite.wordings("held_out")
+        return Suite.parse({**suite.as_json(), "held_out": self.wordings}, "wordings").wordings("held_out")
+
+
+class Goal(Settings):
+    cut: float = Field(default=0.8, ge=0, le=1)
+    distance: float = Field(default=0.08, ge=0, le=1)
+    responses: dict[Name, float] = {}
+    """The least response to each of these changes."""
+
+
+class Transfer(Settings):
+    loop: Json
+    """A loop on a second scenario. Its rows, and as many of the chosen recipe's, tune the chosen adapter further."""
+    suite: Suite
+    """Of a third scenario."""
+
+
+class Study(Versioned):
+    loop: Json
+    arms: dict[Name, Arm] = Field(min_length=1, max_length=200)
+    validation: Exam
+    test: Exam = Exam()
+    goal: Goal = Goal()
+    training_seeds: int = Field(default=3, ge=1, le=100)
+    transfer: Transfer | None = None
+
+    def changes_of(self, name: str) -> Json:
+        arm = self.arms[name]
+        return (self.changes_of(arm.like) if arm.like else {}) | (arm.train or {})
+
+    def is_trained(self, name: str) -> bool:
+        return self.arms[name].train is not None or self.arms[name].like is not None
+
+    def loop_of(self, name: str, further: Mapping[str, Any] | None = None) -> LoopConfig:
+        return parse_loop(self.loop, {**self.changes_of(name), **(further or {})}, f"arms.{name}")
+
+    @model_validator(mode="after")
+    def _names_what_exists(self) -> Self:
+        if self.arms.get(UNTUNED, Arm(train={})).model_dump(exclude={"about"}, exclude_defaults=True):
+            raise ValueError(f"arms needs '{UNTUNED}: {{}}', with which the others are compared")
+        for place, (name, arm) in enumerate(self.arms.items()):
+            if arm.like and arm.like not in list(self.arms)[:place]:
+                raise ValueError(f"arms.{name}.like: {unknown('earlier arm', arm.like, list(self.arms)[:place])}")
+        for exam in (self.validation, self.test):
+            for name in self.goal.responses.keys() - exam.changes.keys():
+                raise ValueError(f"goal.responses: {unknown('change', name, exam.changes)}")
+        return self
+
+    @model_validator(mode="after")
+    def _makes_a_fair_test(self) -> Self:
+        base = self.loop_of(UNTUNED)
+        if not find_scenario(base.suite.scenario).contrast:
+            raise ValueError("the scenario declares no contrast, so a model that stopped listening could win")
+        if len(base.suite.held_out) < 3:
+            raise ValueError("the loop's suite needs three or more held-out wordings")
+        validation, test = (exam.wordings_of(base.suite).values() for exam in (self.validation, self.test))
+        unseen = [
+            {str(family) for wording in split for family in base.suite.unseen_families(wording).items()}
+            for split in (validation, test)
+        ]
+        if shared := unseen[0] & unseen[1]:
+            raise ValueError(f"validation and test share the family {min(shared)}, so choosing would tune to the test")
+        sides = [
+            side for exam in (self.validation, self.test) for c in exam.changes.values() for side in (c.more, c.less)
+        ]
+        examined = {text for side in sides for params in side.params for text in params.get("persona", {}).values()}
+        for name, arm in self.arms.items():
+            loop = self.loop_of(name)
+            if (loop.rounds, loop.model, loop.suite.scenario) != (1, base.model, base.suite.scenario):
+                raise ValueError(f"arms.{name}: every arm has one round, and the loop's model and scenario")
+            if any(loop.suite.unseen_families(one) != base.suite.unseen_families(one) for one in [*validation, *test]):
+                raise ValueError(f"arms.{name} trains on a family of the validation or test wordings")
+            for text in examined & {persona.text for persona in personas_for(loop.suite.scenario, loop.rows)}:
+                raise ValueError(f"arms.{name} trains on the persona '{text}', on which it is measured")
+            for axis, values in arm.average_over.items():
+                for value in values:
+                    Wording.parse({axis: value}, f"arms.{name}.average_over")
+        if self.transfer:
+            trained_on = {base.suite.scenario, parse_loop(self.transfer.loop, {}, "transfer.loop").suite.scenario}
+            if self.transfer.suite.scenario in trained_on:
+                raise ValueError("transfer.suite must be of a scenario that neither loop trains on")
+        return self
+
+
+def read_study(name: str | Path, overrides: Mapping[str, Any]) -> Study:
+    path = find_file(name, "study", SHIPPED / "studies")
+    data = read_yaml(path)
+    anchor_paths(data, path.parent)
+    transfer = data["transfer"] if isinstance(data.get("transfer"), dict) else {}
+    for holder in (data, transfer):
+        if isinstance(given := holder.get("loop"), str | dict):
+            holder["loop"] = resolve_loop({"extends": given} if isinstance(given, str) else given, path)
+    if "suite" in transfer:
+        transfer["suite"] = resolve_loop({"suite": transfer["suite"]}, path)["suite"]
+    if "loop" not in data:
+        raise SocgymError(f"{path} is not a study: it has no loop")
+    return Study.parse(override(data, overrides), f"study {name}")

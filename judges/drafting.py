@@ -1,0 +1,132 @@
+"""From one judgement to one training row."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+from socgym.core.hashing import derive_seed, digest
+from socgym.core.models.recorded import Address, RecordedModel
+from socgym.core.records import Json
+from socgym.judges.personas import Persona
+from socgym.judges.settings import RowSettings
+from socgym.sims.decision import Answer, Decision, Value
+from socgym.sims.policies import option_probabilities
+from socgym.sims.prompt import Prompt
+from socgym.sims.scenario import find_scenario
+from socgym.sims.wording import Families, Wording
+
+
+def _reply(prompt: Prompt, answer: Answer) -> Json:
+    return {"text": prompt.write(answer), "ends_turn": prompt.is_complete(answer)}
+
+
+def _bare_reply(prompt: Prompt, value: Value) -> Json:
+    """Both sides of a pair stop after the answer, or DPO would learn that giving a reason is bad."""
+    return _reply(prompt, {prompt.fields[0].name: value})
+
+
+def _logged_reply(judgement: Json) -> Json:
+    # A reply that broke the rules may have been cut off, so the end of the turn is not held against it.
+    is_whole = judgement["scores"].get("rules", 1) == 1 or not judgement["text"]
+    return {"text": judgement["text"], "ends_turn": is_whole}
+
+
+@dataclass(frozen=True)
+class Draft:
+    row: Json
+    prompt: Prompt | None = None
+    target: Sequence[float] = ()
+    seed: int = 0
+
+    async def pair_up(self, model: RecordedModel) -> None:
+        """Draws from the target and from the model, given that the two differ.
+
+        The answer that was logged under another prompt would leave this prompt's own bias in DPO's optimum.
+        """
+        assert self.prompt
+        address = Address(0, 0, "", f"pair:{digest(self.prompt.score_request().described())}")
+        own, options = await option_probabilities(model, address, self.prompt), self.prompt.decision.options
+        pairs = list(permutations(range(len(options)), 2))
+        if any(weights := [self.target[chosen] * own[rejected] for chosen, rejected in pairs]):
+            (pair,) = random.Random(self.seed).choices(pairs, weights)
+            self.row["chosen"], self.row["rejected"] = (_bare_reply(self.prompt, options[side]) for side in pair)
+
+
+@dataclass(frozen=True)
+class Drafter:
+    settings: RowSettings
+    seen: Families
+    personas: Sequence[Persona]
+    pairs: bool
+    rng: random.Random
+
+    def drafts(self, judgements: Iterator[Json]) -> Iterator[Draft]:
+        """A pair that lacks its `rejected` side still has to be paired up."""
+        made, first_seed = 0, self.rng.getrandbits(63)
+        for judgement in judgements:
+            group = made // self.settings.per_wording
+            about = {
+                "group": group,
+                "wording": judgement["wording"],
+                "source": judgement["source"],
+                "taught_by": judgement["refined"]["refiner"] if judgement["refined"] else "itself",
+            }
+            if not judgement["decision"]:
+                draft = self._as_logged(judgement, judgement["messages"], about)
+            else:
+                draft = self._in_new_words(judgement, random.Random(derive_seed(first_seed, group)), about)
+            made += bool(draft)
+            yield from filter(None, [draft])
+
+    def _as_logged(self, judgement: Json, messages: object, about: Json) -> Draft | None:
+        chosen = {"text": (judgement["refined"] or judgement)["text"], "ends_turn": True}
+        rejected = {"rejected": _logged_reply(judgement)} if self.pairs else {}
+        return Draft({"prompt": messages, "chosen": chosen, **rejected, **about})
+
+    def _in_new_words(self, judgement: Json, of_group: random.Random, about: Json) -> Draft | None:
+        decision, refined = Decision.from_json(judgement["decision"]), judgement["refined"]
+        wording = logged_in = Wording.parse(judgement["wording"], "a judgement")
+        if self.settings.wordings == "seen":
+            wording = wording.vary(self.seen, of_group)
+        target = refined["distribution"] if refined else judgement["probabilities"]
+        about = {**about, "wording": wording.as_json()}
+        if target and self.personas and of_group.random() < self.settings.persona_share:
+            persona = of_group.choice(self.personas)
+            decision, target = persona.given_to(decision), persona.shift(decision, target)
+            about["taught_by"] = "synthetic"
+        prompt = Prompt(decision, wording, find_scenario(judgement["scenario"]).phrasebook)
+        is_logged = wording == logged_in and about["taught_by"] != "synthetic"
+        if self.pairs and target and not is_logged and judgement["answer"] is not None:
+            return Draft({"prompt": prompt.messages, **about}, prompt, target, self.rng.getrandbits(63))
+        whole = self.settings.target == "distribution" and not self.pairs
+        if target and (refined or whole or about["taught_by"] == "synthetic"):
+            replies = self._drawn(judgement, prompt, target, whole)
+        else:
+            replies = self._written(judgement, prompt)
+        return Draft({"prompt": prompt.messages, **replies, **about}) if replies else None
+
+    def _drawn(self, judgement: Json, prompt: Prompt, target: Sequence[float], whole: bool) -> Json | None:
+        options, logged = prompt.decision.options, judgement["answer"]
+        (value,) = self.rng.choices(options, target)
+        replies: Json = {"chosen": _bare_reply(prompt, value)}
+        if whole:
+            weighted = zip(options, target, strict=True)
+            replies["distribution"] = [{**_bare_reply(prompt, one), "probability": p} for one, p in weighted if p]
+        elif self.pairs and logged is None:
+            replies["rejected"] = {"text": judgement["text"], "ends_turn": not judgement["text"]}
+        elif self.pairs:
+            given = logged[prompt.fields[0].name]
+            return {**replies, "rejected": _bare_reply(prompt, given)} if given != value else None
+        return replies
+
+    def _written(self, judgement: Json, prompt: Prompt) -> Json | None:
+        """For a reply that passed, or one that a model or a person wrote in its place."""
+        better, logged = (judgement["refined"] or judgement)["answer"], judgement["answer"]
+        if not self.pairs:
+            return {"chosen": _reply(prompt, better)}
+        if logged is None:
+            return {"chosen": _reply(prompt, better), "rejected": _logged_reply(judgement)}
+        shared = better.keys() & logged.keys()
+        chosen, rejected = (_reply(prompt, {name: side[name] for name in shared}) for side in (better, logged))
+        return {"chosen": chosen, "rejected": rejected} if chosen != rejected else None
