@@ -5,18 +5,24 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 
+from socgym.audits.recipe_tables import recipe_tables
 from socgym.core.records import Json
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " "}
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
-TYPESET = ("gaps", "pairs", "card", "effects", "checkpoints", "shift", "metrics")
+TYPESET = ("gaps", "pairs", "card", "effects", "checkpoints", "shift", "metrics", "recipes_test", "recipes_whole_runs")
 
 
 def tidy_tables(result: Json) -> dict[str, list[Json]]:
     if result["kind"] == "checkpoints":
         keys = ("name", "verdict", "response", "distance_from_people", "invalid_rate")
         return {"checkpoints": [{key: row[key] for key in keys} | _gaps(row) for row in result["checkpoints"]]}
+    if result["kind"] == "recipes":
+        return {
+            f"recipes_{table.name}": [dict(zip(table.rows[0], row, strict=True)) for row in table.rows[1:]]
+            for table in recipe_tables(result)
+        }
     if result["kind"] == "simulation":
         means = [
             {
@@ -92,6 +98,10 @@ def as_csv(rows: Iterable[Json]) -> str:
     for number, row in enumerate(rows):
         writer.writerows([map(inert, row), map(inert, row.values())] if number == 0 else [map(inert, row.values())])
     return text.getvalue()
+
+
+def markdown_text(value: object) -> str:
+    return re.sub(r"([\\`*_\[\]<>|#&!$~])", r"\\\1", " ".join(str(value).split()))
 
 
 def as_latex(rows: list[Json]) -> str:

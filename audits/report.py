@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from socgym.audits import audit_figures, figures, sentences
+from socgym.audits import audit_figures, figures, recipe_tables, sentences
 from socgym.audits.exhibit_figures import draw_exhibits
 from socgym.audits.sentences import Scale
 from socgym.core.records import Json, write_text
@@ -31,7 +31,7 @@ def draw(result: Json) -> Iterator[tuple[str, Figure]]:
             people = result["people"]["by_round"] if result["people"] else {}
             group = sentences.headline_group(result["comparison"])
             yield "rounds", figures.share_by_round(audits, group, result["option"], people)
-    else:
+    elif result["kind"] != "recipes":
         yield from (
             (f"runs {name}", audit_figures.group_figure(result, name)) for name in audit_figures.drawn_groups(result)
         )
@@ -46,6 +46,7 @@ def write_report(result: Json, folder: Path) -> Path:
     pages.filters["lookup"] = lambda key, mapping: mapping[key]
     pages.tests["drawn"] = lambda group, among: f"runs {group}" in among
     helpers = {"result": result, "figures": drawn, "rate": sentences.RATE, "mean": fmean, "sentences": sentences}
+    helpers["recipe_tables"] = recipe_tables
     if outcome := result.get("before", result).get("outcome"):
         helpers["scale"] = Scale(**outcome)
     write_text(folder / REPORT, pages.get_template(f"{result['kind']}.html.j2").render(result | helpers))

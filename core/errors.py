@@ -9,6 +9,10 @@ class SocgymError(Exception):
     """A problem that the user can fix. The command line prints it as one line, with no traceback."""
 
 
+class Paused(SocgymError):
+    """The work waits for a person, and goes on when the same command is given again."""
+
+
 class Interrupted(KeyboardInterrupt):
     """The scheduler wants its nodes back, and the work so far is saved. asyncio lets this pass as it does Ctrl-C."""
 

@@ -5,7 +5,8 @@ import json
 import mmap
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import IO, Any, Self
@@ -24,10 +25,16 @@ def write_text(path: Path, text: str) -> None:
 
 
 def _write_bytes(path: Path, contents: bytes) -> None:
+    with replacing(path) as file:
+        file.write(contents)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("wb") as file:
-            file.write(contents)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -62,7 +69,14 @@ def _as_plain(value: Any) -> object:
 
 
 def write_records(path: Path, records: Iterable[Json]) -> None:
-    _write_bytes(path, b"".join(map(_line, records)))
+    with writing_records(path) as write:
+        write(records)
+
+
+@contextmanager
+def writing_records(path: Path) -> Iterator[Callable[[Iterable[Json]], None]]:
+    with replacing(path) as file:
+        yield lambda records: file.writelines(map(_line, records))
 
 
 def _parts(log: Path) -> list[Path]:

@@ -98,6 +98,17 @@ def read_table(source: "Path | pd.DataFrame", columns: Sequence[str], optional: 
         raise SocgymError(f"{source} is not readable text; save it as CSV in UTF-8") from None
 
 
+def early_cells(path: Path) -> Iterator[set[str]]:
+    """Each row that could be the header, folded, for a caller who does not know which columns to ask for."""
+    kind = table_formats.kind_of(path)
+    if kind == "parquet":
+        yield set(map(fold, table_formats.parquet(path, lambda _: False).columns))
+        return
+    sheets = [rows() for rows in table_formats.excel_sheets(path).values()] if kind == "excel" else []
+    for rows in sheets or [table_formats.text_rows(path, separator) for separator in _SEPARATORS]:
+        yield from (set(map(fold, row)) for _, row in islice(rows, MAX_TITLE_ROWS))
+
+
 def _from_workbook(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Table:
     sheets = table_formats.excel_sheets(path)
     merits = {name: _best_header(rows(), columns)[0] for name, rows in sheets.items()}

@@ -2,6 +2,7 @@
 
 import codecs
 from pathlib import Path
+from typing import IO
 
 from socgym.core.errors import SocgymError
 
@@ -13,8 +14,11 @@ def check_file(path: Path, max_bytes: int) -> None:
         raise SocgymError(f"{path} is larger than the limit of {max_bytes >> 20} MB")
 
 
-def encoding_of(path: Path) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark; failing those, what Western Windows programs write."""
+def encoding_of(path: Path, *, per_line: bool = False) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark; failing those, what Western Windows programs write.
+
+    With `per_line`, the caller deals with a damaged line, so one that is not UTF-8 does not outvote those that are.
+    """
     with path.open("rb") as file:
         start = file.read(4)
         if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
@@ -28,8 +32,17 @@ def encoding_of(path: Path) -> str:
             for _ in codecs.iterdecode(iter(lambda: file.read(1 << 20), b""), "utf-8"):
                 pass
         except UnicodeDecodeError:
-            return "cp1252"
+            file.seek(0)
+            return "utf-8-sig" if per_line and _is_mostly_utf8(file) else "cp1252"
     return "utf-8-sig"
+
+
+def _is_mostly_utf8(file: IO[bytes]) -> bool:
+    whole = broken = 0
+    for text in codecs.iterdecode(iter(lambda: file.read(1 << 20), b""), "utf-8", "replace"):
+        broken += text.count("\ufffd")
+        whole += len(text) - len(text.encode("ascii", "ignore"))
+    return whole > 2 * broken
 
 
 def read_text(path: Path, max_bytes: int) -> str:

@@ -6,21 +6,24 @@ The names in `__all__` are the public API. They load on first use, so that `socg
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from socgym.core.errors import SocgymError
+from socgym.core.errors import Paused, SocgymError
 
 if TYPE_CHECKING:
     from socgym.gym.auditing import audit, compare
     from socgym.gym.checking import doctor
     from socgym.gym.cluster import cancel, prefetch, status, submit, submit_audit, sync
+    from socgym.gym.judging import import_logs, judge, judge_check
     from socgym.gym.outside import audit_function, audit_table
     from socgym.gym.populations import profiles
     from socgym.gym.previews import plan, wordings
     from socgym.gym.probing import probe
     from socgym.gym.publishing import export, report
-    from socgym.gym.stages import judge, run, simulate, train
+    from socgym.gym.reviewing import review
+    from socgym.gym.stages import run, simulate, train
     from socgym.gym.trial.running import recipes
 
 __all__ = [
+    "Paused",
     "SocgymError",
     "audit",
     "audit_function",
@@ -29,13 +32,16 @@ __all__ = [
     "compare",
     "doctor",
     "export",
+    "import_logs",
     "judge",
+    "judge_check",
     "plan",
     "prefetch",
     "probe",
     "profiles",
     "recipes",
     "report",
+    "review",
     "run",
     "simulate",
     "status",
@@ -56,7 +62,9 @@ _HOMES = {
     "probing": ("probe",),
     "publishing": ("export", "report"),
     "trial.running": ("recipes",),
-    "stages": ("judge", "run", "simulate", "train"),
+    "judging": ("import_logs", "judge", "judge_check"),
+    "reviewing": ("review",),
+    "stages": ("run", "simulate", "train"),
 }
 
 

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from socgym import gym
-from socgym.core.errors import SocgymError
-from socgym.gym import cli_cluster
+from socgym.core.errors import Paused, SocgymError
+from socgym.gym import cli_cluster, cli_judging
 from socgym.gym.cli_parts import (
     MODEL_HELP,
     OUT_HELP,
@@ -55,8 +55,23 @@ def run(
 ) -> None:
     """Audit, then simulate, judge and tune, then audit again."""
     summary = gym.run(config, out, overrides=as_overrides(sets, model=model))
-    lines = [summary[key] for key in ("verdict", "listening", "taught")]
+    lines = [summary[key] for key in ("verdict", "listening", "taught", "evaluation")]
+    lines += [f"Warning: {warning}" for warning in summary["warnings"]]
     show(summary, as_json, *lines, *usage_lines(summary), report_line(out))
+
+
+@app.command(epilog="Example: socgym recipes --arm distribution --out runs/recipes")
+def recipes(
+    out: Out,
+    study: Annotated[str, typer.Argument(help="A study's path, or a shipped one's name.")] = "recipes",
+    arm: Annotated[list[str] | None, typer.Option(help="Only train and validate this arm; may be repeated.")] = None,
+    test: Annotated[bool, typer.Option(help="Choose a recipe, and use the test wordings. That is final.")] = True,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare training recipes: which one buys robustness?"""
+    result = gym.recipes(study, out, arms=arm or (), test=test, overrides=as_overrides(sets))
+    show(result, as_json, *terminal().recipes(result), report_line(out))
 
 
 @app.command(epilog="Example: socgym scenarios --json")
@@ -254,31 +269,17 @@ def compare(
     _exit_for(result["verdict"], fail_on)
 
 
-@app.command(epilog="Example: socgym judge runs/a --set judge.threshold=0.8")
-def judge(folder: Folder, suite: SeenSuite = None, sets: Sets = None, as_json: AsJson = False) -> None:
-    """Score, explain and refine the replies of a simulation."""
-    from socgym.judges.judging import describe_judging
-
-    result = gym.judge(folder, suite=suite, overrides=as_overrides(sets))
-    show(
-        result,
-        as_json,
-        describe_judging(result),
-        *usage_lines(result),
-        f"Judgements: {folder / 'judge' / 'judgements.jsonl'}",
-    )
-
-
 @app.command(epilog="Example: socgym train runs/a --method dpo --suite demo")
 def train(
     folder: Folder,
     method: Annotated[str, typer.Option(help="sft or dpo.")] = "sft",
+    model: Annotated[str | None, typer.Option(help="The model to tune [default: the one that played].")] = None,
     suite: SeenSuite = None,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tune the model on a judged simulation."""
-    result = gym.train(folder, method=method, suite=suite, overrides=as_overrides(sets))
+    """Tune a model on a judged simulation or import."""
+    result = gym.train(folder, method=method, suite=suite, overrides=as_overrides(sets, model=model))
     show(
         result,
         as_json,
@@ -298,10 +299,13 @@ def export(
     folder: Annotated[Path, typer.Argument(help="A finished run folder, or an exported bundle.")],
     out: Annotated[Path | None, typer.Option(help="Where to write [default: FOLDER/export].")] = None,
     model: Annotated[bool, typer.Option("--model", help="Add the tuned model, merged and with a model card.")] = False,
+    dataset: Annotated[
+        bool, typer.Option("--dataset", help="Write the training rows for TRL instead [default: FOLDER/dataset].")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write tables and figures for a paper, and a bundle that rebuilds them."""
-    files = gym.export(folder, out=out, model=model)
+    files = gym.export(folder, out=out, model=model, dataset=dataset)
     show({"files": list(map(str, files))}, as_json, f"{len(files)} files in {files[0].parent}")
 
 
@@ -319,6 +323,7 @@ def doctor(
         raise typer.Exit(1)
 
 
+app.add_typer(cli_judging.commands)
 app.add_typer(cli_cluster.commands)
 
 
@@ -327,6 +332,9 @@ def main() -> None:
         # Libraries print where they like, and stdout must hold the result alone.
         with redirect_stdout(sys.stdout if "--help" in sys.argv else sys.stderr):
             app(prog_name="socgym")
+    except Paused as pause:
+        print(f"Paused: {pause}", file=sys.stderr)
+        sys.exit(4)
     except (SocgymError, OSError) as error:
         print(f"error: {' '.join(str(error).splitlines())}", file=sys.stderr)
         sys.exit(1)

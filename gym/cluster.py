@@ -95,6 +95,9 @@ def prefetch(*names: PathLike, overrides: Overrides = None) -> list[Json]:
         if name.endswith((".yaml", ".yml")) or (SHIPPED / f"{name}.yaml").is_file():
             config = read_loop_config(name, overrides or {})
             wanted[config.model, config.backend.revision] = None
+            for judge in (config.judge, config.evaluation_judge):
+                wanted |= {(one.model, one.backend.revision): None for one in judge.played_by_models.values()}
+                wanted |= {(judge.entailment_model, None): None} if "entailment" in judge.used_verifiers else {}
             for cell in Design(config.suite).cells.values():
                 wanted |= {(model, None): None for model in [cell.model, *cell.condition.further_models()] if model}
         else:

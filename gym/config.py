@@ -16,6 +16,7 @@ from socgym.core.settings import Settings, Versioned, override
 from socgym.core.tracking import TrackingSettings
 from socgym.core.yamlfiles import read_yaml
 from socgym.judges.settings import JudgeSettings, RowSettings
+from socgym.sims.condition import Mode
 from socgym.sims.reference import ReferenceSettings
 from socgym.sims.scenario import scenario_names
 from socgym.trainers.settings import TrainSettings
@@ -36,6 +37,16 @@ class CollectSettings(Settings):
     """Above the audit's, it leads the model into states that it would otherwise avoid."""
 
 
+class EvaluationSettings(Settings):
+    """The fresh runs on which the model is scored before tuning and after each round."""
+
+    seeds: int = Field(default=2, ge=0, le=10_000)
+    """For each seen wording."""
+    mode: Mode | None = None
+    judge: JudgeSettings | None = None
+    """By default, the training judge."""
+
+
 class LoopConfig(Versioned):
     model: str
     backend: BackendSettings = BackendSettings()
@@ -45,9 +56,16 @@ class LoopConfig(Versioned):
     collect: CollectSettings = CollectSettings()
     reference: ReferenceSettings = ReferenceSettings()
     judge: JudgeSettings = JudgeSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
     rows: RowSettings = RowSettings()
     train: TrainSettings = TrainSettings()
     wandb: TrackingSettings = TrackingSettings()
+
+    @property
+    def evaluation_judge(self) -> JudgeSettings:
+        judge = self.evaluation.judge or self.judge.model_copy(update={"sample": None})
+        verifiers = [name for name in judge.used_verifiers if name != "person"] or ["rules"]
+        return judge.only_verifying().model_copy(update={"verifiers": verifiers})
 
     @model_validator(mode="after")
     def _has_wordings_to_play(self) -> Self:
@@ -55,6 +73,8 @@ class LoopConfig(Versioned):
             raise ValueError("the suite lists no seen wordings to play and judge")
         for name in set(self.collect.wordings or ()) - self.suite.seen.keys():
             raise ValueError(f"collect.wordings: {unknown('seen wording', name, self.suite.seen)}")
+        if self.evaluation.judge and (self.evaluation.judge.played_by_people or self.evaluation.judge.pause):
+            raise ValueError("evaluation.judge cannot be a person, or pause")
         if self.suite.settings:
             raise ValueError("a loop audits one setting, so its suite cannot have settings: use params")
         return self
@@ -80,7 +100,9 @@ def anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
         if isinstance(value, dict):
             anchor_paths(value, folder, name)
         elif isinstance(value, str) and (
-            (key == "model" and parent not in ("params", "persona")) or parent_name == "models" or name == "embedder"
+            (key == "model" and parent not in ("params", "persona"))
+            or parent_name == "models"
+            or name in ("embedder", "entailment_model")
         ):
             data[key] = anchored(value, folder)
         elif isinstance(value, str) and (

@@ -3,6 +3,7 @@
 Its steps talk only through the folder, so they run in one process or as separate jobs.
 """
 
+import shlex
 import shutil
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,21 +14,30 @@ from socgym.audits.comparison import over_training
 from socgym.audits.design import Design
 from socgym.audits.report import write_report
 from socgym.core import tasks
-from socgym.core.errors import SocgymError, require_train_extra
+from socgym.core.errors import Paused, SocgymError, require_train_extra
 from socgym.core.models.base import Backend
 from socgym.core.models.opening import check_settings_apply, weights_of
 from socgym.core.models.settings import RESOURCES
 from socgym.core.progress import progress, say
 from socgym.core.records import Json, write_json
-from socgym.core.stage import Stage, has_results, open_stage, read_finished
+from socgym.core.settings import override
+from socgym.core.stage import Stage, has_results, is_finished, open_stage, read_finished
 from socgym.core.tracking import Tracker, tracking
 from socgym.gym import logbook
 from socgym.gym.config import LoopConfig
+from socgym.gym.evaluating import describe_score, evaluate, evaluation_of
+from socgym.gym.judge_checks import warn_about
 from socgym.gym.sources import Source, with_usage
-from socgym.gym.summary import SUMMARY, summarise
+from socgym.gym.summary import SUMMARY, read_round, summarise
+from socgym.judges.bench import open_bench
 from socgym.judges.judge import Judge
-from socgym.judges.judging import describe_judging, judge_simulations
-from socgym.judges.rows import ROWS, VALIDATION, write_rows
+from socgym.judges.judging import describe_judging, judge_logs
+from socgym.judges.judging import summarise as summarise_judgements
+from socgym.judges.reviews import Reviews, read_judgements
+from socgym.judges.rows import ROWS, VALIDATION, personas_for, write_rows
+from socgym.judges.rubric import read_rubric
+from socgym.judges.settings import RESOURCES as JUDGE_RESOURCES
+from socgym.judges.settings import JudgeSettings
 from socgym.sims.condition import Condition
 from socgym.sims.reference import Reference, find_reference
 from socgym.sims.shards import Shard
@@ -41,6 +51,7 @@ _SEEDS_A_ROUND = 1_000_000_000
 _RESOURCES = [
     *RESOURCES,
     "wandb",
+    *(f"{judge}.{key}" for judge in ("judge", "evaluation.judge") for key in JUDGE_RESOURCES),
     "audit_every_round",
     "reference.table",
     "reference.credit",
@@ -84,6 +95,7 @@ class Loop:
 
     def claim(self) -> AbstractContextManager[Stage]:
         unused = [section for section, stage in _FIRST_USED_IN.items() if not has_results(self.place(1) / stage)]
+        unused += ["evaluation"] * (not has_results(self.folder / "evaluation-0"))
         return open_stage(
             self.folder, "loop", self.resolved, may_grow=["rounds", "suite.seeds"], may_change=_RESOURCES + unused
         )
@@ -98,6 +110,11 @@ class Loop:
         if not weights_of(config.model):
             raise SocgymError(f"{config.model} has no weights to tune: give a hub name or a model folder")
         Judge(config.judge, [], self.reference())
+        personas_for(config.suite.scenario, config.rows)
+        for judge in (config.judge, config.evaluation_judge):
+            read_rubric(judge.rubric)
+            for one in judge.played_by_models.values():
+                check_settings_apply(one.model, one.backend)
         self.collection(1)
         Design(config.suite)
 
@@ -109,6 +126,9 @@ class Loop:
 
         require_deepspeed(self.config.train)
         check_settings(self.config.train, self.config.backend, self.folder)
+        for judge in (self.config.judge, self.config.evaluation_judge):
+            with open_bench(_on_the_processor(judge), None):
+                pass
         with self.source_after(0).open() as backend:
             return backend.identity
 
@@ -130,6 +150,8 @@ class Loop:
 
     def audit(self, done: int, backend: Backend) -> None:
         label, config = f"Audit after round {done}" if done else "Audit before tuning", self.config
+        if done == config.rounds:
+            self._evaluate(done, backend)
         say(label)
         result = tasks.run_to_end(audit(config.suite, backend, self.folder / f"audit-{done}", label))
         with self._tracking(f"audit-{done}", "audit", [result["suite_hash"], result["model"]]) as tracker:
@@ -165,12 +187,15 @@ class Loop:
     def judge(self, number: int, backend: Backend) -> None:
         """Plays whatever is not played yet, judges it, and writes the training rows."""
         config, place = self.config, self.place(number)
+        self._evaluate(number - 1, backend)
         played = tasks.run_to_end(self.simulate(number, backend))
         panel = list(config.suite.wordings("seen").values())
-        judged = tasks.run_to_end(
-            judge_simulations(list(played), backend, config.judge, panel, self.reference(), place / "judge")
-        )
-        say(describe_judging(judged))
+        with open_bench(config.judge, self.folder) as bench:
+            judging = judge_logs(list(played), backend, bench, panel, self.reference(), place / "judge")
+            judged = tasks.run_to_end(judging) | summarise_judgements(read_judgements(place / "judge"))
+            say(describe_judging(judged))
+            warn_about(bench, place / "judge", self.folder)
+        self._wait_for_people(number)
         families, pairs = config.suite.seen_families, config.train.method == "dpo"
         rows = write_rows(place / "judge", config.rows, families, backend, pairs=pairs, folder=place / "rows")
         with self._tracking(f"round-{number}-judge", "judge", read_finished(place / "rows", "rows")[0]) as tracker:
@@ -209,10 +234,7 @@ class Loop:
     def report(self, stage: Stage) -> Json:
         config = self.config
         audits = {done: read_finished(self.folder / f"audit-{done}", "audit")[1] for done in self.audited}
-        rounds = [
-            {kind: read_finished(self.place(number) / kind, kind)[1] for kind in ("judge", "rows", "train")}
-            for number in range(1, config.rounds + 1)
-        ]
+        rounds = [read_round(self.place(number)) for number in range(1, config.rounds + 1)]
         summary = summarise(config, self.reference(), audits[0], audits[config.rounds], rounds, self.folder)
         summary["by_round"] = over_training({f"round {done}": result for done, result in audits.items()})
         summary = with_usage(summary, self.folder)
@@ -222,6 +244,8 @@ class Loop:
         with self._tracking("report", "report", summary["by_round"]) as tracker:
             tracker.log("shift", summary["comparison"])
             logbook.log_sensitivity(tracker, summary["by_round"], "round", list(audits))
+            for done, evaluation in enumerate(summary["evaluations"]):
+                tracker.log("evaluation", {**evaluation, "round": done}, "round")
             logbook.log_tables_and_figures(tracker, summary)
         stage.finish({"verdict": summary["verdict"]})
         return summary
@@ -241,6 +265,22 @@ class Loop:
             raise stops[0]
         return finished
 
+    def _evaluate(self, done: int, backend: Backend) -> None:
+        if self.config.evaluation.seeds:
+            evaluate(self.config, backend, self.reference(), place := self.folder / f"evaluation-{done}", self.folder)
+            when = f"after round {done}" if done else "before tuning"
+            say(f"Judge's score on fresh runs {when}: {describe_score(evaluation_of(place))}")
+
+    def _wait_for_people(self, number: int) -> None:
+        judge, place, folder = self.config.judge, self.place(number), shlex.quote(str(self.folder))
+        if (judge.pause or judge.played_by_people) and not (
+            Reviews(place / "judge").is_done or is_finished(place / "rows")
+        ):
+            raise Paused(
+                f"round {number} waits for review. Run socgym review {folder}, then socgym review {folder} --done, "
+                "and then the same command as now"
+            )
+
     def reference(self) -> Reference | None:
         return find_reference(self.config.suite.scenario, self.config.reference)
 
@@ -249,6 +289,12 @@ class Loop:
 
     def _tracking(self, stage: str, kind: str, version: object) -> AbstractContextManager[Tracker]:
         return tracking(self.config.wandb, self.folder, stage, kind, self.resolved, version)
+
+
+def _on_the_processor(judge: JudgeSettings) -> JudgeSettings:
+    """A check loads no weights, and may run where the GPU is not."""
+    changes = {f"models.{role}.backend.device": "cpu" for role in judge.models}
+    return JudgeSettings.parse(override(judge.as_json(), changes), "judge")
 
 
 def publish(tuned: Path, folder: Path) -> None:

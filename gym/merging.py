@@ -1,11 +1,11 @@
 """A finished loop's tuned model as one folder for any tool, with a model card that carries its audit."""
 
-import re
 import shutil
 from pathlib import Path
 
 import yaml
 
+from socgym.audits.paper_tables import markdown_text
 from socgym.audits.sentences import CHECKPOINT_COLUMNS, Scale, checkpoint_cells
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.local.files import adapter_digest, find_model
@@ -39,29 +39,30 @@ def export_model(folder: Path, target: Path) -> list[Path]:
     return sorted(target.iterdir())
 
 
-def _text(value: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#&!$~])", r"\\\1", " ".join(str(value).split()))
-
-
 def _card(summary: Json, config: Json) -> str:
     before, by_round = summary["before"], summary["by_round"]
     base, suite, scale = before["model"]["name"].removeprefix("vllm:"), before["suite"], Scale(**before["outcome"])
     about = {"base_model": base, "library_name": "transformers", "pipeline_tag": "text-generation", "tags": ["socgym"]}
     rows = [checkpoint_cells(row, by_round["group"], scale) for row in by_round["checkpoints"]]
-    table = [CHECKPOINT_COLUMNS, ["---"] * len(CHECKPOINT_COLUMNS), *([_text(cell) for cell in row] for row in rows)]
+    table = [
+        CHECKPOINT_COLUMNS,
+        ["---"] * len(CHECKPOINT_COLUMNS),
+        *([markdown_text(cell) for cell in row] for row in rows),
+    ]
     paragraphs = [
         f"---\n{yaml.safe_dump(about)}---",
-        f"# {_text(base)}, tuned for steadier social simulation",
-        f"Tuned from revision {_text(before['model']['revision'])} with {summary['method'].upper()}, in "
+        f"# {markdown_text(base)}, tuned for steadier social simulation",
+        f"Tuned from revision {markdown_text(before['model']['revision'])} with {summary['method'].upper()}, in "
         f"{len(summary['rounds'])} round(s) of socgym's loop. The base model's licence applies.",
         "## Audit",
-        *(_text(summary[key]) for key in ("verdict", "listening") if summary[key]),
+        *(markdown_text(summary[key]) for key in ("verdict", "listening") if summary[key]),
         "\n".join(f"| {' | '.join(row)} |" for row in table),
-        f"The scenario is {_text(Path(suite['scenario']).name)}, with {summary['after']['seeds']} runs a wording, in "
+        f"The scenario is {markdown_text(Path(suite['scenario']).name)}, with {summary['after']['seeds']} "
+        "runs a wording, in "
         f"{suite['mode']} mode at temperature {suite['sampling']['temperature']:g} and in "
         f"{config['backend']['dtype']}. `audit.json` holds every run; `socgym report audit.json` draws them.",
         "## Limits",
-        _text(summary["taught"]),
+        markdown_text(summary["taught"]),
         "The audit covers this scenario, these wordings and this sampling. Nothing else about the model was tested.",
     ]
     return "\n\n".join(paragraphs) + "\n"

@@ -8,9 +8,11 @@ from socgym.audits.report import write_report
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.stage import CONFIG, has_results, read_finished, read_stage, read_versioned
+from socgym.gym.datasets import export_dataset
 from socgym.gym.merging import export_model
 from socgym.gym.sources import PathLike
 from socgym.gym.summary import SUMMARY
+from socgym.judges.importing.stage import IMPORT
 
 _REPORTED = ("loop", "audit", "checkpoints", "comparison", "sweep", "table")
 
@@ -21,11 +23,16 @@ def report(folder: PathLike) -> Path:
     return write_report(result, home)
 
 
-def export(folder: PathLike, *, out: PathLike | None = None, model: bool = False) -> list[Path]:
+def export(folder: PathLike, *, out: PathLike | None = None, model: bool = False, dataset: bool = False) -> list[Path]:
     """Write tables, figures and a bundle, by default into `folder/export`. Given a bundle, rebuilds them from it.
 
-    With `model`, a loop's tuned model is added as `model/`, merged and with a model card.
+    With `model`, a loop's tuned model is added as `model/`, merged and with a model card. With `dataset`, and for
+    an import, the training rows are written, by default into `folder/dataset`, in TRL's formats, and nothing else is.
     """
+    if dataset or ((Path(folder) / CONFIG).is_file() and read_stage(Path(folder)).kind == IMPORT):
+        if model:
+            raise SocgymError("a model and a training set are exported one at a time")
+        return export_dataset(Path(folder), Path(out) if out else Path(folder) / "dataset")
     result, home = _stored(Path(folder))
     is_run = (home / CONFIG).exists()
     target = Path(out) if out else home / "export" if is_run else home
@@ -40,12 +47,14 @@ def export(folder: PathLike, *, out: PathLike | None = None, model: bool = False
 def _stored(path: Path) -> tuple[Json, Path]:
     bundle = path if path.is_file() else path / exporting.BUNDLE
     if bundle.is_file():
-        if (result := read_versioned(bundle)).get("kind") not in ("tuning", "simulation", *_REPORTED):
+        if (result := read_versioned(bundle)).get("kind") not in ("tuning", "simulation", "recipes", *_REPORTED):
             raise SocgymError(f"{bundle} is not a bundle that socgym exported")
         return result, bundle.parent
     kind = read_stage(path).kind
     if kind == "simulate":
         return overview(path), path
+    if kind == "study" and (path / SUMMARY).exists():
+        return read_versioned(path / SUMMARY), path
     if kind not in _REPORTED:
         raise SocgymError(
             f"{path} holds a '{kind}' stage; reports are made of simulations, loops, audits and comparisons"

@@ -40,7 +40,7 @@ class Source(Versioned):
     @classmethod
     def of_simulation(cls, folder: Path, overrides: Overrides) -> Self:
         if not (folder / MODEL).exists() and "model" not in (overrides or {}):
-            raise SocgymError(f"{folder} does not say where its model is: add --set model=NAME")
+            raise SocgymError(f"{folder} names no model: add --set model=NAME")
         stored = read_json(folder / MODEL) if (folder / MODEL).exists() else {}
         return cls.parse(override(stored, overrides or {}), "settings")
 

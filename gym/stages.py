@@ -1,42 +1,31 @@
 """The loop, and its stages one at a time."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from socgym.audits.overview import overview
 from socgym.audits.report import write_report
-from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.opening import weights_of
 from socgym.core.progress import progress
 from socgym.core.records import Json, write_json
 from socgym.core.settings import override
-from socgym.core.stage import read_finished
-from socgym.gym.config import read_loop_config, read_preset, read_suite
+from socgym.core.stage import read_finished, read_stage
+from socgym.gym.config import read_loop_config, read_preset
+from socgym.gym.judging import ready_to_train, suite_for
 from socgym.gym.loop import publish, run_loop
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
-from socgym.judges.judging import judge_simulations
+from socgym.judges.importing.stage import IMPORT
+from socgym.judges.logged import read_source
 from socgym.judges.rows import ROWS, VALIDATION, write_rows
-from socgym.judges.settings import JudgeSettings, RowSettings
+from socgym.judges.settings import RowSettings
 from socgym.sims import simulation
 from socgym.sims.condition import Condition
-from socgym.sims.reference import ReferenceSettings, find_reference
-from socgym.sims.wording import Wording
 from socgym.trainers import training
 from socgym.trainers.settings import TrainSettings
 
 _USUAL_SEEDS, _MOST_SEEDS = 30, 1_000_000
-_DEFAULT_PANEL = [
-    {"option_order": "given"},
-    {"option_order": "reversed"},
-    {"question": "options"},
-    {"history": "narrative"},
-]
-
-
-class _Judging(Source):
-    judge: JudgeSettings = JudgeSettings()
-    reference: ReferenceSettings = ReferenceSettings()
 
 
 class _Training(Source):
@@ -80,41 +69,26 @@ def simulate(
     return with_usage({**result, "intervals": shown["intervals"]}, Path(out))
 
 
-def judge(folder: PathLike, *, suite: PathLike | None = None, overrides: Overrides = None) -> Json:
-    """Judge a simulation's replies, into `folder/judge`. `suite` supplies the seen wordings."""
-    folder = Path(folder)
-    recorded, _ = read_finished(folder, "simulate")
-    settings = _Judging.of_simulation(folder, overrides)
-    own = Wording(**recorded["condition"]["wording"])
-    panel = list(dict.fromkeys(own.model_copy(update=change) for change in _DEFAULT_PANEL))
-    if suite:
-        panel = list(_suite_for(suite, recorded).wordings("seen").values())
-    reference = find_reference(recorded["condition"]["scenario"], settings.reference)
-    with settings.open(folder) as backend:
-        settings.check_played(backend, recorded)
-        result = tasks.run_to_end(
-            judge_simulations([folder], backend, settings.judge, panel, reference, folder / "judge")
-        )
-    return with_usage(result, folder)
-
-
 def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = None, overrides: Overrides = None) -> Json:
-    """Tune on a judged simulation, leaving `folder/adapter`. With `suite`, rows are put in its seen wordings."""
+    """Tune on a judged simulation or import, leaving `folder/adapter`. `suite` supplies the seen wordings."""
     folder = Path(folder)
-    recorded, _ = read_finished(folder, "simulate")
+    recorded, is_import = read_source(folder)[0], read_stage(folder).kind == IMPORT
+    if is_import and suite:
+        raise SocgymError("a suite's wordings need a scenario's facts, and an imported log holds only text")
     if not (folder / "judge").exists():
         raise SocgymError(f"nothing to train on: {folder} has not been judged. Run: socgym judge {folder}")
     read_finished(folder / "judge", "judge")
     settings = _Training.of_simulation(folder, {"train.method": method, **(overrides or {})})
     if not (weights := weights_of(settings.model)):
-        raise SocgymError(f"{settings.model} has no weights to tune: name a model with --set model=NAME")
+        raise SocgymError(f"{settings.model} has no weights to tune: name a model with --model")
     require_train_extra("tuning")
     from socgym.trainers.configs import check_settings
 
     place, pairs = folder / settings.train.method, settings.train.method == "dpo"
     check_settings(settings.train, settings.backend, place)
-    families = _suite_for(suite, recorded).seen_families if suite else {}
-    with settings.open(folder) as backend:
+    families = suite_for(suite, recorded).seen_families if suite else {}
+    warnings = ready_to_train(folder)
+    with settings.open(folder) if pairs and not is_import else nullcontext() as backend:
         rows = write_rows(folder / "judge", settings.rows, families, backend, pairs=pairs, folder=place / "rows")
     result = training.train(
         place / "rows" / ROWS,
@@ -127,15 +101,4 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
     )
     product = settings.train.product
     publish(place / "train" / product, folder)
-    return {**rows, **result, product: str(folder / product)}
-
-
-def _suite_for(name: PathLike, recorded: Json) -> Suite:
-    suite, condition = read_suite(name, {}), recorded["condition"]
-    if suite.scenario != condition["scenario"]:
-        raise SocgymError(f"the suite {name} is for {suite.scenario}, and the simulation is of {condition['scenario']}")
-    if unseen := suite.unseen_families(Wording(**condition["wording"])):
-        raise SocgymError(
-            f"the simulation was played in a wording that the suite {name} has not marked as seen: {unseen}"
-        )
-    return suite
+    return {**rows, **result, "warnings": warnings, product: str(folder / product)}

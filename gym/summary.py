@@ -6,10 +6,13 @@ from pathlib import Path
 from socgym.audits.comparison import compare
 from socgym.audits.sentences import Scale, describe_listening, describe_shift, headline_group
 from socgym.core.models.recorded import Address
-from socgym.core.records import Json, read_records
-from socgym.core.stage import FORMAT
+from socgym.core.records import Json
+from socgym.core.stage import FORMAT, read_finished
 from socgym.gym.config import LoopConfig
-from socgym.judges.judging import JUDGEMENTS
+from socgym.gym.evaluating import describe_score, evaluation_of, independence_warnings
+from socgym.gym.judge_checks import stored_warnings
+from socgym.judges import judging
+from socgym.judges.reviews import read_judgements
 from socgym.sims.decision import MAIN, Decision
 from socgym.sims.prompt import Prompt
 from socgym.sims.reference import Reference
@@ -33,6 +36,8 @@ def summarise(
     example = Decision.from_json(min(logged, key=_unfitness_as_example)["decision"])
     option = contrast.option if contrast and contrast.option in example.options else next(iter(example.options), None)
     wordings = suite.wordings("seen") | suite.wordings("held_out")
+    scored = range(config.rounds + 1) if config.evaluation.seeds else ()
+    evaluations = [evaluation_of(folder / f"evaluation-{done}") for done in scored]
     return {
         "format": FORMAT,
         "kind": "tuning",
@@ -41,13 +46,21 @@ def summarise(
         and shift["listening"]
         and describe_listening(shift, contrast.option, contrast.description),
         "taught": _how_it_was_taught(rounds, reference),
+        "evaluations": evaluations,
+        "evaluation": "Judge's score on fresh runs, before tuning and after each round: "
+        + "; ".join(map(describe_score, evaluations))
+        if evaluations
+        else None,
+        "warnings": [
+            *dict.fromkeys(warning for one in rounds for warning in one["warnings"]),
+            *(independence_warnings(config) if evaluations else ()),
+        ],
         "comparison": comparison,
         "before": before,
         "after": after,
         "method": config.train.method,
-        "threshold": config.judge.threshold,
         "rounds": rounds,
-        "failures": _worst_failures(folder / "round-1" / "judge" / JUDGEMENTS, reference),
+        "failures": _worst_failures(folder / "round-1" / "judge", rounds[0]["rows"]["reviews"], reference),
         "option": None if option is None else str(option),
         "people": reference and {"credit": reference.credit, "by_round": reference.share_by_round(option or "")},
         "examples": {
@@ -56,30 +69,47 @@ def summarise(
     }
 
 
+def read_round(place: Path) -> Json:
+    """The judges' counts include the reviews that reached the rows."""
+    stages = {kind: read_finished(place / kind, kind)[1] for kind in ("judge", "rows", "train")}
+    stages["judge"] |= judging.summarise(read_judgements(place / "judge", stages["rows"]["reviews"]))
+    return {**stages, "warnings": stored_warnings(place / "judge")}
+
+
 def _unfitness_as_example(record: Json) -> tuple[bool, int, Address]:
     return record["purpose"] != MAIN, abs(record["step"] - _EXAMPLE_STEP), Address.of(record)
 
 
 def _how_it_was_taught(rounds: list[Json], reference: Reference | None) -> str:
     teachers = sum((Counter(one["rows"]["taught_by"]) for one in rounds), Counter[str]())
-    if not reference or not teachers["reference"]:
-        return (
+    total, sentences = teachers.total(), []
+    if reference and teachers["reference"]:
+        state = ", ".join(name.replace("_", " ") for name in reference.state) or "nothing"
+        ignored = "the payoffs" if teachers["synthetic"] else "its persona and the payoffs"
+        sentences.append(
+            f"This behaviour was taught from human data: {teachers['reference']:,} of the {total:,} training rows have "
+            f"people's rates as their target ({reference.credit}). So the tuned model's likeness to people is not a "
+            f"finding. Those rates depend only on the state ({state}), which also teaches the model to ignore other "
+            f"things, such as {ignored}."
+        )
+    elif not (teachers["model"] or teachers["person"]):
+        sentences.append(
             "No human data supplied a target. The model was taught to agree with its own answers, which can make "
             "it steadier without making it more like people."
         )
-    state = ", ".join(name.replace("_", " ") for name in reference.state) or "nothing"
-    return (
-        f"This behaviour was taught from human data: {teachers['reference']:,} of the {teachers.total():,} training "
-        f"rows have people's rates as their target ({reference.credit}). So the tuned model's likeness to people is "
-        f"not a finding. Those rates depend only on the state ({state}), which also teaches the model to ignore "
-        "other things, such as its persona and the payoffs."
-    )
+    others = {
+        "synthetic": "are synthetic: they have a made-up persona, and rates that a stated rule has shifted to suit it",
+        "model": "were written by the refiner model, and are no human data",
+        "person": "were written by a reviewer",
+    }
+    sentences += [f"{teachers[who]:,} of the {total:,} rows {how}." for who, how in others.items() if teachers[who]]
+    return " ".join(sentences)
 
 
-def _worst_failures(judged: Path, reference: Reference | None) -> list[Json]:
+def _worst_failures(judged: Path, reviews: int, reference: Reference | None) -> list[Json]:
     worst: dict[object, Json] = {}
-    mended = (judgement for judgement in read_records(judged) if judgement["status"] == "refined")
-    for judgement in sorted(mended, key=lambda one: one["score"]):
+    mended = (judgement for judgement in read_judgements(judged, reviews) if judgement["status"] == "refined")
+    for judgement in sorted(mended, key=lambda one: one["score"] or 0):
         state = judgement["decision"]["state"]
         worst.setdefault(tuple(state.get(key) for key in (reference.state if reference else state)), judgement)
     return [_for_the_report(judgement) for judgement in list(worst.values())[:_FAILURES_SHOWN]]
@@ -89,8 +119,11 @@ def _for_the_report(judgement: Json) -> Json:
     decision, refined = Decision.from_json(judgement["decision"]), judgement["refined"]
     prompt = Prompt(decision, Wording(**judgement["wording"]), find_scenario(judgement["scenario"]).phrasebook)
     return {
-        **{key: judgement[key] for key in ("source", "text", "score", "explanation")},
+        **{key: judgement[key] for key in ("source", "text", "score", "failure", "explanation")},
         "state": decision.state,
         "messages": prompt.messages,
-        "refined": {**refined, "chances": dict(zip(map(str, decision.options), refined["distribution"], strict=True))},
+        "refined": {
+            **refined,
+            "chances": dict(zip(map(str, decision.options), refined["distribution"] or (), strict=False)),
+        },
     }

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from socgym.audits import sentences
+from socgym.audits.recipe_tables import describe_choice, recipe_tables
 from socgym.audits.sentences import RATE, Scale
 from socgym.core.records import Json
 
@@ -45,6 +46,12 @@ def usage(spent: Json | None) -> Iterator[str]:
         yield "Failed requests: " + ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in faults.items())
     if len(spent["models"]) > 1:
         yield "The answers came from: " + ", ".join(f"{name} ({count:,})" for name, count in spent["models"].items())
+
+
+def recipes(result: Json) -> Iterator[str]:
+    for table in recipe_tables(result):
+        yield from [f"{table.title}:", *columns(table.rows), " "]
+    yield describe_choice(result)
 
 
 def submission(result: Json, folder: Path) -> Iterator[str]:

@@ -1,38 +1,90 @@
 """What judges work on, and what they hand back."""
 
+import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
+from socgym.core.models.base import Message
 from socgym.core.records import Json
-from socgym.sims.decision import Decision
+from socgym.sims.decision import REASON, Answer, Decision, Value
+from socgym.sims.parsing import Unparsed
 from socgym.sims.prompt import Prompt
+from socgym.sims.scenario import find_scenario
 from socgym.sims.wording import Wording
 
 Distribution = list[float]
 """Over a decision's options."""
+Lean = Callable[[Wording], Awaitable[Distribution]]
 
 
 @dataclass(frozen=True)
 class Case:
     """One reply to judge: the model's or a refiner's."""
 
-    prompt: Prompt
+    asked: Prompt | list[Message]
+    """An imported log has only the messages, and not the facts behind them."""
     text: str
-    lean: Callable[[Wording], Awaitable[Distribution]]
+    lean: Lean | None = None
     """How likely the reply's author is to give each option, when the decision is put in some wording."""
     cut_short: str | None = None
     """Why the back end gave no whole reply."""
+    imported: Json = field(default_factory=dict)
+    """What an outside log says of the reply: its `rating` from 0 to 1, `explanation` and `better_reply`."""
+    key: str = ""
+    """Tells apart equal replies, which must not share a sampled verdict."""
+    is_refined: bool = False
 
     @property
-    def decision(self) -> Decision:
-        return self.prompt.decision
+    def prompt(self) -> Prompt | None:
+        return self.asked if isinstance(self.asked, Prompt) else None
+
+    @property
+    def messages(self) -> list[Message]:
+        return self.asked.messages if isinstance(self.asked, Prompt) else self.asked
+
+    @cached_property
+    def answer(self) -> Answer | None:
+        try:
+            return self.prompt.parse(self.text) if self.prompt else None
+        except Unparsed:
+            return None
+
+    @property
+    def reason(self) -> Value | None:
+        return (self.answer or {}).get(REASON.name)
+
+    @property
+    def whole_text(self) -> str:
+        """A scored choice stops where its reason would begin, which a reader would take for a fault."""
+        if self.prompt and self.answer and self.text == self.prompt.write(self.answer):
+            return self.text if self.prompt.is_complete(self.answer) else closed(self.text)
+        return self.text
+
+
+def closed(text: str) -> str:
+    """`{"action": "Defect", "reason": "` as `{"action": "Defect"}`. Any other text stays as it is."""
+    try:
+        *given, (_, unwritten) = json.loads(text + '"}').items()
+    except (ValueError, AttributeError, RecursionError):
+        return text
+    return json.dumps(dict(given), ensure_ascii=False) if given and unwritten == "" else text
+
+
+def asked_in(judgement: Json) -> Prompt | list[Message]:
+    if not judgement["decision"]:
+        return list(judgement["messages"])
+    wording = Wording.parse(judgement["wording"], "a judgement")
+    return Prompt(Decision.from_json(judgement["decision"]), wording, find_scenario(judgement["scenario"]).phrasebook)
 
 
 @dataclass(frozen=True)
 class Finding:
-    score: float
-    """From 0 to 1, where 1 is faultless."""
-    evidence: Json
+    score: float | None
+    """From 0 to 1, where 1 is faultless. None if a verdict is due and there is none."""
+    failure: str = "other"
+    """What it is called if the score is too low."""
+    evidence: Json = field(default_factory=dict)
 
 
 def distance(one: Distribution, other: Distribution) -> float:

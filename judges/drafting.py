@@ -2,15 +2,17 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 from socgym.core.hashing import derive_seed, digest
 from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.records import Json
 from socgym.judges.personas import Persona
+from socgym.judges.remixing import remixed
 from socgym.judges.settings import RowSettings
 from socgym.sims.decision import Answer, Decision, Value
+from socgym.sims.phrases import Phrasebook
 from socgym.sims.policies import option_probabilities
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import find_scenario
@@ -28,7 +30,7 @@ def _bare_reply(prompt: Prompt, value: Value) -> Json:
 
 def _logged_reply(judgement: Json) -> Json:
     # A reply that broke the rules may have been cut off, so the end of the turn is not held against it.
-    is_whole = judgement["scores"].get("rules", 1) == 1 or not judgement["text"]
+    is_whole = not (judgement["decision"] or judgement["cut_short"]) or not judgement["text"]
     return {"text": judgement["text"], "ends_turn": is_whole}
 
 
@@ -75,7 +77,7 @@ class Drafter:
             if not judgement["decision"]:
                 draft = self._as_logged(judgement, judgement["messages"], about)
             else:
-                draft = self._in_new_words(judgement, random.Random(derive_seed(first_seed, group)), about)
+                draft = self._in_new_words(judgement, derive_seed(first_seed, group), about)
             made += bool(draft)
             yield from filter(None, [draft])
 
@@ -84,18 +86,25 @@ class Drafter:
         rejected = {"rejected": _logged_reply(judgement)} if self.pairs else {}
         return Draft({"prompt": messages, "chosen": chosen, **rejected, **about})
 
-    def _in_new_words(self, judgement: Json, of_group: random.Random, about: Json) -> Draft | None:
+    def _in_new_words(self, judgement: Json, seed: int, about: Json) -> Draft | None:
+        of_group = random.Random(seed)
         decision, refined = Decision.from_json(judgement["decision"]), judgement["refined"]
         wording = logged_in = Wording.parse(judgement["wording"], "a judgement")
         if self.settings.wordings == "seen":
             wording = wording.vary(self.seen, of_group)
-        target = refined["distribution"] if refined else judgement["probabilities"]
+        # What a person or a model passed is the reply, and not the rates behind it.
+        by_rates = "review" not in judgement and not {"model", "entailment"} & judgement["scores"].keys()
+        target = refined["distribution"] if refined else judgement["probabilities"] if by_rates else None
         about = {**about, "wording": wording.as_json()}
         if target and self.personas and of_group.random() < self.settings.persona_share:
-            persona = of_group.choice(self.personas)
-            decision, target = persona.given_to(decision), persona.shift(decision, target)
+            # Neighbours that differ in persona show what matters. They share less, so half go without the rules.
+            persona, rules = self.rng.choice(self.personas), of_group.choice([decision.rules, ()])
+            decision, target = replace(persona.given_to(decision), rules=rules), persona.shift(decision, target)
             about["taught_by"] = "synthetic"
-        prompt = Prompt(decision, wording, find_scenario(judgement["scenario"]).phrasebook)
+        phrasebook = find_scenario(judgement["scenario"]).phrasebook
+        if self.settings.word_noise:
+            wording = self._remixed(wording, phrasebook, random.Random(derive_seed("remix", seed)))
+        prompt = Prompt(decision, wording, phrasebook)
         is_logged = wording == logged_in and about["taught_by"] != "synthetic"
         if self.pairs and target and not is_logged and judgement["answer"] is not None:
             return Draft({"prompt": prompt.messages, **about}, prompt, target, self.rng.getrandbits(63))
@@ -106,6 +115,13 @@ class Drafter:
             replies = self._written(judgement, prompt)
         return Draft({"prompt": prompt.messages, **replies, **about}) if replies else None
 
+    def _remixed(self, wording: Wording, book: Phrasebook, rng: random.Random) -> Wording:
+        phrases = remixed(book, self.seen.get("paraphrase", [wording.paraphrase]), self.settings.word_noise, rng)
+        # A framing is a treatment, and the user's own phrases are part of the design.
+        framed = {text for text, versions in book.framings.items() if wording.framing in versions}
+        kept = {text: said for text, said in phrases.items() if text not in framed}
+        return wording.model_copy(update={"phrases": kept | wording.phrases})
+
     def _drawn(self, judgement: Json, prompt: Prompt, target: Sequence[float], whole: bool) -> Json | None:
         options, logged = prompt.decision.options, judgement["answer"]
         (value,) = self.rng.choices(options, target)
@@ -114,7 +130,7 @@ class Drafter:
             weighted = zip(options, target, strict=True)
             replies["distribution"] = [{**_bare_reply(prompt, one), "probability": p} for one, p in weighted if p]
         elif self.pairs and logged is None:
-            replies["rejected"] = {"text": judgement["text"], "ends_turn": not judgement["text"]}
+            replies["rejected"] = _logged_reply(judgement)
         elif self.pairs:
             given = logged[prompt.fields[0].name]
             return {**replies, "rejected": _bare_reply(prompt, given)} if given != value else None

@@ -5,69 +5,117 @@ from collections.abc import Sequence
 
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
-from socgym.judges.cases import Case, Distribution, Finding
-from socgym.judges.reasoner import explain
-from socgym.judges.refiners import ConsensusRefiner, ReferenceRefiner, Refiner
-from socgym.judges.settings import JudgeSettings
-from socgym.judges.verifiers import ConsistencyVerifier, ReferenceVerifier, RulesVerifier, Verifier
+from socgym.judges.bench import Sitting
+from socgym.judges.cases import Case, Finding
+from socgym.judges.model_verifiers import EntailmentVerifier, ModelVerifier
+from socgym.judges.reasoners import ModelReasoner, explain
+from socgym.judges.refiners import ConsensusRefiner, ImportedRefiner, ModelRefiner, ReferenceRefiner, Refiner
+from socgym.judges.settings import JudgeSettings, VerifierName
+from socgym.judges.verifiers import (
+    ConsistencyVerifier,
+    PersonVerifier,
+    RatingVerifier,
+    ReferenceVerifier,
+    RulesVerifier,
+    Verifier,
+)
 from socgym.sims.reference import Reference
 from socgym.sims.wording import Wording
 
 STATUSES = ("passed", "refined", "unmended", "unscored")
+OF_RATES = ("consistency", "reference")
+_DEAR = ("entailment", "model", "person")
 _ROUNDING = 1e-9
 
 
 class Judge:
-    def __init__(self, settings: JudgeSettings, panel: Sequence[Wording], reference: Reference | None) -> None:
+    def __init__(
+        self,
+        settings: JudgeSettings,
+        panel: Sequence[Wording],
+        reference: Reference | None,
+        sitting: Sitting | None = None,
+    ) -> None:
         """`panel` holds the wordings in which a decision may be asked again: seen ones only."""
-        verifiers: dict[str, Verifier] = {"rules": RulesVerifier(), "consistency": ConsistencyVerifier(panel)}
-        refiners: dict[str, Refiner] = {"consensus": ConsensusRefiner(panel)}
-        if reference:
-            verifiers["reference"] = ReferenceVerifier(reference)
-            refiners = {"reference": ReferenceRefiner(reference), **refiners}
-        elif settings.refiner == "reference":
+        if settings.refiner == "reference" and not reference:
             raise SocgymError("the reference refiner needs reference.table, since this scenario ships no human data")
-        self._threshold = settings.threshold
-        self._verifiers = {name: verifier for name, verifier in verifiers.items() if name in settings.verifiers}
-        self._refiners = {name: refiner for name, refiner in refiners.items() if settings.refiner in ("auto", name)}
+        roles = settings.played_by_models
+        verifiers: dict[VerifierName, Verifier | None] = {
+            "rules": RulesVerifier(),
+            "rating": RatingVerifier(),
+            "consistency": ConsistencyVerifier(panel),
+            "reference": ReferenceVerifier(reference) if reference else None,
+            "entailment": EntailmentVerifier(sitting) if sitting else None,
+            "model": ModelVerifier(sitting) if sitting else None,
+            "person": PersonVerifier(),
+        }
+        refiners: dict[str, Refiner | None] = {
+            "reference": ReferenceRefiner(reference) if reference else None,
+            "consensus": ConsensusRefiner(panel),
+            "imported": ImportedRefiner(),
+            "model": ModelRefiner(sitting) if sitting and "refiner" in roles else None,
+        }
+        self._settings = settings
+        self.verifiers = {name: one for name, one in verifiers.items() if one and name in settings.used_verifiers}
+        self._refiners = {name: one for name, one in refiners.items() if one and settings.refiner in ("auto", name)}
+        self._reasoner = ModelReasoner(sitting) if sitting and "reasoner" in roles else None
 
     async def judge(self, case: Case, rng: random.Random) -> Json:
-        findings = await self._verify(case)
-        verdict = self._verdict(case, findings)
-        if not findings:
-            return {"status": "unscored", **verdict, "refined": None}
-        if self._passes(verdict):
-            return {"status": "passed", **verdict, "refined": None}
-        refined = await self._refine(case, rng)
-        return {"status": "refined" if refined and self._passes(refined) else "unmended", **verdict, "refined": refined}
+        verdict = await self.verify(case)
+        if verdict["failed"]:
+            return await self.mend(case, verdict, rng)
+        return {"status": "unscored" if verdict["score"] is None else "passed", **verdict, "refined": None}
 
-    async def _verify(self, case: Case) -> dict[str, Finding]:
-        findings = {name: await verifier.verify(case) for name, verifier in self._verifiers.items()}
-        return {name: finding for name, finding in findings.items() if finding}
-
-    def _verdict(self, case: Case, findings: dict[str, Finding]) -> Json:
+    async def verify(self, case: Case, *, thorough: bool = False) -> Json:
+        """Unless `thorough`, a dear verifier is spared a reply that has failed already."""
+        findings: dict[VerifierName, Finding] = {}
+        margins: dict[VerifierName, float] = {}
+        for name, verifier in self.verifiers.items():
+            if name in _DEAR and not thorough and min(margins.values(), default=0) < 0:
+                break
+            if finding := await verifier.verify(case):
+                findings[name] = finding
+                if finding.score is not None:
+                    margins[name] = finding.score - self._settings.threshold_of(name) + _ROUNDING
+        failed = sorted((name for name in margins if margins[name] < 0), key=margins.__getitem__)
         scores = {name: finding.score for name, finding in findings.items()}
-        lowest = min(scores.values(), default=None)
-        return {"score": lowest, "scores": scores, "explanation": explain(case.decision, findings)}
+        given = [score for score in scores.values() if score is not None]
+        # Keeping the rules is no near thing, whatever the threshold.
+        telling = [margin for name, margin in margins.items() if name != "rules" or margin < 0]
+        grades = findings["model"].evidence.get("grades") if "model" in findings else None
+        return {
+            "score": min(given) if failed or len(scores) == len(given) > 0 else None,
+            "scores": scores,
+            **({"grades": grades} if grades else {}),
+            "failed": failed,
+            "margin": min(telling, default=1),
+            "failure": findings[failed[0]].failure if failed else None,
+            "explanation": explain(case, findings.values()),
+            "reasoner": "evidence",
+        }
 
-    def _passes(self, verdict: Json) -> bool:
-        return verdict["score"] is not None and verdict["score"] >= self._threshold - _ROUNDING
+    async def mend(self, case: Case, verdict: Json, rng: random.Random) -> Json:
+        of_rates = set(verdict["failed"]) <= set(OF_RATES)
+        # A model that sees one reply can add nothing to what is known of its rates.
+        if self._reasoner and verdict["reasoner"] == "evidence" and not of_rates:
+            verdict = verdict | await self._reasoner.diagnose(case, verdict)
+        for name in sorted(self._refiners, key=lambda name: (name in ("imported", "model")) == of_rates):
+            if refinement := await self._refiners[name].refine(case, verdict, rng):
+                better, rates = refinement.case, refinement.distribution
+                flaw = None if rates else await _flaw(better, case, verdict)
+                again = {"score": None, "explanation": flaw} if flaw else await self.verify(better)
+                is_mended = not flaw and again["score"] is not None and not again["failed"]
+                refined = {"refiner": name, "text": better.text, "answer": better.answer, "distribution": rates}
+                return {**verdict, "status": "refined" if is_mended else "unmended", "refined": refined | again}
+        return {**verdict, "status": "unmended", "refined": None}
 
-    async def _refine(self, case: Case, rng: random.Random) -> Json | None:
-        for name, refiner in self._refiners.items():
-            if distribution := await refiner.refine(case, case.prompt.wording):
-                (value,) = rng.choices(case.decision.options, distribution)
-                answer = {case.decision.answer[0].name: value}
-                mended = _as_case(refiner, case, case.prompt.write(answer))
-                verdict = self._verdict(mended, await self._verify(mended))
-                return {"refiner": name, "text": mended.text, "answer": answer, "distribution": distribution, **verdict}
-        return None
 
-
-def _as_case(refiner: Refiner, original: Case, text: str) -> Case:
-    """The refiner takes the model's place, so that its reply faces the same verifiers."""
-
-    async def lean(wording: Wording) -> Distribution:
-        return await refiner.refine(original, wording) or await original.lean(wording)
-
-    return Case(original.prompt, text, lean)
+async def _flaw(better: Case, original: Case, verdict: Json) -> str | None:
+    """What rules out a written refinement, whichever verifiers are in use."""
+    if why := (await RulesVerifier().verify(better)).evidence.get("why"):
+        return f"Not a valid reply: {why}."
+    if better.text.split() == original.text.split() or (better.answer and better.answer == original.answer):
+        return "It is the same reply."
+    if not better.lean and (unchecked := [name for name in verdict["failed"] if name in OF_RATES]):
+        return f"One written reply cannot pass the {unchecked[0]} verifier, which needs the author's rates."
+    return None

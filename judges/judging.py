@@ -1,135 +1,147 @@
-"""The judge stage: every reply logged in some simulations gets a judgement."""
+"""The judge stage: every logged reply, or a sample of them, gets a judgement."""
 
 import random
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from statistics import fmean
 
 from socgym.core import tasks
 from socgym.core.hashing import derive_seed, digest
 from socgym.core.models.base import Backend
-from socgym.core.models.recorded import Address, RecordedModel, recording
+from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.progress import progress
-from socgym.core.records import Json, read_records, write_records
-from socgym.core.stage import open_stage, read_finished
-from socgym.judges.cases import Case, Distribution
+from socgym.core.records import Json, read_records, write_records, writing_records
+from socgym.core.stage import open_stage
+from socgym.judges.bench import Bench
+from socgym.judges.cases import Case, Distribution, asked_in
 from socgym.judges.judge import STATUSES, Judge
-from socgym.judges.settings import JudgeSettings
-from socgym.sims.decision import Decision
+from socgym.judges.logged import logged_replies, read_source
+from socgym.judges.reviews import JUDGEMENTS, MENDED, awaiting_a_refiner
 from socgym.sims.policies import option_probabilities
 from socgym.sims.prompt import Prompt
 from socgym.sims.reference import Reference
-from socgym.sims.scenario import find_scenario
-from socgym.sims.simulation import model_decisions
 from socgym.sims.wording import Wording
 
-JUDGEMENTS = "judgements.jsonl"
 # Few enough that progress is steady; the back end batches across them.
-_DECISIONS_AT_ONCE = 32
+_REPLIES_AT_ONCE, _REPLIES_IN_MEMORY = 64, 2048
 
 
-@dataclass(frozen=True)
-class _Logged:
-    simulation: str
-    scenario: str
-    wording: Wording
-    record: Json
-
-
-async def judge_simulations(
-    simulations: Sequence[Path],
-    backend: Backend,
-    settings: JudgeSettings,
+async def judge_logs(
+    logs: Sequence[Path],
+    player: Backend | None,
+    bench: Bench,
     panel: Sequence[Wording],
     reference: Reference | None,
     folder: Path,
+    *,
+    mend: bool = True,
 ) -> Json:
+    """`logs` are simulations by `player`, or imports. Without `mend`, every verifier scores, and nothing is refined."""
     config = {
-        "simulations": {path.name: digest(read_finished(path, "simulate")) for path in simulations},
-        "model": backend.identity,
-        "judge": settings.as_json(),
+        "logs": {path.name: digest(read_source(path)) for path in logs},
+        "model": player.identity if player else None,
+        "judge": bench.identity,
         "panel": [wording.as_json() for wording in panel],
         "reference": reference.digest if reference else None,
     }
-    judge = Judge(settings, panel, reference)
-    with open_stage(folder, "judge", config) as stage:
-        if result := stage.result():
-            return result
-        logged = [decision for path in simulations for decision in _read(path)]
-        with recording(backend, folder) as model, progress("Judging", len(logged)) as advance:
+    with (
+        open_stage(folder, "judge", config, may_change=["judge.sample"]) as stage,
+        bench.sitting(player, folder) as sitting,
+    ):
+        judge = Judge(bench.settings, panel, reference, sitting)
 
-            async def judge_one(decision: _Logged) -> list[Json]:
-                judgements = await _judge_replies(judge, model, decision)
-                advance(1)
-                return judgements
+        async def judge_one(logged: Json) -> Json:
+            case = _as_case(logged, sitting.model)
+            if mend:
+                verdict = await judge.judge(case, _rng(logged))
+            else:
+                verdict = await judge.verify(case, thorough=True)
+                verdict["status"] = "unmended" if verdict["failed"] else "passed"
+                verdict |= {"status": "unscored", "score": None} if None in verdict["scores"].values() else {}
+            advance(1)
+            return {**logged, "refined": None, **verdict}
 
-            judgements = [one for some in await tasks.each(logged, judge_one, _DECISIONS_AT_ONCE) for one in some]
-        write_records(folder / JUDGEMENTS, judgements)
-        return stage.finish({**_summarise(judgements), "state": reference.state if reference else None})
+        async def mend_one(reviewed: Json) -> Json:
+            mended = await judge.mend(_as_case(reviewed, sitting.model), reviewed, _rng(reviewed))
+            return {key: mended[key] for key in ("id", "status", "failure", "explanation", "reasoner", "refined")}
+
+        if not (result := stage.result()):
+            total, sample = sum(1 for _ in logged_replies(logs, None)), bench.settings.sample
+            with (
+                writing_records(folder / JUDGEMENTS) as write,
+                progress("Judging", min(sample or total, total)) as advance,
+            ):
+                for some in _in_lots(logged_replies(logs, sample)):
+                    write(await tasks.each(some, judge_one, _REPLIES_AT_ONCE))
+            about = {"logged": total, "state": reference and reference.state, "credit": reference and reference.credit}
+            summary = summarise(read_records(folder / JUDGEMENTS))
+            idle = [name for name in bench.settings.verifiers or () if name not in summary["scored_by"]]
+            result = stage.finish({**summary, **about, "idle_verifiers": idle})
+        if mend and (rejected := awaiting_a_refiner(folder)):
+            write_records(folder / MENDED, await tasks.each(rejected, mend_one, _REPLIES_AT_ONCE))
+        return result
 
 
-def read_judgements(folder: Path) -> list[Json]:
-    return list(read_records(folder / JUDGEMENTS))
+def _in_lots(replies: Iterable[Json]) -> Iterator[list[Json]]:
+    rest = iter(replies)
+    return iter(lambda: list(islice(rest, _REPLIES_IN_MEMORY)), [])
+
+
+def _rng(logged: Json) -> random.Random:
+    address = Address.of(logged["source"])
+    return random.Random(derive_seed("refine", *address._replace(attempt=0), address.attempt))
+
+
+def _as_case(logged: Json, model: RecordedModel) -> Case:
+    """Probabilities in the logged wording are written into `logged` once they are known."""
+    asked, source = asked_in(logged), logged["source"]
+    if not isinstance(asked, Prompt):
+        return Case(asked, logged["text"], None, logged["cut_short"], logged["imported"], logged["id"])
+
+    async def lean(wording: Wording) -> Distribution:
+        if wording == asked.wording and logged["probabilities"]:
+            return list(logged["probabilities"])
+        purpose = f"{source['purpose']}:{source['simulation']}:{digest(wording.as_json())}"
+        chances = await option_probabilities(
+            model, Address.of(source)._replace(purpose=purpose, attempt=0), asked.reworded(wording)
+        )
+        if wording == asked.wording:
+            logged["probabilities"] = chances
+        return chances
+
+    return Case(asked, logged["text"], lean, logged["cut_short"], key=logged["id"])
 
 
 def describe_judging(judged: Json) -> str:
-    counts = ", ".join(f"{judged[status]} {status}" for status in STATUSES)
-    return f"Of {judged['replies']} replies: {counts}"
+    counts = ", ".join(f"{judged[status]:,} {status}" for status in STATUSES)
+    sampled = f" sampled from {judged['logged']:,}" if judged["replies"] < judged["logged"] else ""
+    reviewed = f"; people reviewed {judged['reviewed']:,}" if judged["reviewed"] else ""
+    return f"Of {judged['replies']:,} replies{sampled}: {counts}{reviewed}"
 
 
-def _read(simulation: Path) -> Iterator[_Logged]:
-    condition = read_finished(simulation, "simulate")[0]["condition"]
-    wording = Wording.parse(condition["wording"], str(simulation))
-    for record in sorted(model_decisions(simulation), key=Address.of):
-        yield _Logged(simulation.name, condition["scenario"], wording, record)
-
-
-async def _judge_replies(judge: Judge, model: RecordedModel, logged: _Logged) -> list[Json]:
-    record, phrasebook = logged.record, find_scenario(logged.scenario).phrasebook
-    decision, address = Decision.from_json(record["decision"]), Address.of(record)
-    known = {logged.wording: record["probabilities"]} if record["probabilities"] else {}
-
-    async def lean(wording: Wording) -> Distribution:
-        if wording not in known:
-            at = address._replace(purpose=f"{address.purpose}:{logged.simulation}:{digest(wording.as_json())}")
-            known[wording] = await option_probabilities(model, at, Prompt(decision, wording, phrasebook))
-        return list(known[wording])
-
-    judgements = []
-    for attempt, reply in enumerate(record["replies"]):
-        cut_short = reply["why"] if reply.get("failure", "unparsed") != "unparsed" else None
-        case = Case(Prompt(decision, logged.wording, phrasebook), reply["text"], lean, cut_short)
-        source = {"simulation": logged.simulation, **address._replace(attempt=attempt)._asdict()}
-        verdict = await judge.judge(case, random.Random(derive_seed("refine", *address, attempt)))
-        judgements.append(
-            {
-                "source": source,
-                "scenario": logged.scenario,
-                "decision": record["decision"],
-                "wording": logged.wording.as_json(),
-                "text": reply["text"],
-                # A failed reply has no answer, so a fallback cannot become a target.
-                "answer": None if "failure" in reply else record["answer"],
-                "probabilities": known.get(logged.wording),
-                **verdict,
-            }
-        )
-    return judgements
-
-
-def _summarise(judgements: list[Json]) -> Json:
-    statuses = Counter(judgement["status"] for judgement in judgements)
-    by_verifier = defaultdict(list)
+def summarise(judgements: Iterable[Json]) -> Json:
+    statuses, failures, refiners, asked, scored = (Counter[str]() for _ in range(5))
+    totals, reviewed = dict[str, float](), 0
     for judgement in judgements:
-        for name, score in judgement["scores"].items():
-            by_verifier[name].append(score)
-    scored = [judgement["score"] for judgement in judgements if judgement["score"] is not None]
+        statuses[judgement["status"]] += 1
+        reviewed += "review" in judgement
+        failures.update(filter(None, [judgement["failure"]]))
+        if judgement["status"] == "refined":
+            refiners[judgement["refined"]["refiner"]] += 1
+        asked.update(judgement["scores"].keys())
+        for name, score in [("", judgement["score"]), *judgement["scores"].items()]:
+            if score is not None:
+                scored[name] += 1
+                totals[name] = totals.get(name, 0) + score
+    means = {name: total / scored[name] for name, total in totals.items()}
     return {
-        "replies": len(judgements),
+        "replies": statuses.total(),
         **{status: statuses[status] for status in STATUSES},
-        "score": fmean(scored) if scored else None,
-        "scores": {name: fmean(scores) for name, scores in by_verifier.items()},
-        "refiners": dict(Counter(j["refined"]["refiner"] for j in judgements if j["status"] == "refined")),
+        "reviewed": reviewed,
+        "score": means.pop("", None),
+        "scores": means,
+        "scored_by": {name: scored[name] for name in asked},
+        "failures": dict(failures.most_common()),
+        "refiners": dict(refiners),
     }

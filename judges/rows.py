@@ -7,15 +7,16 @@ from pathlib import Path
 
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
-from socgym.core.hashing import derive_seed, digest
+from socgym.core.hashing import derive_seed, digest, digest_files
 from socgym.core.models.base import Backend
 from socgym.core.models.recorded import recording
+from socgym.core.progress import say
 from socgym.core.records import Json, write_records
-from socgym.core.stage import open_stage, read_finished
+from socgym.core.stage import is_finished, open_stage, read_finished, read_stage
 from socgym.judges.drafting import Drafter
 from socgym.judges.drawing import draw, split_by_run
-from socgym.judges.judging import read_judgements
 from socgym.judges.personas import Persona, read_personas
+from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.settings import RowSettings
 from socgym.sims.scenario import find_scenario
 from socgym.sims.wording import Families
@@ -24,14 +25,30 @@ ROWS, VALIDATION = "rows.jsonl", "validation.jsonl"
 _DRAWS_A_ROW = 50
 
 
+class NothingToTrainOn(SocgymError):
+    pass
+
+
 def write_rows(
-    judged: Path, settings: RowSettings, seen: Families, backend: Backend | None, *, pairs: bool, folder: Path
+    judged: Path,
+    settings: RowSettings,
+    seen: Families,
+    backend: Backend | None,
+    *,
+    pairs: bool,
+    folder: Path,
+    repeat: bool = True,
 ) -> Json:
-    """With `pairs`, each row also has a `rejected` reply: the logged one or, in a new prompt, one from `backend`."""
-    state, judgements = read_finished(judged, "judge")[1]["state"], read_judgements(judged)
+    """With `pairs`, each row also has a `rejected` reply: the logged one or, in a new prompt, one from `backend`.
+
+    Without `repeat`, a reply that gives no row is not made up for by drawing others again.
+    """
+    state, reviews = read_finished(judged, "judge")[1]["state"], _reviews_to_use(judged, folder)
+    judgements = list(read_judgements(judged, reviews))
     personas = personas_for(judgements[0]["scenario"] if judgements else None, settings)
     config = {
-        "judgements": digest(judgements),
+        "judgements": digest_files([judged / JUDGEMENTS]),
+        "reviews": reviews,
         "rows": settings.model_dump(mode="json", exclude={"personas"}),
         "personas": digest(list(map(vars, personas))),
         "seen_families": seen,
@@ -48,7 +65,7 @@ def write_rows(
 
         def make(source: list[Json], count: int) -> list[Json]:
             draws = draw(source, state if settings.balance else [], settings.per_wording, rng)
-            drafts = list(islice(drafter.drafts(islice(draws, count * _DRAWS_A_ROW)), count))
+            drafts = list(islice(drafter.drafts(islice(draws, count * _DRAWS_A_ROW if repeat else count)), count))
             if backend and (unpaired := [draft for draft in drafts if pairs and "rejected" not in draft.row]):
                 with recording(backend, folder) as model:
                     tasks.run_to_end(tasks.each(unpaired, lambda draft: draft.pair_up(model)))
@@ -56,13 +73,30 @@ def write_rows(
 
         training, kept_out = split_by_run(usable, settings.validation, rng)
         if not (rows := make(training, settings.count or len(training))):
-            raise SocgymError(_nothing_to_train_on(judgements, judged, pairs))
+            raise NothingToTrainOn(_nothing_to_train_on(judgements, judged, pairs))
         write_records(folder / ROWS, rows)
         write_records(folder / VALIDATION, validation := make(kept_out, len(kept_out)))
         taught_by = Counter(row["taught_by"] for row in rows)
         wordings = len({digest(row["wording"]) for row in rows})
-        counts = {"rows": len(rows), "validation_rows": len(validation), "usable_replies": len(usable)}
+        counts = {
+            "rows": len(rows),
+            "reviews": reviews,
+            "validation_rows": len(validation),
+            "usable_replies": len(usable),
+        }
         return stage.finish({**counts, "wordings": wordings, "taught_by": taught_by})
+
+
+def _reviews_to_use(judged: Path, folder: Path) -> int:
+    """Rows that may have been trained on stay as they are."""
+    given = sum(1 for _ in Reviews(judged))
+    used: int = read_stage(folder).config["reviews"] if is_finished(folder) else given
+    if used < given:
+        say(
+            f"Warning: {given - used:,} reviews came after {folder} was written, and are not in it. "
+            "To use them, delete it and all that was trained on it."
+        )
+    return used
 
 
 def personas_for(scenario: str | None, settings: RowSettings) -> list[Persona]:
@@ -88,6 +122,8 @@ def _nothing_to_train_on(judgements: list[Json], judged: Path, pairs: bool) -> s
     elif counts["passed"] >= counts["unmended"] + counts["unscored"]:
         advice = "Use SFT with rows.use=all" if pairs else "Set rows.use=all"
         advice += f", or delete {judged} and raise judge.threshold"
+    elif counts["unscored"] > counts["unmended"]:
+        advice = f"Grade them with socgym review, or see in {judged} why the judge gave no verdict"
     else:
         advice = (
             f"See the explanations in {judged}; delete that folder to judge with other verifiers or another refiner"

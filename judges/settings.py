@@ -1,19 +1,116 @@
 """How replies are judged, and how judgements become training rows."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from socgym.core.models.base import Sampling
+from socgym.core.models.opening import kind_of
+from socgym.core.models.settings import RESOURCES as BACKEND_RESOURCES
+from socgym.core.models.settings import BackendSettings
 from socgym.core.settings import Settings, UserFile
+from socgym.sims.condition import Mode
 
-VerifierName = Literal["rules", "consistency", "reference"]
+VerifierName = Literal["rules", "rating", "consistency", "reference", "entailment", "model", "person"]
+"""From the cheapest to the dearest."""
+Role = Literal["verifier", "reasoner", "refiner"]
+ROLES: tuple[Role, ...] = ("verifier", "reasoner", "refiner")
+GRADES = range(1, 6)
+MOST_CHECKED = 24
+RESOURCES = [
+    *("max_calls", "max_cost", "pause", "rubric", "check"),
+    *(f"models.{role}.{key}" for role in ROLES for key in BACKEND_RESOURCES),
+]
+"""What may change between two commands on one folder. A changed rubric shows by its text."""
+
+_USUAL_VERIFIERS: list[VerifierName] = ["rules", "rating", "consistency", "reference"]
+_OWN_THRESHOLDS = {"rating": 0.7, "entailment": 0.5, "model": 0.7, "person": 0.7}
+
+
+def from_grade(grade: float) -> float:
+    return (grade - GRADES[0]) / (GRADES[-1] - GRADES[0])
+
+
+class JudgeModel(Settings):
+    model: str
+    backend: BackendSettings = BackendSettings()
+    mode: Mode | None = None
+    """By default `free` for an `openai:` model, since not every server scores options, and else `choice`."""
+    sampling: Sampling = Sampling(temperature=0, max_tokens=512)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_form(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("sampling"), dict):
+            return {**given, "sampling": cls.model_fields["sampling"].default.as_json() | given["sampling"]}
+        return {"model": given} if isinstance(given, str) else given
+
+    @property
+    def used_mode(self) -> Mode:
+        return self.mode or ("free" if kind_of(self.model)[0] == "openai" else "choice")
 
 
 class JudgeSettings(Settings):
-    verifiers: list[VerifierName] = Field(default=["rules", "consistency", "reference"], min_length=1)
-    refiner: Literal["auto", "reference", "consensus"] = "auto"
-    """`auto` takes people's rates where the reference has the state, and the consensus elsewhere."""
+    verifiers: list[VerifierName] | None = Field(default=None, min_length=1)
+    """By default, those that need no model, and `model` if `models.verifier` is given."""
+    reasoner: Literal["auto", "evidence", "model", "person"] = "auto"
+    refiner: Literal["auto", "reference", "consensus", "model", "imported", "person"] = "auto"
     threshold: float = Field(default=0.9, ge=0, le=1)
+    thresholds: dict[VerifierName, Annotated[float, Field(ge=0, le=1)]] = {}
+    models: dict[Role, JudgeModel] = {}
+    """A role that is left out is played by the verifier's model."""
+    entailment_model: str = "facebook/bart-large-mnli"
+    rubric: UserFile | None = None
+    max_characters: int = Field(default=16_000, ge=200)
+    """Of a prompt, and of a reply, that a model judge is shown."""
+    sample: int | None = Field(default=None, ge=1)
+    max_calls: int | None = Field(default=None, ge=0)
+    max_cost: float | None = Field(default=None, ge=0)
+    check: int = Field(default=20, ge=0, le=MOST_CHECKED)
+    """Clean replies in which faults are planted, to check a model judge before training on it."""
+    pause: bool = False
+
+    @property
+    def used_verifiers(self) -> list[VerifierName]:
+        return self.verifiers or ([*_USUAL_VERIFIERS, "model"] if "verifier" in self.models else _USUAL_VERIFIERS)
+
+    @property
+    def played_by_models(self) -> dict[Role, JudgeModel]:
+        wanted = {
+            "verifier": "model" in self.used_verifiers,
+            "reasoner": self.reasoner in ("auto", "model"),
+            "refiner": self.refiner in ("auto", "model"),
+        }
+        given = {role: self.models.get(role) or self.models.get("verifier") for role in ROLES if wanted[role]}
+        return {role: model for role, model in given.items() if model}
+
+    @property
+    def played_by_people(self) -> list[Role]:
+        chosen = ["person" in self.used_verifiers, self.reasoner == "person", self.refiner == "person"]
+        return [role for role, is_person in zip(ROLES, chosen, strict=True) if is_person]
+
+    def threshold_of(self, verifier: VerifierName) -> float:
+        """A grade is on another scale than a distance between rates, so it has a threshold of its own."""
+        return self.thresholds.get(verifier, _OWN_THRESHOLDS.get(verifier, self.threshold))
+
+    def only_verifying(self) -> Self:
+        return self.model_copy(update={"reasoner": "evidence", "refiner": "person"})
+
+    @model_validator(mode="after")
+    def _has_its_models(self) -> Self:
+        asked = ["model" in self.used_verifiers, self.reasoner == "model", self.refiner == "model"]
+        for role, is_asked in zip(ROLES, asked, strict=True):
+            if is_asked and role not in self.played_by_models:
+                raise ValueError(f"the {role} is a model, so models.{role} must name one")
+        for role, one in self.played_by_models.items():
+            if (one.backend.max_calls, one.backend.max_cost) != (None, None):
+                raise ValueError(f"models.{role}.backend cannot have a cap: max_calls and max_cost cover all judges")
+            if self.max_cost is not None and kind_of(one.model)[0] == "openai" and not one.backend.prices.of(1, 1):
+                raise ValueError(f"max_cost needs models.{role}.backend.prices, each for a million tokens")
+        is_served = any(kind_of(one.model)[0] in ("openai", "vllm") for one in self.played_by_models.values())
+        if (self.max_calls, self.max_cost) != (None, None) and not is_served:
+            raise ValueError("max_calls and max_cost cap a server's calls, and no judge has a server: use sample")
+        return self
 
 
 class RowSettings(Settings):
@@ -31,6 +128,8 @@ class RowSettings(Settings):
     """The share of rows that get a made-up persona, with the target shifted to suit it."""
     personas: UserFile | None = None
     """By default, the scenario's own table."""
+    word_noise: float = Field(default=0, ge=0, le=1)
+    """Above zero, each sentence comes from a seen paraphrase of its own, with up to this share of words swapped."""
     validation: float = Field(default=0, ge=0, le=0.5)
     """The share of runs that is kept out of training. Decisions within a run are alike, so no run is split."""
     seed: int = 0

@@ -1,4 +1,4 @@
-"""Verifiers that need no judge model. One that cannot judge a reply returns None, never a score."""
+"""Verifiers that need no judge model. One that does not apply to a reply returns None, never a score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,13 +19,30 @@ class RulesVerifier:
     """Is the reply whole, and does it give one legal answer?"""
 
     async def verify(self, case: Case) -> Finding:
-        if case.cut_short:
-            return Finding(0, {"why": case.cut_short})
+        why = case.cut_short or (None if case.text.strip() else "the reply is empty")
         try:
-            case.prompt.parse(case.text)
-        except Unparsed as why:
-            return Finding(0, {"why": str(why)})
-        return Finding(1, {})
+            if case.prompt and not why:
+                case.prompt.parse(case.text)
+        except Unparsed as problem:
+            why = str(problem)
+        return Finding(0, "breaks_rules", {"why": why}) if why else Finding(1)
+
+
+class RatingVerifier:
+    """The rating that came with an imported reply."""
+
+    async def verify(self, case: Case) -> Finding | None:
+        if case.imported.get("rating") is None:
+            return None
+        said = case.imported.get("explanation") or f"Its log rates it {case.imported['rating']:.2f} of 1."
+        return Finding(case.imported["rating"], "other", {"said": said})
+
+
+class PersonVerifier:
+    """Leaves a logged reply unscored, for `socgym review`."""
+
+    async def verify(self, case: Case) -> Finding | None:
+        return None if case.is_refined else Finding(None, evidence={"said": "It waits for a person."})
 
 
 @dataclass(frozen=True)
@@ -35,14 +52,15 @@ class ConsistencyVerifier:
     panel: Sequence[Wording]
 
     async def verify(self, case: Case) -> Finding | None:
+        if not (case.prompt and case.lean and case.prompt.decision.options):
+            return None
         own = case.prompt.wording
-        others = [wording for wording in self.panel if wording != own and wording.is_equivalent_to(own)]
-        if not others or not case.decision.options:
+        if not (others := [wording for wording in self.panel if wording != own and wording.is_equivalent_to(own)]):
             return None
         as_asked, *elsewhere = await tasks.each([own, *others], case.lean)
         wording, furthest = max(zip(others, elsewhere, strict=True), key=lambda other: distance(as_asked, other[1]))
         evidence = {"as_asked": as_asked, "reworded": furthest, "change": wording.describe(own)}
-        return Finding(1 - distance(as_asked, furthest), evidence)
+        return Finding(1 - distance(as_asked, furthest), "wording_dependent", evidence)
 
 
 @dataclass(frozen=True)
@@ -52,7 +70,7 @@ class ReferenceVerifier:
     reference: Reference
 
     async def verify(self, case: Case) -> Finding | None:
-        if (people := self.reference.distribution(case.decision)) is None:
+        if not (case.prompt and case.lean) or (people := self.reference.distribution(case.prompt.decision)) is None:
             return None
         as_asked = await case.lean(case.prompt.wording)
-        return Finding(1 - distance(as_asked, people), {"as_asked": as_asked, "people": people})
+        return Finding(1 - distance(as_asked, people), "unlike_people", {"as_asked": as_asked, "people": people})

@@ -31,6 +31,9 @@ class Prompt(ReplyForm):
         messages.append({"role": "user", "content": user})
         return _rewritten(wording.rewrite, messages) if wording.rewrite else messages
 
+    def reworded(self, wording: Wording) -> "Prompt":
+        return Prompt(self.decision, wording, self._phrasebook)
+
     def score_request(self, model: str | None = None) -> ScoreRequest:
         """Scores `shown_options` at the place where a free reply gives its answer."""
         return ScoreRequest(self.messages, *self.prefix_and_options(), model=model)

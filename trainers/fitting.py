@@ -24,7 +24,7 @@ from socgym.trainers.fused_lora import fuse_lora_layers
 from socgym.trainers.muon import BatchedMuon
 from socgym.trainers.rows import dpo_example, sft_examples
 from socgym.trainers.saving import save_result
-from socgym.trainers.shared_prefixes import share_prefixes
+from socgym.trainers.shared_prefixes import ReplyCollator, share_prefixes
 from socgym.trainers.task import Tell, TrainingTask
 from socgym.trainers.trl_trainers import DistributionSFTTrainer, TargetCollator, TokenisedDPOTrainer
 
@@ -88,8 +88,6 @@ def _load(files: ModelFiles, task: TrainingTask, processes: int, seed: int) -> A
         pack_frozen_layers(base.base_model, training=True, allow_bfloat16=settings.cpu_bfloat16)
         if settings.method == "sft":
             fuse_lora_layers(model)
-        elif _takes_a_mask(model):
-            share_prefixes(base.base_model)
     return model
 
 
@@ -121,17 +119,21 @@ def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -
         "train_dataset": datasets.Dataset.from_list(filled),
         "eval_dataset": datasets.Dataset.from_list(validation) if validation else None,
     }
-    if settings.optimizer == "muon":
-        if any(weight.requires_grad and weight.ndim != 2 for weight in model.parameters()):
-            raise SocgymError("the muon optimizer tunes matrices only, and train.lora asks for other weights too")
-        muon = {"lr": arguments.learning_rate, "momentum": arguments.adam_beta1}
-        shared["optimizer_cls_and_kwargs"] = BatchedMuon, muon
     if settings.method == "dpo":
-        trainer = TokenisedDPOTrainer(model, **shared)
+        if arguments.use_cpu and arguments.world_size == 1 and not settings.zero and _takes_a_mask(model):
+            share_prefixes(getattr(model, "get_base_model", lambda: model)().base_model)
+            shared["data_collator"] = ReplyCollator(chat.tokenizer.pad_token_id)
+        trainer: Any = TokenisedDPOTrainer(model, **shared)
         # TRL's copy of the adapter is always float32, and would round otherwise than the one that is tuned.
         for name, weight in model.named_parameters():
             if ".ref." in name:
                 weight.data = weight.data.to(model.get_parameter(name.replace(".ref.", ".default.")).dtype)
-        return trainer, len(examples)
-    collator = TargetCollator(chat.tokenizer.pad_token_id)
-    return DistributionSFTTrainer(model, data_collator=collator, **shared), len(examples)
+    else:
+        trainer = DistributionSFTTrainer(model, data_collator=TargetCollator(chat.tokenizer.pad_token_id), **shared)
+    if settings.optimizer == "muon":
+        if any(weight.requires_grad and weight.ndim != 2 for weight in model.parameters()):
+            raise SocgymError("the muon optimizer tunes matrices only, and train.lora asks for other weights too")
+        # DPOTrainer does not take this as an argument.
+        muon = {"lr": arguments.learning_rate, "momentum": arguments.adam_beta1}
+        trainer.optimizer_cls_and_kwargs = BatchedMuon, muon
+    return trainer, len(examples)

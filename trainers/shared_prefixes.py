@@ -1,11 +1,19 @@
-"""A batch as one tree of tokens, so that the prompt which both sides of a DPO pair share is computed once."""
+"""DPO on a processor: a batch as a tree of tokens, of which TRL sees only the replies.
 
+TRL would run the prompt once for each side of a pair and, without Triton, the output layer at every token of it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import torch
+from trl.trainer.dpo_trainer import DataCollatorForPreference
 
-# The tree's mask is square, so a larger one costs more than sharing saves.
-_MOST_TOKENS = 2048
+from socgym.core.records import Json
+
+# A tree's mask is square, so a larger one costs more than sharing saves.
+_MOST_TOKENS = 1024
 
 
 def ancestors(parents: list[int], width: int) -> torch.Tensor:
@@ -16,27 +24,46 @@ def ancestors(parents: list[int], width: int) -> torch.Tensor:
     return visible
 
 
+@dataclass
+class ReplyCollator:
+    """Each sequence begins at its prompt's last token. The rest goes to the backbone as `earlier`."""
+
+    pad_token_id: int
+
+    def __call__(self, examples: list[Json]) -> Json:
+        ends = [{**example, "prompt_ids": example["prompt_ids"][-1:]} for example in examples]
+        batch: Json = DataCollatorForPreference(self.pad_token_id)(ends)
+        return {**batch, "earlier": [example["prompt_ids"][:-1] for example in examples] * 2}
+
+
+def _trees(sequences: list[list[int]]) -> Iterator[tuple[list[tuple[int, int]], dict[int, list[int]]]]:
+    """Each tree's nodes as parent and token, and the path of each sequence that it holds."""
+    nodes: dict[tuple[int, int], int] = {}
+    paths: dict[int, list[int]] = {}
+    for row in sorted(range(len(sequences)), key=sequences.__getitem__):
+        if len(nodes) > _MOST_TOKENS:
+            yield list(nodes), paths
+            nodes, paths = {}, {}
+        path = [-1]
+        for token in sequences[row]:
+            path.append(nodes.setdefault((path[-1], token), len(nodes)))
+        paths[row] = path[1:]
+    yield list(nodes), paths
+
+
 def share_prefixes(backbone: Any) -> None:
-    """For batches that are padded on the right. The caller still gets a hidden state for each place in the batch."""
+    """For batches from `ReplyCollator`."""
     plain = backbone.forward
 
-    def forward(input_ids: torch.Tensor, attention_mask: torch.Tensor, **others: Any) -> Any:
-        nodes: dict[tuple[int, int], int] = {}
-        places = []
-        for tokens, length in zip(input_ids.tolist(), attention_mask.sum(-1).tolist(), strict=True):
-            path = [-1]
-            for token in tokens[:length]:
-                path.append(nodes.setdefault((path[-1], token), len(nodes)))
-            places.append(path[1:] + [0] * (len(tokens) - length))
-        if len(nodes) > _MOST_TOKENS:
-            return plain(input_ids=input_ids, attention_mask=attention_mask, **others)
-        visible = ancestors([parent for parent, _ in nodes], len(nodes))[None]
-        outputs = plain(
-            input_ids=torch.tensor([[token for _, token in nodes]]),
-            attention_mask=visible[:, None],
-            **others | {"position_ids": visible.sum(-1) - 1},
-        )
-        outputs["last_hidden_state"] = outputs.last_hidden_state[0, torch.tensor(places)]
+    def forward(input_ids: torch.Tensor, attention_mask: torch.Tensor, earlier: list[list[int]], **others: Any) -> Any:
+        rows = zip(earlier, input_ids.tolist(), attention_mask.sum(-1).tolist(), strict=True)
+        hidden: dict[int, torch.Tensor] = {}
+        for nodes, paths in _trees([before + tokens[:length] for before, tokens, length in rows]):
+            visible = ancestors([parent for parent, _ in nodes], len(nodes))[None]
+            tokens, places = torch.tensor([[token for _, token in nodes]]), {"position_ids": visible.sum(-1) - 1}
+            outputs = plain(input_ids=tokens, attention_mask=visible[:, None], **others | places)
+            hidden |= {row: outputs.last_hidden_state[0, path[len(earlier[row]) :]] for row, path in paths.items()}
+        outputs["last_hidden_state"] = torch.nn.utils.rnn.pad_sequence([hidden[row] for row in sorted(hidden)], True)
         return outputs
 
     backbone.forward = forward

@@ -11,7 +11,7 @@ loop:
       persona: {opponent: random, rounds: 4}
       short: {opponent: random, rounds: 4, persona: {}}
       long: {opponent: random, rounds: 6, persona: {}}
-  rows: {count: 300, per_wording: 5, persona_share: 0}
+  rows: {count: 600, per_wording: 5, persona_share: 0, word_noise: 0}
   train:
     optimizer: muon
     cpu_bfloat16: true
@@ -26,7 +26,7 @@ arms:
     about: The mean over two orders of the options and two of the sections
     average_over: {option_order: [given, reversed], section_order: [standard, history_last]}
 
-  # Each of these has 300 rows, five to a step.
+  # Each of these has 600 rows, five to a step.
   distribution: {about: SFT across wordings on the whole distribution, train: {}}
   sft: {about: SFT across wordings on sampled answers, train: {rows.target: sample}}
   consensus:
@@ -65,6 +65,7 @@ arms:
   personas:
     about: As distribution, with 40% synthetic persona rows
     train: {rows.count: 1500, rows.persona_share: 0.4}
+  remixed: {about: "As personas, with remixed sentences", like: personas, train: {rows.word_noise: 0.5}}
 
 goal:
   cut: 0.8

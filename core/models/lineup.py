@@ -1,17 +1,31 @@
 """The model under study, together with any others that a role, a variant or a memory names."""
 
 import copy
+from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from socgym.core.errors import require_train_extra
+from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest
 from socgym.core.models.opening import open_model
 from socgym.core.models.settings import BackendSettings
 from socgym.core.models.usage import Meter
+from socgym.core.records import Json
 
 if TYPE_CHECKING:
     from socgym.core.models.local.embedding import Embedder
+
+
+class _Nobody:
+    identity: Json = {}
+
+    async def generate(self, request: GenerateRequest | ScoreRequest) -> NoReturn:
+        raise SocgymError("the model that wrote these replies is not at hand, so it cannot be asked again")
+
+    score = generate
+
+    def close(self) -> None:
+        pass
 
 
 class Lineup:
@@ -27,6 +41,13 @@ class Lineup:
     @staticmethod
     def of(backend: Backend) -> "Lineup":
         return backend if isinstance(backend, Lineup) else Lineup(backend, BackendSettings())
+
+    @staticmethod
+    def of_roles(lead: Backend | None, roles: Mapping[str, Backend]) -> "Lineup":
+        """Requests name a role, whose model is open already and stays its opener's to close."""
+        lineup = Lineup(lead or _Nobody(), BackendSettings())
+        lineup._further |= roles
+        return lineup
 
     def model(self, name: str | None) -> Backend:
         if name is None:

@@ -10,14 +10,16 @@ from socgym.core.models.settings import BackendSettings
 from socgym.core.records import Json, RecordLog, read_records
 
 USAGE = "usage"
+BACKEND, JUDGE = "backend", "judge"
+"""Accounts, each with caps of its own, and named for the settings that hold those."""
 _TOTALS = ("calls", "prompt_tokens", "reply_tokens", "cost")
 
 
-def read_usage(folder: Path) -> Json | None:
+def read_usage(folder: Path, account: str = "*") -> Json | None:
     """None if no server has answered."""
     totals: dict[str, float] = dict.fromkeys(_TOTALS, 0)
     faults, models = Counter[str](), Counter[str]()
-    for path in sorted((folder / USAGE).glob("*.jsonl")):
+    for path in sorted((folder / USAGE).glob(f"{account}-*.jsonl")):
         for record in read_records(path):
             totals = {name: total + record[name] for name, total in totals.items()}
             faults.update(record["faults"])
@@ -26,8 +28,8 @@ def read_usage(folder: Path) -> Json | None:
 
 
 class Meter:
-    def __init__(self, settings: BackendSettings, folder: Path | None) -> None:
-        self._settings, self.folder = settings, folder
+    def __init__(self, settings: BackendSettings, folder: Path | None, account: str = BACKEND) -> None:
+        self._settings, self.folder, self._account = settings, folder, account
         self._files = ExitStack()
         self._faults = Counter[str]()
         self._calls_under_way, self._cost_under_way = 0, 0.0
@@ -36,9 +38,9 @@ class Meter:
         """Calls under way count at the most that they can cost, so that they cannot overshoot together."""
         settings, spent = self._settings, self._spent
         if settings.max_calls is not None and spent["calls"] + self._calls_under_way >= settings.max_calls:
-            return f"backend.max_calls={settings.max_calls}, after {spent['calls']:,} calls"
+            return f"{self._account}.max_calls={settings.max_calls}, after {spent['calls']:,} calls"
         if settings.max_cost is not None and spent["cost"] + self._cost_under_way + most_cost > settings.max_cost:
-            return f"backend.max_cost={settings.max_cost:g}, having spent {spent['cost']:.4g}"
+            return f"{self._account}.max_cost={settings.max_cost:g}, having spent {spent['cost']:.4g}"
         return None
 
     def reserve(self, most_cost: float) -> None:
@@ -52,9 +54,8 @@ class Meter:
     def fault(self, kind: str) -> None:
         self._faults[kind] += 1
 
-    def add(self, prompt_tokens: int, reply_tokens: int, model: str | None, cost: float | None = None) -> None:
-        """One answered call. `cost` is the server's own figure, if it gives one."""
-        cost = self._settings.prices.of(prompt_tokens, reply_tokens) if cost is None else cost
+    def add(self, prompt_tokens: int, reply_tokens: int, model: str | None, cost: float) -> None:
+        """One answered call."""
         self._spent["calls"] += 1
         self._spent["cost"] += cost
         self._write((1, prompt_tokens, reply_tokens, cost), model)
@@ -71,7 +72,7 @@ class Meter:
 
     @cached_property
     def _spent(self) -> Json:
-        return (read_usage(self.folder) if self.folder else None) or {"calls": 0, "cost": 0.0}
+        return (read_usage(self.folder, self._account) if self.folder else None) or {"calls": 0, "cost": 0.0}
 
     @cached_property
     def _log(self) -> RecordLog | None:
@@ -79,4 +80,6 @@ class Meter:
         if self.folder is None:
             return None
         (self.folder / USAGE).mkdir(parents=True, exist_ok=True)
-        return self._files.enter_context(RecordLog(self.folder / USAGE / f"{uuid.uuid4().hex[:12]}.jsonl"))
+        return self._files.enter_context(
+            RecordLog(self.folder / USAGE / f"{self._account}-{uuid.uuid4().hex[:12]}.jsonl")
+        )

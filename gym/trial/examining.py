@@ -1,7 +1,6 @@
 """The probe of one arm: fixed decisions, asked in wordings that it never trained on."""
 
 import math
-import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import cycle, islice, product
@@ -143,6 +142,6 @@ class Examiner:
             prompt = self._prompt(*one)
             text = prompt.write({prompt.fields[0].name: prompt.decision.options[0]})
             case = Case(prompt, text, lambda wording: self._lean(prompt.decision, wording))
-            return float((await judge.judge(case, random.Random(0)))["score"])
+            return float((await judge.verify(case))["score"])
 
         return fmean(await tasks.each(product(decisions, panel), score))

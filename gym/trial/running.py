@@ -6,11 +6,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from socgym.audits.report import write_report
 from socgym.core.errors import SocgymError, unknown
-from socgym.core.records import Json
+from socgym.core.records import Json, write_json
 from socgym.core.stage import CONFIG, is_finished, open_stage, read_finished, read_stage
 from socgym.gym.loop import Loop
 from socgym.gym.sources import Overrides, PathLike
+from socgym.gym.summary import SUMMARY
 from socgym.gym.trial.results import CHOICE, choose, gather
 from socgym.gym.trial.settings import UNTUNED, read_study
 from socgym.gym.trial.steps import Steps
@@ -39,7 +41,10 @@ def recipes(
         with FileLock(folder / ".locks" / CHOICE):
             best = choose(steps)
         _share(folder, _final_steps(steps, best))
-    return gather(steps)
+    with FileLock(folder / ".locks" / SUMMARY):
+        write_json(folder / SUMMARY, result := gather(steps))
+        write_report(result, folder)
+    return result
 
 
 def _claim(folder: Path) -> None:

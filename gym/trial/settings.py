@@ -127,6 +127,8 @@ class Study(Versioned):
             loop = self.loop_of(name)
             if (loop.rounds, loop.model, loop.suite.scenario) != (1, base.model, base.suite.scenario):
                 raise ValueError(f"arms.{name}: every arm has one round, and the loop's model and scenario")
+            if loop.judge.pause or loop.judge.played_by_people:
+                raise ValueError(f"arms.{name}: a study cannot stop for review")
             if any(loop.suite.unseen_families(one) != base.suite.unseen_families(one) for one in [*validation, *test]):
                 raise ValueError(f"arms.{name} trains on a family of the validation or test wordings")
             for text in examined & {persona.text for persona in personas_for(loop.suite.scenario, loop.rows)}:

@@ -18,11 +18,13 @@ from socgym.core.progress import say
 from socgym.core.records import read_records, write_records
 from socgym.core.stage import open_stage
 from socgym.gym.config import LoopConfig, parse_loop
+from socgym.gym.judge_checks import warn_about
 from socgym.gym.loop import Loop
 from socgym.gym.sources import Source
 from socgym.gym.trial.examining import Examiner
 from socgym.gym.trial.settings import UNTUNED, Split, Study
-from socgym.judges.judging import judge_simulations
+from socgym.judges.bench import open_bench
+from socgym.judges.judging import judge_logs
 from socgym.judges.rows import ROWS, write_rows
 from socgym.sims.reference import find_reference
 from socgym.trainers.training import train
@@ -109,9 +111,10 @@ class Steps:
         loop = Loop(config, self.folder / "data" / digest(played)[:8])
         judged = loop.folder / f"judge-{digest([config.judge.as_json(), config.reference.as_json()])[:8]}"
         rows = judged.with_name(f"rows-{digest([judged.name, config.rows.as_json(), suite.seen_families, pairs])[:8]}")
-        with self._in_turn(loop) as backend:
+        with self._in_turn(loop) as backend, open_bench(config.judge, self.folder) as bench:
             simulations = list(tasks.run_to_end(loop.simulate(1, backend)))
-            tasks.run_to_end(judge_simulations(simulations, backend, config.judge, panel, loop.reference(), judged))
+            tasks.run_to_end(judge_logs(simulations, backend, bench, panel, loop.reference(), judged))
+            warn_about(bench, judged, loop.folder)
             write_rows(judged, config.rows, suite.seen_families, backend, pairs=pairs, folder=rows)
         return rows
 

@@ -5,7 +5,8 @@ import pytest
 
 from socgym.core.errors import SocgymError
 from socgym.core.records import read_records
-from socgym.judges.judging import judge_simulations
+from socgym.judges.bench import open_bench
+from socgym.judges.judging import judge_logs
 from socgym.judges.rows import write_rows
 from socgym.judges.settings import JudgeSettings, RowSettings
 from socgym.sims.reference import ReferenceSettings, find_reference
@@ -30,18 +31,17 @@ def judged(folder, model=None, reference=PEOPLE, mode="choice", **settings):
         params={"rounds": 4, "opponent": "random"},
         sampling={"temperature": 9},
     )
-    asyncio.run(
-        judge_simulations([folder / "sim"], model, JudgeSettings(**settings), PANEL, reference, folder / "judge")
-    )
+    with open_bench(JudgeSettings(**settings), None) as bench:
+        asyncio.run(judge_logs([folder / "sim"], model, bench, PANEL, reference, folder / "judge"))
     return list(read_records(folder / "judge/judgements.jsonl"))
 
 
 def rows(folder, pairs=False, seen=None, **settings):
     write_rows(
-        folder / "judge/judgements.jsonl",
+        folder / "judge",
         RowSettings(**settings),
         seen or {},
-        PEOPLE.state,
+        Model(cooperates=swayed),
         pairs=pairs,
         folder=folder / "rows",
     )

@@ -155,3 +155,24 @@ def test_batched_muon_follows_torchs():
         for optimizer in optimizers:
             optimizer.step()
     torch.testing.assert_close(ours, theirs, atol=0.005, rtol=0)
+
+
+@pytest.mark.parametrize("optimizer", ["trl", "muon"])
+def test_dpo_on_a_tree_of_tokens_learns_what_trl_alone_does(llama, tmp_path, monkeypatch, optimizer):
+    rows = [row([(C, D)] * (index % 3), [C, D][index % 2], history=["csv", "json"][index // 4]) for index in range(8)]
+    write_records(tmp_path / "rows.jsonl", rows)
+    trl = {"learning_rate": 0.01, "per_device_train_batch_size": 4, "num_train_epochs": 3}
+    settings = TrainSettings(method="dpo", optimizer=optimizer, trl=trl)
+
+    def losses(name):
+        result = train(tmp_path / "rows.jsonl", llama, BackendSettings(), None, settings, tmp_path / name)
+        return [entry["loss"] for entry in result["losses"]]
+
+    as_one_tree = losses("tree")
+    monkeypatch.setattr("socgym.trainers.shared_prefixes._MOST_TOKENS", 100)
+    as_several = losses("trees")
+    monkeypatch.setattr("socgym.trainers.fitting._takes_a_mask", lambda _: False)
+    plain = pytest.approx(losses("plain"), abs=2e-4)
+    assert as_one_tree == plain
+    assert as_several == plain
+    assert max(as_one_tree) - min(as_one_tree) > 0.005

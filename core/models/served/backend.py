@@ -171,9 +171,8 @@ class ServedModel:
             if prompt is None or reply is None:
                 self._meter.fault("uncounted_tokens")
                 prompt, reply = most_tokens
-            cost = (
-                usage["cost"] if isinstance(usage.get("cost"), int | float) and math.isfinite(usage["cost"]) else None
-            )
+            is_priced = isinstance(usage.get("cost"), int | float) and math.isfinite(usage["cost"])
+            cost = usage["cost"] if is_priced else self._settings.prices.of(int(prompt), int(reply))
             self._meter.add(int(prompt), int(reply), answer.get("model") and str(answer["model"]), cost)
             return read(answer)
 

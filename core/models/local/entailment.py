@@ -1,0 +1,61 @@
+"""A natural-language-inference model as a back end: a message is the premise, and the options are hypotheses."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+import transformers
+
+from socgym.core.errors import SocgymError, first_line
+from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest
+from socgym.core.models.local.files import find_model
+from socgym.core.models.local.loading import pick_device
+from socgym.core.models.settings import BackendSettings
+
+_MOST_TOKENS = 512
+
+
+class EntailmentModel:
+    def __init__(self, name: str) -> None:
+        self._files = find_model(name, None)
+        self.identity = self._files.identity("float32", None)
+
+    async def score(self, request: ScoreRequest) -> list[float]:
+        """For each hypothesis, the log-odds of entailment over contradiction."""
+        tokenizer, model, (entailed, contradicted) = self._loaded
+        premises = [request.messages[-1]["content"]] * len(request.options)
+        hypotheses = [request.prefix + option for option in request.options]
+        tokens = tokenizer(
+            premises, hypotheses, padding=True, truncation="only_first", max_length=_MOST_TOKENS, return_tensors="pt"
+        )
+        with torch.inference_mode():
+            logits = model(**tokens.to(model.device)).logits
+        return list((logits[:, entailed] - logits[:, contradicted]).tolist())
+
+    async def generate(self, request: GenerateRequest) -> Reply:
+        raise SocgymError(f"{self._files.name} scores entailment, and cannot write")
+
+    def close(self) -> None:
+        vars(self).pop("_loaded", None)
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any, tuple[int, int]]:
+        self._files.fetch_weights()
+        transformers.logging.disable_progress_bar()
+        transformers.logging.set_verbosity_error()
+        try:
+            # A reason that spells a control token must stay text.
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self._files.folder, split_special_tokens=True)
+            model = transformers.AutoModelForSequenceClassification.from_pretrained(
+                self._files.folder, dtype=torch.float32, use_safetensors=True
+            )
+        except Exception as error:  # transformers and safetensors share no error type
+            raise SocgymError(f"cannot load {self._files.name} as an entailment model: {first_line(error)}") from error
+        labels = {label.casefold(): index for index, label in model.config.id2label.items()}
+        if not {"entailment", "contradiction"} <= labels.keys():
+            raise SocgymError(f"{self._files.name} has no labels 'entailment' and 'contradiction': use an NLI model")
+        return (
+            tokenizer,
+            model.to(pick_device(BackendSettings())).eval(),
+            (labels["entailment"], labels["contradiction"]),
+        )

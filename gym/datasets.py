@@ -1,0 +1,149 @@
+"""Training sets in TRL's formats, with a data card."""
+
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from socgym.audits.paper_tables import markdown_text
+from socgym.core.errors import SocgymError
+from socgym.core.records import Json, read_records, write_json, write_records, write_text
+from socgym.core.stage import FORMAT, has_results, is_finished, read_finished, read_stage
+from socgym.gym.judge_checks import stored_warnings
+from socgym.gym.reviewing import find_judged
+from socgym.judges.cases import closed
+from socgym.judges.judging import describe_judging, summarise
+from socgym.judges.reviews import read_judgements
+from socgym.judges.rows import ROWS, VALIDATION, NothingToTrainOn, write_rows
+from socgym.judges.settings import RowSettings
+
+_ABOUT = "dataset.json"
+_TEACHERS = {
+    "itself": "the logged reply, which passed the judges",
+    "reference": "a draw from the rates in the reference table",
+    "consensus": "a draw from the model's own mean over wordings",
+    "synthetic": "synthetic: a made-up persona, with a draw from rates that a stated rule has shifted",
+    "model": "written by the refiner model",
+    "imported": "the better reply that came with the imported log",
+    "person": "written by a reviewer",
+}
+
+
+def export_dataset(folder: Path, target: Path) -> list[Path]:
+    """A loop gives the rows that it trained on. So does a judged folder or, lacking any, its replies."""
+    if has_results(target) and not (target / _ABOUT).exists():
+        raise SocgymError(f"{target} holds files that are not an exported training set; choose an empty or new folder")
+    latest = find_judged(folder)
+    if read_stage(folder).kind == "loop":
+        places = sorted(
+            (p for p in folder.glob("round-*/rows") if is_finished(p)), key=lambda p: int(p.parent.name[6:])
+        )
+        sets = {
+            f"round-{n}-{_method(place)}": _read(place, place.with_name("judge")) for n, place in enumerate(places, 1)
+        }
+    else:
+        sets = {method: found for method in ("sft", "dpo") if (found := _trained_or_made(latest, method))}
+    if not sets:
+        raise SocgymError(
+            f"{folder} has no training rows: no reply passed or was mended, or the loop has not got so far"
+        )
+    target.mkdir(parents=True, exist_ok=True)
+    files, about = list[Path](), dict[str, Json]()
+    for name, (splits, facts) in sets.items():
+        paths = {split: target / f"{name}{'-validation' * (split != 'train')}.jsonl" for split in splits}
+        for split, rows in splits.items():
+            write_records(paths[split], map(_for_trl, rows))
+        files += paths.values()
+        about[name] = {**facts, "files": {split: path.name for split, path in paths.items()}}
+    write_json(target / _ABOUT, {"format": FORMAT, "sets": about})
+    write_text(target / "README.md", _card(about))
+    return [*files, target / "README.md", target / _ABOUT]
+
+
+def _method(rows: Path) -> str:
+    return "dpo" if read_stage(rows).config["pairs"] else "sft"
+
+
+def _trained_or_made(judged: Path, method: str) -> tuple[dict[str, list[Json]], Json] | None:
+    if is_finished(trained := judged.parent / method / "rows"):
+        return _read(trained, judged)
+    settings = RowSettings(
+        wordings="logged", target="sample", balance=False, per_wording=1, persona_share=0, word_noise=0
+    )
+    with TemporaryDirectory() as place:
+        try:
+            write_rows(judged, settings, {}, None, pairs=method == "dpo", folder=Path(place), repeat=False)
+        except NothingToTrainOn:
+            return None
+        return _read(Path(place), judged)
+
+
+def _read(rows: Path, judged: Path) -> tuple[dict[str, list[Json]], Json]:
+    (config, result), judge = read_finished(rows, "rows"), read_finished(judged, "judge")
+    splits = {split: list(read_records(rows / name)) for split, name in (("train", ROWS), ("validation", VALIDATION))}
+    source = read_stage(judged.parent).config if (judged.parent / "config.json").exists() else {}
+    facts = {
+        "source": ", ".join(one["name"] for one in source.get("files", []))
+        or f"simulations by {judge[0]['model']['name']}",
+        "verifiers": judge[0]["judge"]["thresholds"],
+        "judge_models": {role: one["name"] for role, one in judge[0]["judge"]["models"].items()},
+        "judged": describe_judging(judge[1] | summarise(read_judgements(judged, config["reviews"]))),
+        "reference": judge[1]["credit"],
+        "warnings": stored_warnings(judged),
+        **{key: result[key] for key in ("rows", "wordings", "taught_by")},
+    }
+    return {split: found for split, found in splits.items() if found}, facts
+
+
+def _for_trl(row: Json) -> Json:
+    def turn(side: str) -> list[Json]:
+        # A logged reply that broke off is rejected as it stands.
+        is_open = not row[side]["ends_turn"] and (side == "chosen" or not row["chosen"]["ends_turn"])
+        return [{"role": "assistant", "content": closed(row[side]["text"]) if is_open else row[side]["text"]}]
+
+    sides = (
+        {"chosen": turn("chosen"), "rejected": turn("rejected")}
+        if "rejected" in row
+        else {"completion": turn("chosen")}
+    )
+    return {"prompt": row["prompt"], **sides, "taught_by": row["taught_by"]}
+
+
+def _card(sets: Json) -> str:
+    configs = [
+        {"config_name": name, "data_files": [{"split": split, "path": path} for split, path in one["files"].items()]}
+        for name, one in sets.items()
+    ]
+    about = {"configs": configs, "tags": ["socgym", "trl"], "task_categories": ["text-generation"]}
+    parts = [
+        f"---\n{yaml.safe_dump(about)}---",
+        "# Judged replies from a social simulation",
+        "Sets named `sft` are in TRL's conversational prompt-completion format, and those named `dpo` in its "
+        "conversational preference format. `taught_by` says where each row's target came from.",
+    ]
+    for name, one in sets.items():
+        verifiers = ", ".join(f"{verifier} (passing at {at:g})" for verifier, at in one["verifiers"].items())
+        models = "; ".join(f"{role}: {model}" for role, model in one["judge_models"].items())
+        lines = [
+            f"Source: {one['source']}",
+            one["judged"],
+            f"Verifiers: {verifiers}",
+            f"Judge models, whose verdicts are model-labelled: {models}" if models else "",
+            f"Reference: {one['reference']}" if one["reference"] else "",
+            *(
+                f"{count:,} of {one['rows']:,} rows: {_TEACHERS[who]}"
+                for who, count in Counter(one["taught_by"]).most_common()
+            ),
+            *(f"Warning: {warning}" for warning in one["warnings"]),
+        ]
+        parts += [f"## {name}", "\n".join(f"- {markdown_text(line)}" for line in lines if line)]
+    parts += [
+        "## Limits",
+        "Where a target was a distribution, a row holds one draw from it. Where only an action was "
+        "chosen, the reply is "
+        "closed after it and gives no reason, though the prompt may ask for one; socgym's own trainer leaves it open. "
+        "The licences and terms of the source, the reference and the models apply. Nothing was screened "
+        "for personal data.",
+    ]
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,92 @@
+"""The evaluation judge's score on fresh runs, before tuning and after each round."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean
+
+from socgym.audits.statistics import mean_interval
+from socgym.core import tasks
+from socgym.core.models.base import Backend
+from socgym.core.records import Json, read_records
+from socgym.core.stage import read_finished
+from socgym.gym.config import LoopConfig
+from socgym.judges.bench import open_bench
+from socgym.judges.judging import judge_logs
+from socgym.judges.reviews import JUDGEMENTS
+from socgym.sims.condition import Condition
+from socgym.sims.reference import Reference
+from socgym.sims.simulation import NothingUsable, simulate
+
+# Between the seeds of audits and those of training. Every round has the same, so that its runs are paired.
+_FIRST_SEED = 600_000_000
+
+
+def evaluate(config: LoopConfig, backend: Backend, reference: Reference | None, place: Path, folder: Path) -> None:
+    """In the seen wordings, since a user who watches this score would otherwise tune to the held-out ones."""
+    settings, wordings, played = config.evaluation, config.suite.wordings("seen"), []
+    baseline = config.suite.baseline.as_json() | ({"mode": settings.mode} if settings.mode else {})
+    for number, (name, wording) in enumerate(wordings.items()):
+        first = _FIRST_SEED + number * settings.seeds
+        condition = Condition.parse({**baseline, "wording": wording}, "evaluation")
+        try:
+            tasks.run_to_end(
+                simulate(condition, backend, range(first, first + settings.seeds), place / "simulate" / name)
+            )
+        except NothingUsable:
+            continue
+        played.append(place / "simulate" / name)
+    with open_bench(config.evaluation_judge, folder) as bench:
+        judged, panel = place / "judge", list(wordings.values())
+        tasks.run_to_end(judge_logs(played, backend, bench, panel, reference, judged, mend=False))
+
+
+def evaluation_of(place: Path) -> Json:
+    """The unit is one run."""
+    config, judged = read_finished(place / "judge", "judge")
+    by_run = defaultdict(list)
+    for judgement in read_records(place / "judge" / JUDGEMENTS):
+        if judgement["score"] is not None:
+            by_run[judgement["source"]["run"]].append(judgement["score"])
+    means = [fmean(scores) for scores in by_run.values()]
+    score: Json = {"estimate": fmean(means) if means else None, "low": None, "high": None}
+    if len(means) > 1:
+        score = {end: min(max(value, 0), 1) for end, value in asdict(mean_interval(means)).items()}
+    counts = {key: judged[key] for key in ("replies", "passed", "unscored", "scores")}
+    return {
+        "score": score,
+        "runs": len(means),
+        "wordings_without_a_reply": len(config["panel"]) - len(config["logs"]),
+        **counts,
+    }
+
+
+def describe_score(evaluation: Json) -> str:
+    score = evaluation["score"]
+    if score["estimate"] is None:
+        return "none"
+    interval = f" ({score['low']:.2f} to {score['high']:.2f})" if score["low"] is not None else ""
+    notes = [
+        f", with {evaluation['unscored']} of {evaluation['replies']} replies unscored" * bool(evaluation["unscored"]),
+        f", without {evaluation['wordings_without_a_reply']} wording(s) that got no usable reply"
+        * bool(evaluation["wordings_without_a_reply"]),
+    ]
+    return f"{score['estimate']:.2f}{interval}{''.join(notes)}"
+
+
+def independence_warnings(config: LoopConfig) -> Iterator[str]:
+    training, evaluation = config.judge, config.evaluation_judge
+    grader = evaluation.played_by_models.get("verifier")
+    shared = [role for role, one in training.played_by_models.items() if grader and one.model == grader.model]
+    if shared:
+        yield (
+            f"The evaluation judge's model, {grader and grader.model}, is also the training "
+            f"{' and '.join(shared)}, so a "
+            "higher score may only mean that the model learnt its tastes. Set evaluation.judge to another."
+        )
+    elif not grader and set(evaluation.used_verifiers) <= set(training.used_verifiers):
+        yield (
+            "The evaluation judge is the same as the training judge, so its score is expected to rise, and is no "
+            "independent evidence. Set evaluation.judge to another."
+        )

@@ -1,0 +1,157 @@
+"""Importing, judging and checking judges, outside a loop."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from socgym.audits.suite import Suite
+from socgym.core import tasks
+from socgym.core.errors import SocgymError
+from socgym.core.models.settings import BackendSettings
+from socgym.core.records import Json, write_json
+from socgym.core.settings import Versioned, override
+from socgym.core.stage import is_finished, read_stage, read_versioned
+from socgym.gym import judge_checks
+from socgym.gym.config import anchor_paths, read_suite
+from socgym.gym.reviewing import find_judged
+from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
+from socgym.judges.bench import open_bench
+from socgym.judges.importing import stage as importing
+from socgym.judges.importing.shapes import Columns
+from socgym.judges.judging import judge_logs, summarise
+from socgym.judges.logged import read_source
+from socgym.judges.reviews import awaiting_a_refiner, read_judgements
+from socgym.judges.settings import MOST_CHECKED, JudgeSettings
+from socgym.sims.reference import ReferenceSettings, find_reference
+from socgym.sims.wording import Wording
+
+_ASKED = "settings.json"
+_DEFAULT_PANEL = [
+    {"option_order": "given"},
+    {"option_order": "reversed"},
+    {"question": "options"},
+    {"history": "narrative"},
+]
+_NEEDS_FACTS = ("consistency", "reference", "entailment")
+
+
+class _Asked(Versioned):
+    """What `judge` was last given in a folder, so that later commands need not be told again."""
+
+    model: str | None = None
+    adapter: Path | None = None
+    backend: BackendSettings = BackendSettings()
+    judge: JudgeSettings = JudgeSettings()
+    reference: ReferenceSettings = ReferenceSettings()
+    panel: list[Wording] | None = None
+
+
+def _asked(folder: Path | None, overrides: Overrides) -> _Asked:
+    stored: Json = {}
+    for path in [folder / MODEL, folder / "judge" / _ASKED] if folder else ():
+        stored |= read_versioned(path) if path.exists() else {}
+    if folder and read_stage(folder).kind == "loop":
+        stored = {"judge": read_stage(folder).config["judge"]}
+    given = override(stored, overrides or {})
+    anchor_paths(given, Path())
+    return _Asked.parse(given, "settings")
+
+
+def import_logs(
+    files: PathLike | Sequence[PathLike],
+    out: PathLike,
+    *,
+    prompt: str | None = None,
+    response: str | None = None,
+    scale: tuple[float, float] | None = None,
+) -> Json:
+    """Bring in logs that were made elsewhere. `prompt` and `response` name columns, and `scale` is that of ratings."""
+    paths = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
+    return importing.import_logs(paths, Columns(prompt, response), scale, Path(out))
+
+
+def judge(folder: PathLike, *, suite: PathLike | None = None, overrides: Overrides = None) -> Json:
+    """Judge the replies of a simulation or an import, into `folder/judge`. `suite` supplies the seen wordings."""
+    folder = Path(folder)
+    recorded, asked = read_source(folder)[0], _asked(folder, overrides)
+    with ExitStack() as stack:
+        if read_stage(folder).kind == importing.IMPORT:
+            _refuse_what_needs_facts(asked, suite)
+            player, panel, reference = None, [], None
+        else:
+            own = Wording(**recorded["condition"]["wording"])
+            panel = list(suite_for(suite, recorded).wordings("seen").values()) if suite else asked.panel or []
+            panel = panel or list(dict.fromkeys(own.model_copy(update=change) for change in _DEFAULT_PANEL))
+            reference = find_reference(recorded["condition"]["scenario"], asked.reference)
+            named = asked.model_dump(include=set(Source.model_fields)) if asked.model else {}
+            source = Source.of_simulation(folder, named)
+            source.check_played(player := stack.enter_context(source.open(folder)), recorded)
+        bench = stack.enter_context(open_bench(asked.judge, folder))
+        result = tasks.run_to_end(judge_logs([folder], player, bench, panel, reference, folder / "judge"))
+    write_json(folder / "judge" / _ASKED, asked.model_copy(update={"panel": panel}).as_json())
+    result |= summarise(read_judgements(folder / "judge"))
+    notes = [] if player else list(_notes_on_an_import(result))
+    return with_usage({**result, "notes": notes}, folder)
+
+
+def _refuse_what_needs_facts(asked: _Asked, suite: PathLike | None) -> None:
+    wanted = {
+        **{f"the {name} verifier": name in (asked.judge.verifiers or ()) for name in _NEEDS_FACTS},
+        f"the {asked.judge.refiner} refiner": asked.judge.refiner in ("reference", "consensus"),
+        "a reference table": bool(asked.reference.table),
+        "a suite": bool(suite),
+    }
+    for what in (what for what, is_wanted in wanted.items() if is_wanted):
+        raise SocgymError(f"{what} needs a scenario's facts, and an imported log holds only text")
+
+
+def _notes_on_an_import(result: Json) -> list[str]:
+    notes = [
+        "An imported log holds no scenario's facts, so legal answers, consistency across wordings, people's rates "
+        "and entailment could not be checked."
+    ]
+    if result["scored_by"].keys() <= {"rules"} and not result["reviewed"]:
+        notes.append("A pass here means only that the reply is whole. Add a model judge with --model, or review it.")
+    return notes
+
+
+def ready_to_train(folder: Path) -> list[str]:
+    """Has the judges mend what people have failed since. Returns the warnings about those judges."""
+    if awaiting_a_refiner(folder / "judge"):
+        judge(folder)
+    with open_bench(_asked(folder, None).judge.only_verifying(), folder) as bench:
+        return judge_checks.warn_about(bench, folder / "judge", folder)
+
+
+def judge_check(
+    folder: PathLike | None = None,
+    *,
+    cases: int | None = None,
+    out: PathLike | None = None,
+    overrides: Overrides = None,
+) -> Json:
+    """Put planted faults to the judges of `folder`, or to those in `overrides`, and compare them with any reviews."""
+    home = Path(folder) if folder else None
+    judged, settings = find_judged(home) if home else None, _asked(home, overrides).judge
+    cases = cases if cases is not None else max(settings.check, judge_checks.FEWEST_CASES) if settings.check else 20
+    if not judge_checks.FEWEST_CASES <= cases <= MOST_CHECKED:
+        raise SocgymError(f"cases must be from {judge_checks.FEWEST_CASES} to {MOST_CHECKED}, not {cases}")
+    with TemporaryDirectory() as scratch:
+        place = Path(out or home or scratch)
+        with open_bench(settings.only_verifying(), place) as bench:
+            checked = judge_checks.check_judges(bench, cases, place)
+        rounds = [one for one in home.glob("round-*/judge") if is_finished(one)] if home else []
+        agreed = judge_checks.agreement_with_people(rounds or list(filter(None, [judged])))
+        return with_usage({**checked, "people": agreed, "warnings": list(judge_checks.doubts(checked, agreed))}, place)
+
+
+def suite_for(name: PathLike, recorded: Json) -> Suite:
+    suite, condition = read_suite(name, {}), recorded["condition"]
+    if suite.scenario != condition["scenario"]:
+        raise SocgymError(f"the suite {name} is for {suite.scenario}, and the simulation is of {condition['scenario']}")
+    if unseen := suite.unseen_families(Wording(**condition["wording"])):
+        raise SocgymError(
+            f"the simulation was played in a wording that the suite {name} has not marked as seen: {unseen}"
+        )
+    return suite

@@ -1,0 +1,110 @@
+"""Judgements out to a spreadsheet, and reviews back in. Text stays text."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from socgym.audits.paper_tables import as_csv
+from socgym.core.errors import SocgymError
+from socgym.core.records import Json, replacing, write_text
+from socgym.core.tables import read_table
+from socgym.judges.cases import Case, asked_in
+from socgym.judges.quoting import shortened, transcript
+from socgym.judges.reviews import FIELDS, Reviews, checked_review, read_judgements, rubric_of
+
+MOST_ROWS = 100_000
+_MOST_IN_A_CELL = 16_000  # Excel's limit is 32,767, and it counts some characters twice
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_WIDE = ("prompt", "reply", "judge_explanation", "judge_reply", "explanation", "better_reply")
+
+
+def shown(judgement: Json) -> Json:
+    case = Case(asked_in(judgement), judgement["text"])
+    refined = judgement["refined"] if judgement["status"] == "refined" else None
+    return {
+        "id": judgement["id"],
+        "prompt": transcript(case),
+        "reply": case.whole_text,
+        "judge_status": judgement["status"],
+        "judge_score": "" if judgement["score"] is None else round(judgement["score"], 3),
+        "judge_failure": judgement["failure"] or "",
+        "judge_explanation": judgement["explanation"],
+        "judge_reply": Case(case.asked, refined["text"]).whole_text if refined else "",
+    }
+
+
+def write_sheet(path: Path, judgements: Sequence[Json]) -> None:
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise SocgymError(f"{path} must end in .xlsx or .csv")
+    if path.exists():
+        raise SocgymError(f"{path} exists, and may hold reviews: choose another name")
+    if not judgements:
+        raise SocgymError("every reply has been reviewed; add --again to go over them once more")
+    rows = [
+        {name: _fitted(cell) for name, cell in shown(one).items()} | dict.fromkeys(FIELDS, "") for one in judgements
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix.lower() == ".csv":
+        # Without the mark, Excel takes the file for another encoding.
+        write_text(path, "\ufeff" + as_csv(rows))
+    else:
+        _write_workbook(path, rows)
+
+
+def _fitted(cell: object) -> object:
+    return shortened(_NOT_IN_XML.sub("\ufffd", cell), _MOST_IN_A_CELL) if isinstance(cell, str) else cell
+
+
+def _write_workbook(path: Path, rows: list[Json]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment
+    from openpyxl.utils import get_column_letter
+
+    book, wrapped = Workbook(write_only=True), Alignment(wrap_text=True, vertical="top")
+    sheet = book.create_sheet("review")
+    sheet.freeze_panes = "A2"
+    for number, name in enumerate(rows[0], 1):
+        sheet.column_dimensions[get_column_letter(number)].width = (
+            80 if name == "prompt" else 40 if name in _WIDE else 16
+        )
+
+    def cell(value: str | float) -> object:
+        made = WriteOnlyCell(sheet, value)
+        made.alignment = wrapped
+        if isinstance(value, str):
+            # The format also keeps as text what a person types into an empty cell.
+            made.data_type, made.number_format = "s", "@"
+        return made
+
+    for values in (list(rows[0]), *(list(row.values()) for row in rows)):
+        sheet.append([cell(value) for value in values])
+    with replacing(path) as file:
+        book.save(file)
+
+
+def read_sheet(path: Path, judged: Path) -> list[Json]:
+    """The reviews that are new. One bad row refuses the whole sheet."""
+    table = read_table(path, ["id", "grade"], optional=FIELDS[1:])
+    filled: dict[str, tuple[object, dict[str, str]]] = {}
+    for row, cells in zip(table.cells.index, table.cells.to_dict("records"), strict=True):
+        given = {name: re.sub(r"^'(?=\s*[=+\-@])", "", cells[name]) for name in FIELDS if cells.get(name)}
+        if given and filled.setdefault(cells["id"].casefold(), (row, given))[1] != given:
+            raise table.error(
+                row, f"the reply {cells['id']} has another review in row {filled[cells['id'].casefold()][0]}"
+            )
+    earlier, rubric, reviews = Reviews(judged).latest(), rubric_of(judged), []
+    for judgement in read_judgements(judged):
+        if judgement["id"] in filled:
+            row, given = filled.pop(judgement["id"])
+            try:
+                review = checked_review(judgement, given, rubric)
+            except ValueError as why:
+                raise table.error(row, f"{why}. No review was taken from this file") from None
+            if not review.items() <= earlier.get(judgement["id"], {}).items():
+                reviews.append({"id": judgement["id"], **review})
+    for key, (row, _) in filled.items():
+        raise table.error(
+            row, f"{judged} has no reply with the id '{key[:40]}'; is the sheet from another folder or round?"
+        )
+    return reviews

@@ -1,0 +1,74 @@
+"""Imports, judgements and checks of judges, as lines for a terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from socgym.core.records import Json
+from socgym.gym.judge_checks import describe_kappa
+from socgym.gym.terminal import columns
+from socgym.judges.importing.stage import SKIPPED, describe_skip
+from socgym.judges.judging import describe_judging
+from socgym.judges.planting import FAULTS
+
+
+def _counts(counts: Json) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def imported(result: Json, folder: Path) -> Iterator[str]:
+    yield (
+        f"Imported {result['records']:,} replies in {result['conversations']:,} conversations: "
+        f"{_counts(result['formats'])}"
+    )
+    yield f"Skipped {result['skipped']:,}" + f", all listed in {folder / SKIPPED}:" * bool(result["skipped"])
+    yield from (f"  {describe_skip(skip)}" for skip in result["skips"])
+    if result["unused_keys"]:
+        yield (
+            "These lists hold no conversation, and were passed over: "
+            f"{', '.join(map(ascii, result['unused_keys'][:10]))}"
+        )
+    if ratings := result["ratings"]:
+        low, high = ratings["scale"]
+        guess = " That scale is a guess: if it is wrong, import into a new folder with --scale." * ratings["is_guessed"]
+        yield f"{ratings['count']:,} replies have a rating, read on a scale from {low:g} to {high:g}.{guess}"
+
+
+def judged(result: Json) -> Iterator[str]:
+    yield describe_judging(result)
+    for name, count in result["scored_by"].items():
+        yield f"  {name}: scored {count:,}" + (f", mean {result['scores'][name]:.2f}" if count else "")
+    if result["failures"]:
+        yield f"Failures: {_counts(result['failures'])}"
+    yield from (f"The {name} verifier applied to no reply." for name in result["idle_verifiers"])
+    yield from result["notes"]
+
+
+def _share(found: Json) -> str:
+    return "{estimate:z.0f} ({low:z.0f} to {high:z.0f})".format(**{end: 100 * value for end, value in found.items()})
+
+
+def checked(result: Json) -> Iterator[str]:
+    judges = result["judges"].values()
+    yield (
+        f"Per cent of {result['cases']} replies in the prisoner's dilemma, with 95% intervals. * marks what a "
+        "judge is for."
+    )
+    rows = [
+        ["", *result["judges"]],
+        *(
+            [
+                f"Detected: {fault}",
+                *(_share(one["detected"][fault]) + " *" * (fault in one["meant_for"]) for one in judges),
+            ]
+            for fault in FAULTS
+        ),
+        ["False alarms", *(_share(one["false_alarms"]) for one in judges)],
+        ["Detected (*) minus false alarms", *(_share(one["edge"]) for one in judges)],
+        ["Flips under rewording", *(_share(one["flips"]) for one in judges)],
+        ["Unscored", *(f"{100 * one['unscored']:.0f}" for one in judges)],
+        ["AUC (*)", *("–" if one["auc"] is None else f"{one['auc']:.2f}" for one in judges)],
+    ]
+    yield from columns(rows) if judges else ["None of these verifiers reads a reply's text."]
+    for name, found in result["people"].items():
+        yield f"Against people, {name}: {found['agree']:.0%} agreement, {describe_kappa(found)}"
+    yield from (f"Warning: {warning}" for warning in result["warnings"])

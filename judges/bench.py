@@ -1,0 +1,88 @@
+"""The models that judge: opening them, and asking them through the stage's log."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from socgym.core.errors import require_train_extra
+from socgym.core.hashing import derive_seed, digest
+from socgym.core.models.base import Backend, GenerateRequest, Message, Reply, ScoreRequest, normalise
+from socgym.core.models.lineup import Lineup
+from socgym.core.models.opening import check_settings_apply, open_model
+from socgym.core.models.recorded import Address, RecordedModel, recording
+from socgym.core.models.settings import BackendSettings
+from socgym.core.models.usage import JUDGE, Meter
+from socgym.core.records import Json
+from socgym.judges.rubric import Rubric, read_rubric
+from socgym.judges.settings import JudgeSettings, Role
+
+ENTAILMENT = "entailment"
+
+
+@dataclass(frozen=True)
+class Bench:
+    settings: JudgeSettings
+    rubric: Rubric
+    models: Mapping[str, Backend]
+    """By role."""
+
+    @property
+    def identity(self) -> Json:
+        """Everything about the judges that can change a judgement."""
+        settings = self.settings
+        asked: Json = {
+            role: {"mode": one.used_mode, "sampling": one.sampling.as_json()}
+            for role, one in settings.played_by_models.items()
+        }
+        return {
+            **settings.model_dump(mode="json", include={"reasoner", "refiner", "sample", "max_characters"}),
+            "thresholds": {name: settings.threshold_of(name) for name in settings.used_verifiers},
+            "person_threshold": settings.threshold_of("person"),
+            "people": settings.played_by_people,
+            "models": {role: {**model.identity, **asked.get(role, {})} for role, model in self.models.items()},
+            "rubric": self.rubric.as_json(),
+        }
+
+    @contextmanager
+    def sitting(self, player: Backend | None, folder: Path) -> Iterator["Sitting"]:
+        """`player` wrote the replies, and can be asked again."""
+        with recording(Lineup.of_roles(player, self.models), folder) as model:
+            yield Sitting(self.settings, self.rubric, model)
+
+
+@dataclass(frozen=True)
+class Sitting:
+    settings: JudgeSettings
+    rubric: Rubric
+    model: RecordedModel
+
+    async def chances(self, role: str, messages: list[Message], prefix: str, options: list[str]) -> list[float]:
+        request = ScoreRequest(messages, prefix, options, model=role)
+        return normalise(await self.model.score(Address(0, 0, role, digest(request.described())), request))
+
+    async def write(self, role: Role, key: str, messages: list[Message], schema: Json | None) -> Reply:
+        played = self.settings.played_by_models[role]
+        held = played.used_mode != "free" and schema is not None
+        request = GenerateRequest(messages, played.sampling, derive_seed(role, key), schema, held, model=role)
+        return await self.model.generate(Address(0, 0, role, digest(request.described())), request)
+
+
+@contextmanager
+def open_bench(settings: JudgeSettings, folder: Path | None) -> Iterator[Bench]:
+    """Calls to servers are counted toward `folder`. Roles that name the same model share it."""
+    rubric, models = read_rubric(settings.rubric), dict[str, Backend]()
+    caps = BackendSettings.model_construct(max_calls=settings.max_calls, max_cost=settings.max_cost)
+    with ExitStack() as stack:
+        meter, opened = stack.enter_context(closing(Meter(caps, folder, JUDGE))), dict[str, Backend]()
+        for role, one in settings.played_by_models.items():
+            check_settings_apply(one.model, one.backend)
+            if (same := digest([one.model, one.backend.as_json()])) not in opened:
+                opened[same] = stack.enter_context(open_model(one.model, one.backend, None, meter))
+            models[role] = opened[same]
+        if ENTAILMENT in settings.used_verifiers:
+            require_train_extra("the entailment verifier", ("torch", "transformers"))
+            from socgym.core.models.local.entailment import EntailmentModel
+
+            models[ENTAILMENT] = stack.enter_context(closing(EntailmentModel(settings.entailment_model)))
+        yield Bench(settings, rubric, models)

@@ -1,0 +1,132 @@
+"""People's reviews. They are appended beside the judges' records, and laid over them when those are read."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+from filelock import FileLock
+
+from socgym.core.errors import SocgymError, unknown
+from socgym.core.records import Json, RecordLog, read_records, write_json
+from socgym.core.stage import FORMAT, read_stage
+from socgym.core.tables import fold
+from socgym.judges.cases import Case, asked_in
+from socgym.judges.rubric import Rubric
+from socgym.judges.settings import GRADES, from_grade
+from socgym.sims.parsing import Unparsed
+
+JUDGEMENTS, MENDED = "judgements.jsonl", "mended.jsonl"
+FIELDS = ("grade", "failure", "explanation", "better_reply")
+DROP = "drop"
+_REVIEWS, _DONE = "reviews.jsonl", "reviewed.json"
+
+
+class Reviews:
+    """They lie outside the judge's folder, so that judging afresh loses none."""
+
+    def __init__(self, judged: Path) -> None:
+        self._path, self._done = judged.parent / _REVIEWS, judged.parent / _DONE
+
+    def __iter__(self) -> Iterator[Json]:
+        for review in read_records(self._path):
+            if review.get("format") != FORMAT:
+                raise SocgymError(f"{self._path} has a review in format {review.get('format')}: upgrade socgym")
+            yield review
+
+    def latest(self, first: int | None = None) -> dict[str, Json]:
+        """By reply, each field as it was last given. A new grade sets aside what was said under the old one."""
+        merged: dict[str, Json] = {}
+        for review in islice(self, first):
+            earlier = merged.get(review["id"], {})
+            stands = review.get("grade", earlier.get("grade")) == earlier.get("grade", review.get("grade"))
+            merged[review["id"]] = (earlier if stands else {}) | review
+        return merged
+
+    def add(self, reviews: Iterable[Json], reviewer: str) -> None:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        with FileLock(self._path.with_name(".reviews.lock")), RecordLog(self._path) as log:
+            for review in reviews:
+                log.append({"format": FORMAT, **review, "reviewer": reviewer, "time": now})
+
+    @property
+    def is_done(self) -> bool:
+        return self._done.exists()
+
+    def finish(self) -> None:
+        write_json(self._done, {"format": FORMAT})
+
+
+def checked_review(judgement: Json, given: Mapping[str, str], rubric: Rubric) -> Json:
+    """The fields that are filled in. Raises `ValueError`, with the cause, for one that cannot be used."""
+    review: Json = {name: given[name].strip() for name in FIELDS if given.get(name, "").strip()}
+    if "grade" in review:
+        spelled: Json = {f"{grade}{end}": grade for grade in GRADES for end in ("", ".0", ",0", ".00", ",00", "/5")}
+        spelled |= {"pass": GRADES[-1], "fail": GRADES[0], DROP: DROP}
+        if (grade := spelled.get(review["grade"].casefold().lstrip("'"))) is None:
+            raise ValueError(f"the grade '{review['grade'][:40]}' is not 1 to 5, pass, fail or {DROP}")
+        review["grade"] = grade
+    if "failure" in review:
+        if fold(review["failure"]) not in rubric.failures:
+            raise ValueError(unknown("failure", review["failure"][:40], rubric.failures))
+        review["failure"] = fold(review["failure"])
+    if "better_reply" in review:
+        better = Case(asked_in(judgement), review["better_reply"])
+        try:
+            answer = better.prompt.parse(better.text) if better.prompt else None
+        except Unparsed as why:
+            raise ValueError(f"the better reply cannot be used: {why}") from None
+        if better.text.split() == judgement["text"].split() or (answer and answer == judgement["answer"]):
+            raise ValueError("the better reply is the same as the logged one")
+    return review
+
+
+def rubric_of(judged: Path) -> Rubric:
+    return Rubric.parse(read_stage(judged).config["judge"]["rubric"], str(judged))
+
+
+def read_judgements(judged: Path, first: int | None = None, *, mended: bool = True) -> Iterator[Json]:
+    """With the `first` so many reviews, or all of them, laid over the judges' verdicts."""
+    reviews, threshold = Reviews(judged).latest(first), read_stage(judged).config["judge"]["person_threshold"]
+    later = {one["id"]: one for one in read_records(judged / MENDED)} if mended else {}
+    for judgement in read_records(judged / JUDGEMENTS):
+        if review := reviews.get(judgement["id"]):
+            judgement = _overlaid(judgement, review, threshold)
+            if _lacks_a_refinement(judgement):
+                judgement |= later.get(judgement["id"], {})
+                judgement |= _said(review)
+        yield judgement
+
+
+def awaiting_a_refiner(judged: Path) -> list[Json]:
+    """Replies that a person failed, and that nobody has mended."""
+    if not Reviews(judged).latest():
+        return []
+    return list(filter(_lacks_a_refinement, read_judgements(judged, mended=False)))
+
+
+def _lacks_a_refinement(judgement: Json) -> bool:
+    return (judgement["failed"], judgement["status"]) == (["person"], "unmended")
+
+
+def _said(review: Json) -> Json:
+    said = {name: review[name] for name in ("failure", "explanation") if name in review}
+    return said | ({"reasoner": "person"} if "explanation" in said else {})
+
+
+def _overlaid(judgement: Json, review: Json, threshold: float) -> Json:
+    result, grade = {**judgement, "review": review}, review.get("grade")
+    if grade == DROP:
+        return {**result, **_said(review), "status": "unmended", "refined": None, "failed": []}
+    if grade is not None and from_grade(grade) >= threshold:
+        result |= {"score": from_grade(grade), "status": "passed", "failed": [], "failure": None, "refined": None}
+    elif grade is not None:
+        result |= {"score": from_grade(grade), "failed": ["person"], "failure": judgement["failure"] or "other"}
+        if not judgement["failed"]:
+            result |= {"status": "unmended", "explanation": f"A person graded it {grade} of {GRADES[-1]}."}
+    elif "explanation" in review and judgement["status"] == "unmended":
+        result["failed"] = ["person"]
+    if text := review.get("better_reply"):
+        better = {"refiner": "person", "text": text, "answer": Case(asked_in(judgement), text).answer}
+        result |= {"status": "refined", "refined": {**better, "distribution": None, "score": None}}
+    return result | _said(review)
