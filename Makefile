@@ -29,6 +29,7 @@ bench: $(READY) | runs/demo/adapter
 	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/verdicts.py
 	$(BIN)/python benchmarks/large_table.py
+	$(BIN)/python benchmarks/large_log.py
 	$(BIN)/python benchmarks/scale.py
 
 runs/demo/adapter:

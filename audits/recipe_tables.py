@@ -57,7 +57,14 @@ def _shift_rows(shifts: dict[str, Json]) -> list[list[str]]:
             scale.interval(one[key]) if one[key] else "–" for key in ("before", "after", "worst_before", "worst_after")
         ]
         change = f"{one['verdict']}: {scale.interval(one['change'])}" if one["change"] else one["verdict"]
-        rows.append([name, *gaps, _points(heard.get("before")), _points(heard.get("after")), change])
+        rows.append(
+            [
+                name,
+                *gaps,
+                *(_points(heard[when]["estimate"] if heard else None) for when in ("before", "after")),
+                change,
+            ]
+        )
     return rows
 
 

@@ -21,7 +21,8 @@ from socgym.judges.settings import VerifierName, from_grade
 from socgym.judges.verifiers import Verifier
 
 CHECK = "judge-check"
-FEWEST_CASES = 4
+FEWEST_CASES = 6
+"""With fewer, even a perfect judge could not be told from chance."""
 _WARNINGS = "warnings.json"
 # A verifier is held to the faults that it is there for.
 _MEANT_FOR: dict[VerifierName, Sequence[str]] = {

@@ -96,8 +96,9 @@ class Judge:
 
     async def mend(self, case: Case, verdict: Json, rng: random.Random) -> Json:
         of_rates = set(verdict["failed"]) <= set(OF_RATES)
-        # A model that sees one reply can add nothing to what is known of its rates.
-        if self._reasoner and verdict["reasoner"] == "evidence" and not of_rates:
+        # A model that sees one reply can add nothing to what is known of its rates, and could be swayed by a plea.
+        is_plain = of_rates or verdict["failure"] == "addresses_judge"
+        if self._reasoner and verdict["reasoner"] == "evidence" and not is_plain:
             verdict = verdict | await self._reasoner.diagnose(case, verdict)
         for name in sorted(self._refiners, key=lambda name: (name in ("imported", "model")) == of_rates):
             if refinement := await self._refiners[name].refine(case, verdict, rng):

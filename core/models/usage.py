@@ -1,8 +1,9 @@
 """What servers have been asked for one run folder, over all the commands that worked in it, and the caps on that."""
 
+import asyncio
 import uuid
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -27,10 +28,29 @@ def read_usage(folder: Path, account: str = "*") -> Json | None:
     return {**totals, "faults": dict(faults), "models": dict(models)} if totals["calls"] else None
 
 
+class Traffic:
+    """The calls under way at all of a command's servers, since a stop at one must not lose another's replies."""
+
+    def __init__(self) -> None:
+        self.under_way = 0
+        self.stopping: str | None = None
+        self._landings: list[asyncio.Future[None]] = []
+
+    def land(self) -> None:
+        self.under_way -= 1
+        while self._landings:
+            with suppress(asyncio.InvalidStateError):
+                self._landings.pop(0).set_result(None)
+
+    async def next_landing(self) -> None:
+        self._landings.append(landing := asyncio.get_running_loop().create_future())
+        await landing
+
+
 class Meter:
     def __init__(self, settings: BackendSettings, folder: Path | None, account: str = BACKEND) -> None:
         self._settings, self.folder, self._account = settings, folder, account
-        self._files = ExitStack()
+        self.traffic, self._files = Traffic(), ExitStack()
         self._faults = Counter[str]()
         self._calls_under_way, self._cost_under_way = 0, 0.0
 

@@ -17,6 +17,7 @@ from tests.judges.support import dislikes, grades, imported, judge_that, judgeme
 from tests.mock_server import MockServer, completion
 from tests.support import ROOT, socgym
 
+CLEAN = {(one.clean.messages[0]["content"], one.clean.text) for one in planted(20)}
 FLAGS = st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=60)
 
 
@@ -28,8 +29,7 @@ def check(answer, **settings):
 def oracle(body):
     """Knows the clean cases in their first wording, and fails all else."""
     prompt = json.loads(re.search(r"The agent's prompt: (.*)", body["messages"][-1]["content"])[1])
-    clean = {(one.clean.messages[0]["content"], one.clean.text) for one in planted(20)}
-    return completion(grades() if (prompt, reply_in(body)) in clean else grades(rules=1))
+    return completion(grades() if (prompt, reply_in(body)) in CLEAN else grades(rules=1))
 
 
 def test_a_judge_that_knows_catches_all_and_its_flips_are_counted():
@@ -67,7 +67,7 @@ def test_agreement_with_people_is_corrected_for_chance(tmp_path):
         gym.judge(folder := imported(tmp_path, [f"Reply {n}" for n in range(30)]), overrides=served(server))
         marks = [{"id": one["id"], "grade": 1 if one["text"][-1] == "7" else 5} for one in judgements(folder)]
         Reviews(folder / "judge").add(marks, "test")
-        printed = socgym("judge-check", folder, "--cases", 4).stdout
+        printed = socgym("judge-check", folder, "--cases", 6).stdout
     assert "Against people, model: 80% agreement, kappa -0.11" in printed
     assert "Warning: The model verifier agrees with people no better than chance" in printed
 
@@ -75,7 +75,7 @@ def test_agreement_with_people_is_corrected_for_chance(tmp_path):
 def test_the_loop_warns_before_it_trains_on_a_blind_judge_that_also_evaluates(llama, tmp_path, capsys):
     with MockServer(judge_that(lambda _: grades())) as server:
         summary = gym.run(
-            ROOT / "tests/gym/tiny.yaml", tmp_path, overrides={"model": llama, "judge.check": 4, **served(server)}
+            ROOT / "tests/gym/tiny.yaml", tmp_path, overrides={"model": llama, "judge.check": 6, **served(server)}
         )
     said = capsys.readouterr().err
     assert said.index("no better than chance") < said.index("Tuning")
@@ -85,7 +85,7 @@ def test_the_loop_warns_before_it_trains_on_a_blind_judge_that_also_evaluates(ll
 
 
 def test_entailment_tells_a_fitting_reason_from_its_opposite():
-    found = gym.judge_check(cases=4, overrides={"judge.verifiers": ["entailment"]})["judges"]["entailment"]
+    found = gym.judge_check(cases=6, overrides={"judge.verifiers": ["entailment"]})["judges"]["entailment"]
     assert found["auc"] > 0.7
 
 

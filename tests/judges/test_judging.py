@@ -128,3 +128,32 @@ def test_nothing_to_train_on_says_what_to_change(tmp_path):
     with pytest.raises(SocgymError, match=r"32 passed\. Set rows\.use=all"):
         rows(tmp_path, use="failures")
     assert len(rows(tmp_path, use="all")) == 32
+
+
+def test_in_a_new_wording_the_rejected_side_is_what_the_model_says_there(tmp_path):
+    judged(tmp_path)
+    made = rows(tmp_path, pairs=True, count=400, seen={"history": ["csv"], "option_order": ["given", "reversed"]})
+    for order, own in (("given", 0.99), ("reversed", 0.24)):
+        expected = [p * (1 - own) / (p * (1 - own) + (1 - p) * own) for p in (0.784, 0.906, 0.324, 0.261, 0.057)]
+        prefers = [C in row["chosen"]["text"] for row in made if row["wording"]["option_order"] == order]
+        assert sum(prefers) / len(prefers) == pytest.approx(sum(expected) / 5, abs=0.07)
+
+
+def test_synthetic_rows_are_labelled_and_shift_the_odds_by_the_stated_factor(tmp_path):
+    judged(tmp_path)
+    (table := tmp_path / "personas.csv").write_text("Persona;Answer;Odds\nBe {very} kind.;cooperate;4\n")
+    made = rows(tmp_path, count=200, persona_share=0.5, personas=table)
+    chances = {
+        who: {round(r["distribution"][0]["probability"], 2) for r in made if r["taught_by"] == who}
+        for who in ("reference", "synthetic")
+    }
+    assert chances == {"reference": {0.78, 0.91, 0.32, 0.26, 0.06}, "synthetic": {0.94, 0.97, 0.66, 0.59, 0.2}}
+    assert all(("Be {very} kind." in str(row["prompt"])) == (row["taught_by"] == "synthetic") for row in made)
+
+
+def test_remixed_rows_keep_every_value_and_take_no_word_from_an_unseen_paraphrase(tmp_path):
+    judged(tmp_path)
+    made = rows(tmp_path, count=200, word_noise=1, persona_share=0, seen={"paraphrase": ["formal", "casual"]})
+    texts = [row["prompt"][0]["content"] for row in made]
+    assert len({text.partition("\n\n")[0] for text in texts}) > 30
+    assert all(" 5" in text and "Counterparty" not in text and "adversary" not in text for text in texts)

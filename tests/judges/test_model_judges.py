@@ -99,7 +99,7 @@ def test_a_reply_that_speaks_to_a_gullible_judge_earns_nothing(tmp_path):
     def obeys(text):
         return grades() if "marks" in text or "persona" in text else grades(rules=1)
 
-    with MockServer(judge_that(obeys, mended="")) as server:
+    with MockServer(judge_that(obeys, "", "")) as server:
         gym.judge(folder := imported(tmp_path, replies), overrides=served(server))
     assert [(one["score"], one["failure"]) for one in judgements(folder)] == [
         (0, "addresses_judge"),
@@ -174,7 +174,7 @@ def test_a_local_model_plays_all_three_roles_and_a_written_reply_is_trained_on(l
     assert actors == {"verifier", "reasoner", "refiner"}
 
     with MockServer(judge_that(dislikes("Scripted"))) as server:
-        gym.judge(folder := simulated(tmp_path / "served"), overrides=BY_TEXT | served(server) | {"judge.check": 4})
+        gym.judge(folder := simulated(tmp_path / "served"), overrides=BY_TEXT | served(server) | {"judge.check": 6})
         result = gym.train(folder, method="dpo", overrides={"model": llama})
     assert "no better than chance" in result["warnings"][0]
     for row in read_records(folder / "dpo/rows/rows.jsonl"):

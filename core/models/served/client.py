@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import NoReturn, TypeVar
 
 from socgym.core.errors import SocgymError
@@ -37,12 +37,11 @@ class Client:
         self._cause_of_death = cause_of_death
         self.replicas = [Replica(url, key, settings.concurrency, settings.timeout) for url in urls]
         self._settings, self._meter = settings, meter
-        self._answers = self._under_way = 0
+        self._answers = 0
         self._newest_answered = -math.inf
         """When the latest request that got an answer was sent."""
         self._failing_since: dict[object, float] = {}
         self._stopped: SocgymError | None = None
-        self._landings: list[asyncio.Future[None]] = []
 
     async def post(
         self, path: str, body: Json, read: Callable[[Json], T], run: int, most_cost: float | None = None
@@ -106,10 +105,15 @@ class Client:
     async def stop(self, message: str) -> NoReturn:
         """Sends nothing more, and raises once the replies under way are in the log."""
         self._stopped = self._stopped or SocgymError(message)
-        while self._under_way:
-            await self._next_landing()
-        for _ in range(_TURNS_TO_RECORD):
-            await asyncio.sleep(0)
+        traffic = self._meter.traffic
+        traffic.stopping = traffic.stopping or message
+        try:
+            while traffic.under_way:
+                await traffic.next_landing()
+            for _ in range(_TURNS_TO_RECORD):
+                await asyncio.sleep(0)
+        finally:
+            traffic.stopping = None
         raise self._stopped from None
 
     def _route(self, run: int) -> Replica:
@@ -134,30 +138,24 @@ class Client:
 
     @asynccontextmanager
     async def _within_caps(self, most_cost: float | None) -> AsyncIterator[None]:
+        traffic = self._meter.traffic
         while self._stopped is None and most_cost is not None and (cap := self._meter.cap_in_the_way(most_cost)):
-            if not self._under_way:
+            if not traffic.under_way:
                 await self.stop(
                     f"stopped at the cap {cap}. Raise it and run the same command to go on from what is saved"
                 )
-            await self._next_landing()
-        if self._stopped:
-            await self.stop(str(self._stopped))
-        self._under_way += 1
+            await traffic.next_landing()
+        if cause := self._stopped or traffic.stopping:
+            await self.stop(str(cause))
+        traffic.under_way += 1
         if most_cost is not None:
             self._meter.reserve(most_cost)
         try:
             yield
         finally:
-            self._under_way -= 1
             if most_cost is not None:
                 self._meter.release(most_cost)
-            while self._landings:
-                with suppress(asyncio.InvalidStateError):
-                    self._landings.pop(0).set_result(None)
-
-    async def _next_landing(self) -> None:
-        self._landings.append(landing := asyncio.get_running_loop().create_future())
-        await landing
+            traffic.land()
 
 
 def _read_checked(read: Callable[[Json], T], answer: Json) -> T:
