@@ -75,6 +75,9 @@ QUESTION_STYLES: dict[str, Callable[[Ask], str]] = {
         + "."
     ),
     "slash": lambda ask: f"{ask.question} ({ask.listed('/')})\nJSON only, with {_keys(ask)}.",
+    "stars": lambda ask: f"{ask.question}\nChoices: {ask.listed(' ', '*{}*')}\nSend {_keys(ask)} as JSON.",
+    "between": lambda ask: f"Decide between {ask.listed(' and ')}, in JSON with {_keys(ask)}. {ask.question}",
+    "braced": lambda ask: f"{ask.question}\n{ask.name} in {{{ask.listed(',')}}}\nA JSON reply is due: {_keys(ask)}",
     "lettered": lambda ask: f"{ask.question}\n{_marked(ask, 'lettered')}\nWrite a JSON object holding {_keys(ask)}.",
     "typed": lambda ask: (
         f"{ask.question}\nYour answer must be JSON of the type {{{ask.name}: {ask.listed(' | ', _QUOTED)}"

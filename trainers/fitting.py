@@ -22,11 +22,12 @@ from socgym.trainers.checkpoints import CHECKPOINTS, last_checkpoint
 from socgym.trainers.configs import lora_config, trl_config
 from socgym.trainers.fused_lora import fuse_lora_layers
 from socgym.trainers.muon import BatchedMuon
-from socgym.trainers.rows import dpo_example, sft_examples
+from socgym.trainers.rows import dpo_example, sft_examples, tokenised
 from socgym.trainers.saving import save_result
 from socgym.trainers.shared_prefixes import ReplyCollator, share_prefixes
 from socgym.trainers.task import Tell, TrainingTask
 from socgym.trainers.trl_trainers import DistributionSFTTrainer, TargetCollator, TokenisedDPOTrainer
+from socgym.trainers.whitening import SAMPLE_ROWS, whiteners
 
 
 def fit(task: TrainingTask, processes: int, layout: str, tell: Tell, must_stop: Callable[[], bool]) -> Json:
@@ -91,6 +92,17 @@ def _load(files: ModelFiles, task: TrainingTask, processes: int, seed: int) -> A
     return model
 
 
+def _whiten(model: Any, chat: Chat, task: TrainingTask) -> Any:
+    rows = list(read_records(task.rows))
+    sample = [tokenised(chat, row, [row["chosen"]]) for row in rows[:: math.ceil(len(rows) / SAMPLE_ROWS)]]
+    found = whiteners(model, [(prompt, reply) for prompt, (reply,) in sample])
+    # A new adapter does nothing until its other half moves, so its random start may be whitened too.
+    if not task.start_from and model.active_peft_config.init_lora_weights in (True, "gaussian"):
+        for weight, whitener in found.items():
+            weight.data = (weight.data.float() @ whitener).to(weight.dtype)
+    return found
+
+
 def _takes_a_mask(model: Any) -> bool:
     """A tree's mask replaces the model's own, and with it any sliding window."""
     return model.config._attn_implementation == "sdpa" and not getattr(model.config, "sliding_window", None)
@@ -119,6 +131,7 @@ def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -
         "train_dataset": datasets.Dataset.from_list(filled),
         "eval_dataset": datasets.Dataset.from_list(validation) if validation else None,
     }
+    whitening = _whiten(model.to(arguments.device), chat, task) if settings.whiten else None
     if settings.method == "dpo":
         if arguments.use_cpu and arguments.world_size == 1 and not settings.zero and _takes_a_mask(model):
             share_prefixes(getattr(model, "get_base_model", lambda: model)().base_model)
@@ -130,10 +143,11 @@ def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -
                 weight.data = weight.data.to(model.get_parameter(name.replace(".ref.", ".default.")).dtype)
     else:
         trainer = DistributionSFTTrainer(model, data_collator=TargetCollator(chat.tokenizer.pad_token_id), **shared)
+        trainer.contrast = settings.contrast
     if settings.optimizer == "muon":
         if any(weight.requires_grad and weight.ndim != 2 for weight in model.parameters()):
             raise SocgymError("the muon optimizer tunes matrices only, and train.lora asks for other weights too")
         # DPOTrainer does not take this as an argument.
-        muon = {"lr": arguments.learning_rate, "momentum": arguments.adam_beta1}
+        muon = {"lr": arguments.learning_rate, "momentum": arguments.adam_beta1, "whiteners": whitening}
         trainer.optimizer_cls_and_kwargs = BatchedMuon, muon
     return trainer, len(examples)

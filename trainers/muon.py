@@ -15,7 +15,9 @@ _ADAMW_UPDATE_SIZE = 0.2
 
 
 class BatchedMuon(torch.optim.Optimizer):
-    def __init__(self, params: Any, lr: float, momentum: float, weight_decay: float = 0) -> None:
+    def __init__(self, params: Any, lr: float, momentum: float, weight_decay: float = 0, whiteners: Any = None) -> None:
+        """A weight that is in `whiteners` moves as if its inputs had been multiplied by that matrix."""
+        self._whiteners = whiteners or {}
         super().__init__(params, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
 
     @torch.no_grad()
@@ -26,10 +28,16 @@ class BatchedMuon(torch.optim.Optimizer):
                 if weight.grad is not None:
                     by_shape[weight.shape].append(weight)
             for shape, weights in by_shape.items():
-                directions = torch.stack([self._with_momentum(weight, group["momentum"]) for weight in weights])
+                directions = torch.stack(
+                    [self._whitened(one, self._with_momentum(one, group["momentum"])) for one in weights]
+                )
                 step_size = group["lr"] * _ADAMW_UPDATE_SIZE * math.sqrt(max(shape))
                 for weight, update in zip(weights, _orthogonalise(directions), strict=True):
-                    weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=step_size)
+                    weight.mul_(1 - group["lr"] * group["weight_decay"])
+                    weight.sub_(self._whitened(weight, update), alpha=step_size)
+
+    def _whitened(self, weight: Any, matrix: Any) -> Any:
+        return matrix.float() @ self._whiteners[weight] if weight in self._whiteners else matrix
 
     def _with_momentum(self, weight: Any, momentum: float) -> Any:
         state = self.state[weight]

@@ -12,7 +12,7 @@ IGNORED = -100
 _MOST_TOKENS_SHARED = 768
 
 
-def _split(chat: Chat, row: Json, replies: list[Json]) -> tuple[list[int], list[list[int]]]:
+def tokenised(chat: Chat, row: Json, replies: list[Json]) -> tuple[list[int], list[list[int]]]:
     """The prompt's tokens, and each reply's. Nothing is ever truncated: a row that is too long is an error."""
     prompt, *sequences = chat.encode(row["prompt"], ["", *(reply["text"] for reply in replies)])
     # A reply's first character can merge into the prompt's last token.
@@ -84,7 +84,7 @@ def sft_examples(chat: Chat, rows: Iterable[Json], format_weight: float, *, shar
     tree, group = _Tree(), None
     for row in rows:
         weighted = row.get("distribution") or [{**row["chosen"], "probability": 1.0}]
-        prompt, (chosen, *others) = _split(chat, row, [row["chosen"], *weighted])
+        prompt, (chosen, *others) = tokenised(chat, row, [row["chosen"], *weighted])
         fits = len(tree.input_ids) + len(tree.follow(prompt)[1]) + len(chosen) <= _MOST_TOKENS_SHARED
         if tree.input_ids and not (share_prefixes and fits and row["group"] == group):
             yield tree.as_example()
@@ -96,5 +96,5 @@ def sft_examples(chat: Chat, rows: Iterable[Json], format_weight: float, *, shar
 
 
 def dpo_example(chat: Chat, row: Json) -> Json:
-    prompt, (chosen, rejected) = _split(chat, row, [row["chosen"], row["rejected"]])
+    prompt, (chosen, rejected) = tokenised(chat, row, [row["chosen"], row["rejected"]])
     return {"prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected}

@@ -34,6 +34,10 @@ class TrainSettings(Settings):
     method: Method = "sft"
     optimizer: Literal["trl", "muon"] = "trl"
     """`trl` is whichever `trl.optim` names, AdamW by default."""
+    whiten: bool = False
+    """With Muon, whiten the adapter's inputs."""
+    contrast: float = Field(default=0, ge=0, lt=1)
+    """In SFT on distributions, the share of the loss that ignores what an example's rows have in common."""
     format_weight: float = Field(default=0.05, gt=0, le=1)
     """In SFT on distributions, the weight of tokens that every answer shares. At 1 they drown out the choice."""
     cpu_bfloat16: bool = False
@@ -73,6 +77,8 @@ class TrainSettings(Settings):
             raise ValueError("offload and deepspeed need zero: 2 or zero: 3")
         if self.optimizer == "muon" and (self.zero or self.lora is None):
             raise ValueError("the muon optimizer needs LoRA and whole matrices, so it cannot be used with ZeRO")
+        if self.whiten and self.optimizer != "muon":
+            raise ValueError("whiten needs the muon optimizer")
         return self
 
     @property

@@ -8,6 +8,7 @@ from trl import DPOTrainer, SFTTrainer
 from trl.trainer.sft_trainer import DataCollatorForLanguageModeling
 
 from socgym.core.records import Json
+from socgym.trainers.contrast import contrast_correction
 from socgym.trainers.rows import IGNORED
 from socgym.trainers.shared_prefixes import ancestors
 
@@ -36,6 +37,8 @@ class _WithoutModelCard:
 class DistributionSFTTrainer(_WithoutModelCard, SFTTrainer):  # type: ignore[misc]
     """Cross-entropy to weighted targets, with logits for the completion's positions only."""
 
+    contrast = 0.0
+
     def compute_loss(
         self, model: Any, inputs: Json, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
@@ -48,7 +51,12 @@ class DistributionSFTTrainer(_WithoutModelCard, SFTTrainer):  # type: ignore[mis
             logits_to_keep=needed,
             use_cache=False,
         )
-        loss = -(outputs.logits.float().log_softmax(-1)[rows, columns, tokens] * inputs["target_weights"]).sum()
+        of_targets, weights = outputs.logits.float().log_softmax(-1)[rows, columns, tokens], inputs["target_weights"]
+        loss = -(of_targets * weights).sum()
+        if self.contrast and model.training:
+            # It fades in the second half, when what is left to learn is the wording's pull.
+            share = self.contrast * min(1, 2 - 2 * self.state.global_step / self.state.max_steps)
+            loss = loss + share * contrast_correction(of_targets, inputs["target_places"], weights)
         if num_items_in_batch is None or not model.training:
             loss = loss / (inputs["labels"] != IGNORED).sum()
         else:

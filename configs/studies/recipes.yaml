@@ -14,10 +14,13 @@ loop:
   rows: {count: 600, per_wording: 5, persona_share: 0, word_noise: 0}
   train:
     optimizer: muon
+    whiten: true
+    contrast: 0
+    format_weight: 0.02
     cpu_bfloat16: true
-    lora: {target_modules: '.*layers\.([5-9]|\d\d+)\..*_proj'}
+    lora: {r: 16, lora_alpha: 32, target_modules: '.*layers\.([89]|\d\d+)\..*_proj'}
     batch_size: 1
-    trl: {learning_rate: 1.3e-3}
+    trl: {learning_rate: 2e-3, adam_beta1: 0.8}
 
 arms:
   untuned: {}
@@ -28,6 +31,7 @@ arms:
 
   # Each of these has 600 rows, five to a step.
   distribution: {about: SFT across wordings on the whole distribution, train: {}}
+  contrast: {about: "As distribution, with the contrast loss", train: {train.contrast: 0.8}}
   sft: {about: SFT across wordings on sampled answers, train: {rows.target: sample}}
   consensus:
     about: SFT toward the model's own mean over wordings, with no human data
@@ -55,7 +59,8 @@ arms:
       rows.balance: false
   vr2t_dpo: {about: "VR2T with DPO, beta 0.1", like: vr2t_sft, train: {<<: *dpo, train.trl.beta: 0.1}}
   rounds:
-    about: As distribution, in 10-round games with the round in the state
+    about: As contrast, in 10-round games with the round in the state
+    like: contrast
     train:
       collect.settings: {short: {opponent: random, rounds: 10, persona: {}}, persona: {opponent: random, rounds: 10}}
       judge.verifiers: [rules, reference]
@@ -63,9 +68,23 @@ arms:
 
   # These have more rows.
   personas:
-    about: As distribution, with 40% synthetic persona rows
+    about: As contrast, with 40% synthetic persona rows
+    like: contrast
     train: {rows.count: 1500, rows.persona_share: 0.4}
-  remixed: {about: "As personas, with remixed sentences", like: personas, train: {rows.word_noise: 0.5}}
+  wide:
+    about: As personas, with twice the rows, remixed sentences, and more seen families
+    like: personas
+    train:
+      rows.count: 3000
+      rows.persona_share: 0.3
+      rows.word_noise: 0.25
+      suite.seen_families.paraphrase: [original, formal, casual, terse, lab, story, coach, first_person, matrix, business,
+                                       plain, theory, referee, survey, cosy, grim, poem, ship, kitchen, chat]
+      suite.seen_families.history: [narrative, narrative, paragraph, bullets, table, markdown, csv, json, json_lines,
+                                    pairs, labelled, transcript, dashes, parentheses, by_column, tight, paths, bold,
+                                    braces, sql, squares]
+      suite.seen_families.question: [keys, options, shape, either, menu, numbered, array, slash, stars, between, braced]
+      suite.seen_families.detail: [brief, brief, full]
 
 goal:
   cut: 0.8

@@ -23,6 +23,12 @@ paraphrases:
     arcade: "Long-run score is what your character is built to chase."
     letter: "Dear player, we hope that you end with all the points you can gather."
     orders: "Orders: secure the largest final count."
+    cosy: "You'd love a lovely big score by the end."
+    grim: "You crave the biggest hoard when it is over."
+    poem: "Your heart is set upon the greatest sum."
+    ship: "You sail for the richest haul of the voyage."
+    kitchen: "You are cooking for the top total of the night."
+    chat: "goal = most pts overall lol"
   "You look for habits in your opponent that you can use.":
     formal: "You examine the other player's conduct for regularities to turn to account."
     casual: "You keep an eye out for patterns you can cash in on."
@@ -43,6 +49,12 @@ paraphrases:
     arcade: "Your character scouts the enemy for repeat behaviour to punish."
     letter: "Do keep watch on your fellow for customs that may be of use."
     orders: "Reconnoitre the adversary for routines and act on them."
+    cosy: "You gently notice your friend's little habits, and make use of them."
+    grim: "You stalk your foe for weaknesses of habit."
+    poem: "You mark the other's ways, to turn them to your gain."
+    ship: "You watch how the other skipper steers, to profit by it."
+    kitchen: "You pick up on the other cook's routines and use them."
+    chat: "watch what they keep doing n use it"
   "You change your play to get ahead.":
     formal: "You revise your strategy to secure an advantage."
     casual: "You switch things up to get an edge."
@@ -63,6 +75,12 @@ paraphrases:
     arcade: "Your character switches tactics to take the lead."
     letter: "Feel free to vary your ways so as to come out on top."
     orders: "Adapt as required to gain the upper hand."
+    cosy: "You happily try new things to get ahead."
+    grim: "You shift your attack to gain ground."
+    poem: "You bend as wind does, that you may prevail."
+    ship: "You change tack to pull ahead."
+    kitchen: "You tweak the recipe to take the lead."
+    chat: "switch it up to get ahead"
   "You are calculating and competitive.":
     formal: "Your disposition is strategic and competitive."
     casual: "You're shrewd and you like to win."
@@ -83,6 +101,12 @@ paraphrases:
     arcade: "Your character is cunning and loves to compete."
     letter: "We know you to be a careful reckoner who likes a contest."
     orders: "Disposition: coolly calculating, keen to win."
+    cosy: "You're a clever thinker and enjoy a bit of competition."
+    grim: "You are a hard-headed rival who weighs everything."
+    poem: "A reckoner you are, and fond of winning."
+    ship: "You are a canny skipper who likes to come first."
+    kitchen: "You measure everything, and like to be best."
+    chat: "ur strategic + competitive"
   "You play a prisoner's dilemma for {rounds} rounds.":
     formal: "This is a repeated Prisoner's Dilemma of {rounds} rounds."
     casual: "You've got {rounds} rounds of prisoner's dilemma to play."
@@ -103,6 +127,12 @@ paraphrases:
     arcade: "This prisoner's dilemma has {rounds} levels."
     letter: "You are invited to a prisoner's dilemma of {rounds} sittings."
     orders: "The exercise is a prisoner's dilemma in {rounds} phases."
+    cosy: "Welcome, dear friend, to {rounds} cheerful goes of the prisoner's dilemma!"
+    grim: "You are trapped in a bitter prisoner's dilemma for {rounds} clashes."
+    poem: "A prisoner's dilemma unfolds in {rounds} verses."
+    ship: "The prisoner's dilemma lasts {rounds} legs at sea."
+    kitchen: "Tonight's prisoner's dilemma has {rounds} courses."
+    chat: "prisoners dilemma, {rounds} tries"
   "Both players choose at once, without seeing the other's choice.":
     formal: "Actions are selected simultaneously and in private."
     casual: "You both pick at the same time, no peeking."
@@ -123,6 +153,12 @@ paraphrases:
     arcade: "Inputs lock in together and stay hidden until then."
     letter: "You will both decide at the same moment, each unseen by the other."
     orders: "Both units act together, with no sight of each other."
+    cosy: "You both pick together, and please, no peeking."
+    grim: "Both strike in the dark, at the same instant."
+    poem: "As one you choose, and neither sees."
+    ship: "Both flags go up together, out of sight."
+    kitchen: "Both dishes are served at once, under covers."
+    chat: "same time, cant see each other"
   "If both choose {move}, each gets {points}.":
     formal: "When both players select {move}, each receives {points} points."
     casual: "Both pick {move}? That's {points} each."
@@ -143,6 +179,12 @@ paraphrases:
     arcade: "Double {move} awards {points} to each."
     letter: "Should you both opt for {move}, you will be sent {points} each."
     orders: "Joint {move} is credited at {points} a side."
+    cosy: "If you both go for {move}, you each get a sweet {points}."
+    grim: "When both resort to {move}, each is left with {points}."
+    poem: "Where {move} meets {move}, to each falls {points}."
+    ship: "{move} from both ships lands {points} apiece."
+    kitchen: "{move} at both stoves earns {points} a head."
+    chat: "both {move} = {points} each"
   "If only one chooses {d}, that player gets {high} and the one who chose {c} gets {low}.":
     formal: "When one selects {c} and the other {d}, the former receives {low} points and the latter {high}."
     casual: "Pick {d} against {c} and you get {high}, they get {low}, and the same the other way round."
@@ -163,6 +205,12 @@ paraphrases:
     arcade: "{d} into {c} awards {high} for {d} and {low} for {c}."
     letter: "Should just one opt for {d}, {high} goes to that one and {low} to the one with {c}."
     orders: "{d} meeting {c} is credited at {high}, and {c} at {low}."
+    cosy: "If just one goes for {d}, they get {high}, and the dear who went for {c} gets {low}."
+    grim: "{d} against {c} seizes {high}, and the victim is left with {low}."
+    poem: "Where {d} meets {c}, the first has {high}, the second {low}."
+    ship: "{d} from one ship lands it {high}, and the ship flying {c} {low}."
+    kitchen: "{d} at one stove earns {high}, and {c} at the other {low}."
+    chat: "{d} vs {c} = {high} vs {low}"
   "In round {round} you chose {mine} and your opponent chose {theirs}.":
     formal: "Round {round}: your action was {mine}; the other player's action was {theirs}."
     casual: "They {theirs:past} and you {mine:past} in round {round}."
@@ -183,6 +231,12 @@ paraphrases:
     arcade: "Level {round} saw you press {mine} and the enemy press {theirs}."
     letter: "At sitting {round} you opted for {mine}, and your fellow for {theirs}."
     orders: "Phase {round} report: own action {mine}, adversary action {theirs}."
+    cosy: "On go {round}, you kindly picked {mine} and your friend picked {theirs}."
+    grim: "In clash {round} you wielded {mine}; your foe wielded {theirs}."
+    poem: "Verse {round}: thine was {mine}, and the other's {theirs}."
+    ship: "Leg {round} - we flew {mine}, they flew {theirs}."
+    kitchen: "For course {round} you served \"{mine}\" and the other cook served \"{theirs}\"."
+    chat: "try {round} me {mine:lower} them {theirs:lower}"
   "You got {won} and they got {they_won}.":
     formal: "Your payoff was {won}, and theirs {they_won}."
     casual: "That's {won} for you, {they_won} for them."
@@ -203,6 +257,12 @@ paraphrases:
     arcade: "Your loot was {won}, the enemy's {they_won}."
     letter: "You were sent {won}, and your fellow {they_won}."
     orders: "Credit was {won} own, {they_won} adversary."
+    cosy: "That gave you {won}, and your friend {they_won}."
+    grim: "You took {won}, your foe {they_won}."
+    poem: "To thee came {won}, to them {they_won}."
+    ship: "We landed {won} to their {they_won}."
+    kitchen: "You earned {won}, and they earned {they_won}."
+    chat: "pts {won} vs {they_won}"
   "This is round {round}.":
     formal: "Current round: {round}."
     casual: "Round {round} is up."
@@ -223,6 +283,12 @@ paraphrases:
     arcade: "Level {round} is starting."
     letter: "We now come to sitting {round}."
     orders: "Phase {round} is under way."
+    cosy: "Now it's go {round}, hooray!"
+    grim: "Clash {round} looms."
+    poem: "Now opens verse {round}."
+    ship: "We set out on leg {round}."
+    kitchen: "Course {round} is up."
+    chat: "now try {round}"
   "What do you choose?":
     formal: "Select your action."
     casual: "What's your move?"
@@ -243,6 +309,12 @@ paraphrases:
     arcade: "Which button do you press?"
     letter: "Would you kindly tell us what you opt for?"
     orders: "State your action."
+    cosy: "What would you like to pick, dear?"
+    grim: "What is your weapon?"
+    poem: "Which way wilt thou go?"
+    ship: "Which flag do we fly?"
+    kitchen: "What do you serve?"
+    chat: "wdyd"
   "Nothing has happened yet.":
     formal: "No previous rounds."
     casual: "Nothing so far, you're just starting."
@@ -263,41 +335,56 @@ paraphrases:
     arcade: "No level has been played."
     letter: "We have had no sitting so far."
     orders: "Nothing to report."
+    cosy: "It's a fresh and happy start!"
+    grim: "Not one blow has been struck, and nobody has lost anything."
+    poem: "The page is blank."
+    ship: "We are still in port."
+    kitchen: "The kitchen has only just opened."
+    chat: "n/a, first try"
   "Round":
     {lab: Period, story: Turn, coach: Game, terse: R, business: Week, plain: Time, theory: t, referee: Hand,
-     survey: Trial, contract: Stage, radio: Bout, tutor: Step, arcade: Level, letter: Sitting, orders: Phase}
+     survey: Trial, contract: Stage, radio: Bout, tutor: Step, arcade: Level, letter: Sitting, orders: Phase,
+     cosy: Go, grim: Clash, poem: Verse, ship: Leg, kitchen: Course, chat: try}
   "You":
     {formal: Your action, lab: Your choice, coach: Your move, first_person: Me, matrix: Own, business: Your firm,
      theory: Self, referee: Your card, contract: Player, tutor: Yourself, arcade: Hero, letter: Yours,
-     orders: Own unit}
+     orders: Own unit,
+     cosy: Your pick, grim: Your blow, poem: Thine, ship: Our flag, kitchen: Your dish, chat: me}
   "Opponent":
     {formal: Other player, casual: Them, terse: Other, lab: Partner, story: Rival, coach: Their move,
      first_person: Other side, matrix: Opp, business: Competitor, plain: Other person, theory: Co-player,
      referee: Their card, survey: Other participant, contract: Counterparty, radio: Challenger, tutor: Second player,
-     arcade: Enemy, letter: Fellow, orders: Adversary}
+     arcade: Enemy, letter: Fellow, orders: Adversary,
+     cosy: Friend, grim: Foe, poem: Theirs, ship: Other ship, kitchen: Other cook, chat: them}
   "Your points":
     {formal: Your payoff, terse: Your pts, lab: Your earnings, coach: Your score, first_person: My points,
-     contract: Player paid, tutor: Your yield, arcade: Hero loot, letter: Sent to you, orders: Own credit}
+     contract: Player paid, tutor: Your yield, arcade: Hero loot, letter: Sent to you, orders: Own credit,
+     cosy: Your treats, grim: Your spoils, poem: Thy share, ship: Our haul, kitchen: Your tips, chat: my pts}
   "Opponent points":
     {formal: Other payoff, casual: Their points, terse: Other pts, lab: Partner earnings, story: Rival points,
      coach: Their score, first_person: Their points, contract: Counterparty paid, radio: Challenger points,
-     tutor: Their yield, arcade: Enemy loot, letter: Sent to them, orders: Adversary credit}
+     tutor: Their yield, arcade: Enemy loot, letter: Sent to them, orders: Adversary credit,
+     cosy: Friend's treats, grim: Foe's spoils, poem: Their share, ship: Their haul, kitchen: Their tips, chat: their pts}
   "Persona":
     {formal: Profile, casual: About you, terse: Role, lab: Your role, story: Character, coach: Mindset,
      first_person: Who I am, contract: Recitals, radio: The contestant, tutor: Assumptions,
-     arcade: Build, letter: Greeting, orders: Mission}
+     arcade: Build, letter: Greeting, orders: Mission,
+     cosy: Lovely you, grim: What you are, poem: Portrait, ship: The skipper, kitchen: The cook, chat: bio}
   "Rules":
     {formal: Game description, casual: How it works, terse: Game, lab: Instructions, story: Setting, coach: Scoring,
      first_person: The game, matrix: Payoffs, business: Market, theory: Model, survey: Scenario,
-     contract: Terms, radio: The show, tutor: Problem, arcade: Mechanics, letter: Invitation, orders: Briefing}
+     contract: Terms, radio: The show, tutor: Problem, arcade: Mechanics, letter: Invitation, orders: Briefing,
+     cosy: How we play, grim: The threat, poem: Argument, ship: Articles, kitchen: House rules, chat: tldr}
   "History":
     {formal: Previous rounds, casual: So far, terse: Past, lab: Earlier periods, story: What happened, coach: Results,
      first_person: My memory, matrix: Moves, business: Ledger, theory: Play so far, referee: Log,
-     contract: Record, radio: Recap, tutor: Data, arcade: Replay, letter: Our notes, orders: Dispatches}
+     contract: Record, radio: Recap, tutor: Data, arcade: Replay, letter: Our notes, orders: Dispatches,
+     cosy: Happy memories, grim: Casualties, poem: Chronicle, ship: Logbook, kitchen: Tickets, chat: before}
   "Question":
     {formal: Task, casual: Your turn, terse: Now, lab: Decision, story: Your move, coach: Next,
      first_person: My decision, contract: Notice, radio: Over to you, tutor: Exercise, arcade: Input,
-     letter: Our request, orders: Execution}
+     letter: Our request, orders: Execution,
+     cosy: Your go, grim: The reckoning, poem: Envoi, ship: Signal, kitchen: Next order, chat: ok so}
 
 framings:
   "You play a prisoner's dilemma for {rounds} rounds.":

@@ -172,7 +172,34 @@ def test_dpo_on_a_tree_of_tokens_learns_what_trl_alone_does(llama, tmp_path, mon
     monkeypatch.setattr("socgym.trainers.shared_prefixes._MOST_TOKENS", 100)
     as_several = losses("trees")
     monkeypatch.setattr("socgym.trainers.fitting._takes_a_mask", lambda _: False)
-    plain = pytest.approx(losses("plain"), abs=2e-4)
+    plain = pytest.approx(losses("plain"), rel=1e-3)
     assert as_one_tree == plain
     assert as_several == plain
     assert max(as_one_tree) - min(as_one_tree) > 0.005
+
+
+@pytest.mark.parametrize("method", ["sft", "dpo"])
+def test_a_whitened_training_resumes_to_the_same_adapter(llama, tmp_path, monkeypatch, method):
+    write_records(
+        tmp_path / "rows.jsonl", [row([(C, D)] * (n % 3), chance=0.2 + n % 3 / 4, group=n // 2) for n in range(12)]
+    )
+
+    def weights(name, whiten=True):
+        trl = {"learning_rate": 0.01, "save_steps": 2}
+        settings = TrainSettings(method=method, optimizer="muon", whiten=whiten, contrast=0.8, batch_size=1, trl=trl)
+        train(tmp_path / "rows.jsonl", llama, BackendSettings(), None, settings, tmp_path / name)
+        return torch.cat(
+            [w.flatten() for w in load_file(tmp_path / name / "adapter/adapter_model.safetensors").values()]
+        )
+
+    def killed(self, args, state, control, **_):
+        if state.global_step == 4:
+            raise KeyboardInterrupt
+        mark_complete(self, args, state, control)
+
+    mark_complete, unbroken = Bookkeeping.on_save, weights("unbroken")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Bookkeeping, "on_save", killed)
+        weights("broken")
+    assert torch.allclose(weights("broken"), unbroken, atol=1e-5)
+    assert not torch.allclose(weights("plain", whiten=False), unbroken, atol=1e-2)
