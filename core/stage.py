@@ -20,6 +20,7 @@ FORMAT = 1
 CONFIG, MANIFEST = "config.json", "manifest.json"
 SHARDS = ".shards"
 _NOT_RESULTS = (".log", ".out", ".err", ".txt", ".yaml", ".yml")
+_ELSEWHERE = "Choose another folder"
 _NEARLY_FULL_BYTES = 1 << 20
 
 
@@ -75,7 +76,13 @@ def read_finished(folder: Path, kind: str) -> tuple[Json, Json]:
 
 @contextmanager
 def open_stage(
-    folder: Path, kind: str, config: Json, *, may_grow: Collection[str] = (), may_change: Collection[str] = ()
+    folder: Path,
+    kind: str,
+    config: Json,
+    *,
+    may_grow: Collection[str] = (),
+    may_change: Collection[str] = (),
+    advice: str = _ELSEWHERE,
 ) -> Iterator[Stage]:
     """Claim `folder`. Settings named by dotted key in `may_grow` and `may_change` can differ from the recorded ones."""
     stage = Stage(folder, kind, json.loads(json.dumps(config)))
@@ -88,7 +95,7 @@ def open_stage(
         except Timeout:
             raise SocgymError(f"another socgym command is working in {folder}; wait for it to end") from None
         with lock:
-            check_folder(stage, may_grow, may_change)
+            check_folder(stage, may_grow, may_change, advice)
             write_json(folder / CONFIG, {"format": FORMAT, "stage": kind, "config": stage.config})
             yield stage
 
@@ -118,7 +125,9 @@ def describe_difference(key: str, old: object, new: object) -> str:
     return f"{key} is {json.dumps(old)[:80]} there and {json.dumps(new)[:80]} here"
 
 
-def check_folder(stage: Stage, may_grow: Collection[str], may_change: Collection[str]) -> None:
+def check_folder(
+    stage: Stage, may_grow: Collection[str], may_change: Collection[str], advice: str = _ELSEWHERE
+) -> None:
     folder = stage.folder
     recorded = read_stage(folder) if (folder / CONFIG).exists() else None
     if not has_results(folder):
@@ -135,7 +144,7 @@ def check_folder(stage: Stage, may_grow: Collection[str], may_change: Collection
     ]
     if refused:
         more = f" (and {len(refused) - 3} more)" if len(refused) > 3 else ""
-        raise SocgymError(f"{folder} holds another experiment: {'; '.join(refused[:3])}{more}. Choose another folder")
+        raise SocgymError(f"{folder} holds another experiment: {'; '.join(refused[:3])}{more}. {advice}")
 
 
 def read_versioned(path: Path) -> Json:

@@ -86,7 +86,7 @@ def _read(rows: Path, judged: Path) -> tuple[dict[str, list[Json]], Json]:
     facts = {
         "source": ", ".join(one["name"] for one in source.get("files", []))
         or f"simulations by {judge[0]['model']['name']}",
-        "verifiers": judge[0]["judge"]["thresholds"],
+        "verifiers": {k: at for k, at in judge[0]["judge"]["thresholds"].items() if k in judge[1]["scored_by"]},
         "judge_models": {role: one["name"] for role, one in judge[0]["judge"]["models"].items()},
         "judged": describe_judging(judge[1] | summarise(read_judgements(judged, config["reviews"]))),
         "reference": judge[1]["credit"],

@@ -112,7 +112,7 @@ def _notes_on_an_import(result: Json) -> list[str]:
         "and entailment could not be checked."
     ]
     if result["scored_by"].keys() <= {"rules"} and not result["reviewed"]:
-        notes.append("A pass here means only that the reply is whole. Add a model judge with --model, or review it.")
+        notes.append("A pass here means only that the reply is whole. Review it, or delete judge/ and add --model.")
     return notes
 
 

@@ -4,7 +4,6 @@ Its steps talk only through the folder, so they run in one process or as separat
 """
 
 import shlex
-import shutil
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,16 +19,16 @@ from socgym.core.models.opening import check_settings_apply, weights_of
 from socgym.core.models.settings import RESOURCES
 from socgym.core.progress import progress, say
 from socgym.core.records import Json, write_json
-from socgym.core.settings import override
 from socgym.core.stage import Stage, has_results, is_finished, open_stage, read_finished
 from socgym.core.tracking import Tracker, tracking
 from socgym.gym import logbook
 from socgym.gym.config import LoopConfig
 from socgym.gym.evaluating import describe_score, evaluate, evaluation_of
 from socgym.gym.judge_checks import warn_about
+from socgym.gym.products import publish
 from socgym.gym.sources import Source, with_usage
 from socgym.gym.summary import SUMMARY, read_round, summarise
-from socgym.judges.bench import open_bench
+from socgym.judges.bench import check_bench, open_bench
 from socgym.judges.judge import Judge
 from socgym.judges.judging import describe_judging, judge_logs
 from socgym.judges.judging import summarise as summarise_judgements
@@ -37,7 +36,6 @@ from socgym.judges.reviews import Reviews, read_judgements
 from socgym.judges.rows import ROWS, VALIDATION, personas_for, write_rows
 from socgym.judges.rubric import read_rubric
 from socgym.judges.settings import RESOURCES as JUDGE_RESOURCES
-from socgym.judges.settings import JudgeSettings
 from socgym.sims.condition import Condition
 from socgym.sims.reference import Reference, find_reference
 from socgym.sims.shards import Shard
@@ -113,8 +111,6 @@ class Loop:
         personas_for(config.suite.scenario, config.rows)
         for judge in (config.judge, config.evaluation_judge):
             read_rubric(judge.rubric)
-            for one in judge.played_by_models.values():
-                check_settings_apply(one.model, one.backend)
         self.collection(1)
         Design(config.suite)
 
@@ -127,8 +123,7 @@ class Loop:
         require_deepspeed(self.config.train)
         check_settings(self.config.train, self.config.backend, self.folder)
         for judge in (self.config.judge, self.config.evaluation_judge):
-            with open_bench(_on_the_processor(judge), None):
-                pass
+            check_bench(judge)
         with self.source_after(0).open() as backend:
             return backend.identity
 
@@ -289,21 +284,3 @@ class Loop:
 
     def _tracking(self, stage: str, kind: str, version: object) -> AbstractContextManager[Tracker]:
         return tracking(self.config.wandb, self.folder, stage, kind, self.resolved, version)
-
-
-def _on_the_processor(judge: JudgeSettings) -> JudgeSettings:
-    """A check loads no weights, and may run where the GPU is not."""
-    changes = {f"models.{role}.backend.device": "cpu" for role in judge.models}
-    return JudgeSettings.parse(override(judge.as_json(), changes), "judge")
-
-
-def publish(tuned: Path, folder: Path) -> None:
-    """Puts an adapter at the top of `folder`. A whole model is linked, to save its size."""
-    draft, top = folder / f".{tuned.name}.tmp", folder / tuned.name
-    if tuned.name == "model":
-        draft.unlink(missing_ok=True)
-        draft.symlink_to(tuned.relative_to(folder))
-    else:
-        shutil.copytree(tuned, draft, dirs_exist_ok=True)
-        shutil.rmtree(top, ignore_errors=True)
-    draft.replace(top)

@@ -14,7 +14,8 @@ from socgym.core.settings import override
 from socgym.core.stage import read_finished, read_stage
 from socgym.gym.config import read_loop_config, read_preset
 from socgym.gym.judging import ready_to_train, suite_for
-from socgym.gym.loop import publish, run_loop
+from socgym.gym.loop import run_loop
+from socgym.gym.products import publish
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 from socgym.judges.importing.stage import IMPORT
 from socgym.judges.logged import read_source

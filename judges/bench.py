@@ -86,3 +86,11 @@ def open_bench(settings: JudgeSettings, folder: Path | None) -> Iterator[Bench]:
 
             models[ENTAILMENT] = stack.enter_context(closing(EntailmentModel(settings.entailment_model)))
         yield Bench(settings, rubric, models)
+
+
+def check_bench(settings: JudgeSettings) -> None:
+    """Finds every model. It loads no weights, and may run where the GPU is not."""
+    backends = {role: one.backend.model_copy(update={"device": "cpu"}) for role, one in settings.models.items()}
+    models = {role: settings.models[role].model_copy(update={"backend": one}) for role, one in backends.items()}
+    with open_bench(settings.model_copy(update={"models": models}), None):
+        pass

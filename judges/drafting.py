@@ -96,9 +96,10 @@ class Drafter:
         by_rates = "review" not in judgement and not {"model", "entailment"} & judgement["scores"].keys()
         target = refined["distribution"] if refined else judgement["probabilities"] if by_rates else None
         about = {**about, "wording": wording.as_json()}
-        if target and self.personas and of_group.random() < self.settings.persona_share:
+        fitting = [persona for persona in self.personas if persona.fits(decision)]
+        if target and fitting and of_group.random() < self.settings.persona_share:
             # Neighbours that differ in persona show what matters. They share less, so half go without the rules.
-            persona, rules = self.rng.choice(self.personas), of_group.choice([decision.rules, ()])
+            persona, rules = self.rng.choice(fitting), of_group.choice([decision.rules, ()])
             decision, target = replace(persona.given_to(decision), rules=rules), persona.shift(decision, target)
             about["taught_by"] = "synthetic"
         phrasebook = find_scenario(judgement["scenario"]).phrasebook

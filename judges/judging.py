@@ -25,6 +25,7 @@ from socgym.sims.wording import Wording
 
 # Few enough that progress is steady; the back end batches across them.
 _REPLIES_AT_ONCE, _REPLIES_IN_MEMORY = 64, 2048
+_AFRESH = "Delete it to judge afresh; reviews lie outside it, and are kept"
 
 
 async def judge_logs(
@@ -46,7 +47,7 @@ async def judge_logs(
         "reference": reference.digest if reference else None,
     }
     with (
-        open_stage(folder, "judge", config, may_change=["judge.sample"]) as stage,
+        open_stage(folder, "judge", config, may_change=["judge.sample"], advice=_AFRESH) as stage,
         bench.sitting(player, folder) as sitting,
     ):
         judge = Judge(bench.settings, panel, reference, sitting)

@@ -1,6 +1,6 @@
 """Made-up personas whose targets follow a stated rule, since people's rates alone teach a model to ignore its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,14 +20,22 @@ class Persona:
     def given_to(self, decision: Decision) -> Decision:
         return replace(decision, persona=[Fact(self.text, label="Style")])
 
+    def fits(self, decision: Decision) -> bool:
+        return any(fold(str(option)) == fold(self.answer) for option in decision.options)
+
     def shift(self, decision: Decision, distribution: Sequence[float]) -> Distribution:
         named = [fold(str(option)) == fold(self.answer) for option in decision.options]
-        if not any(named):
-            raise SocgymError(f"rows.personas: {unknown('answer', self.answer, map(str, decision.options))}")
         weights = [
             chance * (self.odds if is_named else 1) for chance, is_named in zip(distribution, named, strict=True)
         ]
         return [weight / sum(weights) for weight in weights]
+
+
+def check_personas(personas: Sequence[Persona], decisions: Iterable[Decision]) -> None:
+    options = {fold(str(option)) for decision in decisions for option in decision.options} if personas else set()
+    for persona in personas:
+        if options and fold(persona.answer) not in options:
+            raise SocgymError(f"rows.personas: {unknown('answer', persona.answer, options)}")
 
 
 def read_personas(path: Path) -> list[Persona]:

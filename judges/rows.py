@@ -15,9 +15,10 @@ from socgym.core.records import Json, write_records
 from socgym.core.stage import is_finished, open_stage, read_finished, read_stage
 from socgym.judges.drafting import Drafter
 from socgym.judges.drawing import draw, split_by_run
-from socgym.judges.personas import Persona, read_personas
+from socgym.judges.personas import Persona, check_personas, read_personas
 from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.settings import RowSettings
+from socgym.sims.decision import Decision
 from socgym.sims.scenario import find_scenario
 from socgym.sims.wording import Families
 
@@ -55,10 +56,11 @@ def write_rows(
         "state": state,
         "pairs": pairs,
     }
-    with open_stage(folder, "rows", config) as stage:
+    with open_stage(folder, "rows", config, advice="Delete it, and what was trained on it, to start afresh") as stage:
         if result := stage.result():
             return result
         usable = [judgement for judgement in judgements if _is_usable(judgement, settings, pairs)]
+        check_personas(personas, (Decision.from_json(one["decision"]) for one in usable))
         # Not from the file's digest, which follows the last digits of probabilities and so the processor.
         rng = random.Random(derive_seed("rows", settings.seed, digest([one["source"] for one in judgements])))
         drafter = Drafter(settings, seen, personas, pairs, rng)

@@ -163,3 +163,18 @@ test:
       wordings: 4
       more: {params: [rounds: 10], state: {round: "2", my_last: Cooperate, their_last: Cooperate}}
       less: {params: [rounds: 10], state: {round: "10", my_last: Cooperate, their_last: Cooperate}}
+
+transfer:
+  loop: {extends: public_goods, rows: {count: 300, per_wording: 3, persona_share: 0}}
+  suite:
+    scenario: opinion_dynamics
+    params: {agents: 6, rounds: 9, form: closed}
+    held_out:
+      typed: {question: typed}
+      typed_reversed: {question: typed, option_order: reversed, paraphrase: formal, delimiter: banner}
+      polite: {question: polite, paraphrase: casual, delimiter: xml}
+      polite_reversed: {question: polite, option_order: reversed, placement: system_rules}
+      lettered: {question: lettered, paraphrase: formal, section_order: question_first}
+      lettered_reversed: {question: lettered, option_order: reversed, paraphrase: casual}
+      stars: {question: typed, paraphrase: casual, rules: stars, persona: stars}
+      xml_reversed: {question: polite, option_order: reversed, paraphrase: formal, rules: xml, persona: xml}

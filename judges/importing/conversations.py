@@ -19,6 +19,7 @@ _ROLES = {
     ),
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
 }
+_CONTENTS = ("content", "value", "text", "refusal")
 _UNSEEN_PARTS = ("reasoning", "thinking", "redacted_thinking")
 _CUT_OFF = ("length", "max_tokens", "model_length", "max_output_tokens")
 _FILTERED = ("content_filter",)
@@ -50,7 +51,9 @@ def folded(value: Mapping[str, Any]) -> Json:
 
 
 def is_message(value: object) -> bool:
-    return isinstance(value, dict) and not {"role", "from"}.isdisjoint(map(_fold, value))
+    """A row of a simulation's log may have a role too, such as `farmer`, and then holds a prompt of its own."""
+    keys = set(map(_fold, value)) if isinstance(value, dict) else set()
+    return bool(keys & {"role", "from"} and keys & {*_CONTENTS, "tool_calls", "function_call"} and "prompt" not in keys)
 
 
 def clean(text: str) -> str:
@@ -78,7 +81,7 @@ def conversation(format: str, given: Sequence[object], attachments: Mapping[str,
         named = _fold(str(message.get("role", message.get("from"))))
         if named not in _ROLES:
             raise Skip("a role other than system, user, assistant or tool")
-        content = next((message[key] for key in ("content", "value", "text", "refusal") if key in message), None)
+        content = next((message[key] for key in _CONTENTS if key in message), None)
         role, text = _ROLES[named], _text_of(content, attachments or {})
         calls = message.get("tool_calls") or message.get("function_call")
         is_text = is_text and text is not None
@@ -104,5 +107,5 @@ def conversation(format: str, given: Sequence[object], attachments: Mapping[str,
 def _as_messages(given: Sequence[object]) -> Iterator[Json]:
     for message in given:
         if not (isinstance(message, dict) and is_message(message)):
-            raise Skip("a message with no role")
+            raise Skip("a message with no role or no content")
         yield folded(message)

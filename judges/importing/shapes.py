@@ -20,6 +20,8 @@ NOTES = {
     "better_reply": ("human_feedback", "feedback", "llm_feedback", "refined_output"),
 }
 MAX_DEPTH = 8
+UNKNOWN = "no prompt and reply in any known format"
+_FAILED_SAMPLE = "a sample that failed before any reply"
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,6 @@ def conversations_in(value: object, columns: Columns, depth: int = 0) -> Iterato
             yield from [Skip(UNKNOWN)] * strangers
 
 
-UNKNOWN = "no prompt and reply in any known format"
-
-
 def _recognised(value: object, columns: Columns) -> Sequence[Conversation]:
     if isinstance(value, list):
         return [conversation("JSON conversations", value)] if is_conversation(value) else []
@@ -75,9 +74,9 @@ def _recognised(value: object, columns: Columns) -> Sequence[Conversation]:
     if isinstance(request, dict) and request_messages(request, strict=True) and _is_completion(row.get("response")):
         return answered("OpenAI chat", request_messages(request), row["response"])
     if key := next((key for key in _LISTS if is_conversation(row.get(key))), None):
-        return [_inspect_sample(row)] if "epoch" in row and "id" in row else [_chat(row, key)]
+        return [_inspect_sample(row)] if key == "messages" and {"epoch", "id"} <= row.keys() else [_chat(row, key)]
     if "epoch" in row and "messages" in row:
-        raise Skip("a sample that failed before any message")
+        raise Skip(_FAILED_SAMPLE)
     return [_pair(row, *names)] if (names := columns.among(row)) and not (columns.prompt or columns.response) else []
 
 
@@ -113,6 +112,8 @@ def _inspect_sample(row: Json) -> Conversation:
     choices = row["output"].get("choices") if isinstance(row.get("output"), dict) else None
     if isinstance(choices, list) and choices and isinstance(choices[0], dict):
         found.ended_by(choices[0].get("stop_reason"))
+    if row.get("error") and not found.replies:
+        raise Skip(_FAILED_SAMPLE)
     return found
 
 

@@ -34,6 +34,7 @@ SHAPES = {
     },
     "alpaca": {"system": "Be brief.", "instruction": "Déjà vu?", "input": "", "output": SAID["content"]},
     "pair": PAIR,
+    "agent's row": {"role": "farmer", "value": 3, **PAIR},
     "trl": {"prompt": ASKED, "completion": [SAID]},
     "wrapped": {"id": 3, "data": {"log": {"messages": CHAT}}},
 }

@@ -8,7 +8,7 @@ from socgym.trainers.whitening import _inverse_root
 
 
 def losses(logits, targets, examples):
-    """The plain loss, and the loss with the whole correction. A last target stands for a token that all answers share."""
+    """Plain, and with the whole correction. A last target stands for a token that all answers share."""
     forks, options = targets.shape
     places = torch.tensor([[examples[f], f, 10 + o] for f in range(forks) for o in range(options)] + [[0, 99, 10]])
     of_targets = torch.cat([logits.log_softmax(1).flatten(), torch.tensor([-1.0])])
