@@ -1,6 +1,7 @@
 """People's reviews. They are appended beside the judges' records, and laid over them when those are read."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -61,11 +62,7 @@ def checked_review(judgement: Json, given: Mapping[str, str], rubric: Rubric) ->
     """The fields that are filled in. Raises `ValueError`, with the cause, for one that cannot be used."""
     review: Json = {name: given[name].strip() for name in FIELDS if given.get(name, "").strip()}
     if "grade" in review:
-        spelled: Json = {f"{grade}{end}": grade for grade in GRADES for end in ("", ".0", ",0", ".00", ",00", "/5")}
-        spelled |= {"pass": GRADES[-1], "fail": GRADES[0], DROP: DROP}
-        if (grade := spelled.get(review["grade"].casefold().lstrip("'"))) is None:
-            raise ValueError(f"the grade '{review['grade'][:40]}' is not 1 to 5, pass, fail or {DROP}")
-        review["grade"] = grade
+        review["grade"] = _read_grade(review["grade"])
     if "failure" in review:
         if fold(review["failure"]) not in rubric.failures:
             raise ValueError(unknown("failure", review["failure"][:40], rubric.failures))
@@ -79,6 +76,17 @@ def checked_review(judgement: Json, given: Mapping[str, str], rubric: Rubric) ->
         if better.text.split() == judgement["text"].split() or (answer and answer == judgement["answer"]):
             raise ValueError("the better reply is the same as the logged one")
     return review
+
+
+def _read_grade(given: str) -> int | str:
+    text = given.casefold().lstrip("'")
+    words: dict[str, int | str] = {"pass": GRADES[-1], "fail": GRADES[0], DROP: DROP}
+    with suppress(ValueError):
+        if (number := float(text.removesuffix("/5").replace(",", "."))) in GRADES:
+            return int(number)
+    if text not in words:
+        raise ValueError(f"the grade '{given[:40]}' is not 1 to 5, pass, fail or {DROP}")
+    return words[text]
 
 
 def rubric_of(judged: Path) -> Rubric:
