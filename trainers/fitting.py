@@ -133,8 +133,10 @@ def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -
     }
     whitening = _whiten(model.to(arguments.device), chat, task) if settings.whiten else None
     if settings.method == "dpo":
-        if arguments.use_cpu and arguments.world_size == 1 and not settings.zero and _takes_a_mask(model):
-            share_prefixes(getattr(model, "get_base_model", lambda: model)().base_model)
+        alone = arguments.use_cpu and arguments.world_size == 1 and not settings.zero
+        # Without an adapter, the reference is a model of its own, which would see the replies and no prompt.
+        if alone and settings.lora is not None and _takes_a_mask(model):
+            share_prefixes(model.get_base_model().base_model)
             shared["data_collator"] = ReplyCollator(chat.tokenizer.pad_token_id)
         trainer: Any = TokenisedDPOTrainer(model, **shared)
         # TRL's copy of the adapter is always float32, and would round otherwise than the one that is tuned.

@@ -22,6 +22,7 @@ from socgym.core.models.settings import BackendSettings
 from socgym.core.records import read_json, read_records
 from socgym.core.tracking import TrackingSettings, choose_mode
 from socgym.gym.config import SHIPPED, read_loop_config, read_suite
+from socgym.gym.trial.settings import read_study
 from socgym.sims.decision import Decision
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenarios.prisoners_dilemma import scenario
@@ -245,5 +246,8 @@ def test_one_stage_at_a_time(llama, tmp_path):
     ids=lambda path: f"{path.parent.name}/{path.stem}",
 )
 def test_every_shipped_config_loads(path):
-    suite = read_suite(path.stem, {}) if path.parent.name == "suites" else read_loop_config(path.stem, {}).suite
+    if path.parent.name == "studies":
+        suite = read_study(path.stem, {}).loop_of("untuned").suite
+    else:
+        suite = read_suite(path.stem, {}) if path.parent.name == "suites" else read_loop_config(path.stem, {}).suite
     assert Design(suite).groups
