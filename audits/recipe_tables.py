@@ -91,7 +91,7 @@ def recipe_tables(result: Json) -> Iterator[Shown]:
 
 def describe_choice(result: Json) -> str:
     if not result["chosen"]:
-        return "No recipe has been chosen, and the test wordings are untouched."
+        return "No recipe has been chosen, and the study has not used its test wordings."
     tested = [one["test"]["met"] for one in result["seeds"] if one["test"]]
     counts = ", ".join(f"{goal} in {sum(met[goal] for met in tested)}" for goal in tested[0]) if tested else ""
     on_test = f" On the test, of {len(tested)} training seeds it met the goal for {counts}." * bool(tested)
