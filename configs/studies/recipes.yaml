@@ -11,7 +11,7 @@ loop:
       persona: {opponent: random, rounds: 4}
       short: {opponent: random, rounds: 4, persona: {}}
       long: {opponent: random, rounds: 6, persona: {}}
-  rows: {count: 600, per_wording: 5, persona_share: 0, word_noise: 0}
+  rows: {count: 400, per_wording: 5, persona_share: 0, word_noise: 0}
   train:
     optimizer: muon
     whiten: true
@@ -29,7 +29,7 @@ arms:
     about: The mean over two orders of the options and two of the sections
     average_over: {option_order: [given, reversed], section_order: [standard, history_last]}
 
-  # Each of these has 600 rows, five to a step.
+  # Each of these has 400 rows, five to a step.
   distribution: {about: SFT across wordings on the whole distribution, train: {}}
   contrast: {about: "As distribution, with the contrast loss", train: {train.contrast: 0.8}}
   sft: {about: SFT across wordings on sampled answers, train: {rows.target: sample}}
@@ -66,16 +66,12 @@ arms:
       judge.verifiers: [rules, reference]
       reference.state: [round, my_last, their_last]
 
-  # These have more rows.
+  # This has more rows.
   personas:
-    about: As contrast, with 40% synthetic persona rows
+    about: As contrast, with synthetic personas, remixed sentences and more seen families
     like: contrast
-    train: {rows.count: 1500, rows.persona_share: 0.4}
-  wide:
-    about: As personas, with twice the rows, remixed sentences, and more seen families
-    like: personas
     train:
-      rows.count: 3000
+      rows.count: 2400
       rows.persona_share: 0.3
       rows.word_noise: 0.25
       suite.seen_families.paraphrase: [original, formal, casual, terse, lab, story, coach, first_person, matrix, business,
