@@ -35,11 +35,10 @@ NO_EFFECT_ON_RUNS = ["suite_hash", "suite.probe", "suite.free_replies"]
 async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audit") -> Json:
     design, lineup = Design(suite), Lineup.of(backend)
     reference = find_reference(suite.scenario, suite.reference)
-    code = sorted({cell.condition.code_digest() or "" for cell in design.cells.values()})
     config: Json = {
         "suite": suite.resolved(),
         "suite_hash": digest(suite.resolved()),
-        "code_digest": digest(code) if any(code) else None,
+        "code_digest": _code_digest(design),
         "model": backend.identity,
         "further_models": {
             cell.model: lineup.model(cell.model).identity for cell in design.cells.values() if cell.model
@@ -63,7 +62,14 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
         remarks = [cell["remarks"] for cell in result["cells"].values() if cell["by_run"]]
         result["remarks"] = [remark for remark in remarks[0] if all(remark in others for others in remarks)]
         result["card"] = audit_card(suite, result)
+        if _code_digest(design) != config["code_digest"]:
+            raise SocgymError("the scenario or one of its tables was edited during the audit: choose another folder")
         return stage.finish(result)
+
+
+def _code_digest(design: Design) -> str | None:
+    code = sorted({cell.condition.code_digest() or "" for cell in design.cells.values()})
+    return digest(code) if any(code) else None
 
 
 async def audit_shard(suite: Suite, backend: Backend, folder: Path, shard: Shard) -> None:

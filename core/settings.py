@@ -34,7 +34,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            problems = [_describe(problem) for problem in error.errors()[:3]]
+            problems = [describe_problem(problem) for problem in error.errors()[:3]]
             raise SocgymError(f"{source}: {'; '.join(problems)}") from None
 
     def as_json(self) -> Json:
@@ -72,7 +72,7 @@ class Versioned(Settings):
         return version
 
 
-def _describe(problem: Mapping[str, Any]) -> str:
+def describe_problem(problem: Mapping[str, Any]) -> str:
     # pydantic also lists the member of a union that it tried, such as `tuple[float, float]`.
     place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
     if problem["type"] == "value_error":

@@ -1,6 +1,9 @@
 """YAML without its traps: `no` is a word, `1e-5` a number, and a repeated key an error."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -45,6 +48,19 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value.replace("_", "")))
 
 
+class _Dumper(yaml.SafeDumper):
+    """It quotes whatever this reader, or any other, would not take as text."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = yaml.SafeDumper.yaml_implicit_resolvers | _Loader.yaml_implicit_resolvers
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def dump_yaml(data: Json) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
 def _check_size(text: str) -> None:
     """Count values as if aliases were spelled out, without spelling them out."""
     values = 0
@@ -75,8 +91,38 @@ def parse_yaml(text: str, source: str) -> Any:
         raise SocgymError(f"{source} is not YAML: {' '.join(str(error).split())}") from None
 
 
-def read_yaml(path: Path) -> Json:
-    data = parse_yaml(read_text(path, MAX_BYTES), str(path))
+def parse_mapping(text: str, source: str) -> Json:
+    data = parse_yaml(text, source)
     if not isinstance(data, dict):
-        raise SocgymError(f"{path} is empty" if data is None else f"{path} must hold 'key: value' lines")
+        raise SocgymError(f"{source} is empty" if data is None else f"{source} must hold 'key: value' lines")
     return data
+
+
+def read_yaml(path: Path) -> Json:
+    return parse_mapping(read_text(path, MAX_BYTES), str(path))
+
+
+@dataclass
+class LineFinder:
+    """For a text that has been parsed without error."""
+
+    text: str
+
+    def __call__(self, place: Sequence[str | int]) -> int:
+        """The line of the deepest of these keys that is there."""
+        node, line = self._root, 0
+        for part in place:
+            if isinstance(node, yaml.MappingNode):
+                found = [(key, value) for key, value in node.value if key.value == part]
+            elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+                found = [(item, item) for item in node.value[part : part + 1]]
+            else:
+                break
+            if not found:
+                break
+            line, node = found[0][0].start_mark.line, found[0][1]
+        return line + 1
+
+    @cached_property
+    def _root(self) -> Any:
+        return yaml.compose(self.text, _Loader)

@@ -10,6 +10,7 @@ from socgym.core.errors import Paused, SocgymError
 
 if TYPE_CHECKING:
     from socgym.gym.auditing import audit, compare
+    from socgym.gym.authoring import check, new, scenarios
     from socgym.gym.checking import doctor
     from socgym.gym.cluster import cancel, prefetch, status, submit, submit_audit, sync
     from socgym.gym.judging import import_logs, judge, judge_check
@@ -29,12 +30,14 @@ __all__ = [
     "audit_function",
     "audit_table",
     "cancel",
+    "check",
     "compare",
     "doctor",
     "export",
     "import_logs",
     "judge",
     "judge_check",
+    "new",
     "plan",
     "prefetch",
     "probe",
@@ -43,6 +46,7 @@ __all__ = [
     "report",
     "review",
     "run",
+    "scenarios",
     "simulate",
     "status",
     "submit",
@@ -54,6 +58,7 @@ __all__ = [
 
 _HOMES = {
     "auditing": ("audit", "compare"),
+    "authoring": ("check", "new", "scenarios"),
     "cluster": ("cancel", "prefetch", "status", "submit", "submit_audit", "sync"),
     "previews": ("plan", "wordings"),
     "checking": ("doctor",),

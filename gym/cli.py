@@ -10,7 +10,7 @@ import typer
 
 from socgym import gym
 from socgym.core.errors import Paused, SocgymError
-from socgym.gym import cli_cluster, cli_judging
+from socgym.gym import cli_authoring, cli_cluster, cli_judging
 from socgym.gym.cli_parts import (
     MODEL_HELP,
     OUT_HELP,
@@ -40,13 +40,13 @@ def demo(out: Out = Path("runs/demo"), sets: Sets = None, as_json: AsJson = Fals
     """Run the whole loop on a small real model, with no key and no GPU."""
     from socgym.gym.config import SHIPPED
 
-    run(str(SHIPPED / "demo.yaml"), out, None, sets, as_json)
+    run(out, str(SHIPPED / "demo.yaml"), None, sets, as_json)
 
 
 @app.command(epilog="Example: socgym run configs/paper.yaml --set train.method=dpo --out runs/paper")
 def run(
-    config: Annotated[str, typer.Argument(help="A loop config's path, or a shipped one's name.")],
     out: Out,
+    config: Annotated[str, typer.Argument(help="A loop config's path, or a shipped one's name.")] = "default",
     model: Annotated[
         str | None, typer.Option(help="A hub name, model folder or vllm:NAME, in place of the config's.")
     ] = None,
@@ -72,15 +72,6 @@ def recipes(
     """Compare training recipes: which one buys robustness?"""
     result = gym.recipes(study, out, arms=arm or (), test=test, overrides=as_overrides(sets))
     show(result, as_json, *terminal().recipes(result), report_line(out))
-
-
-@app.command(epilog="Example: socgym scenarios --json")
-def scenarios(as_json: AsJson = False) -> None:
-    """List the scenarios."""
-    from socgym.sims.scenario import find_scenario, scenario_names
-
-    found = [{"name": name, "domain": find_scenario(name).domain} for name in scenario_names()]
-    show(found, as_json, *(f"{one['name']:24}{one['domain']}" for one in found))
 
 
 @app.command(epilog="Example: socgym simulate prisoners_dilemma --model scripted:random --seeds 30 --out runs/a")
@@ -323,6 +314,7 @@ def doctor(
         raise typer.Exit(1)
 
 
+app.add_typer(cli_authoring.commands)
 app.add_typer(cli_judging.commands)
 app.add_typer(cli_cluster.commands)
 

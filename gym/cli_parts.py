@@ -20,8 +20,8 @@ app = typer.Typer(
 OUT_HELP = "The run folder. Give the same one again to resume."
 MODEL_HELP = "A hub name, a model folder, vllm:NAME, openai:NAME, or scripted:random|first|last."
 Out = Annotated[Path, typer.Option(help=OUT_HELP)]
-SuiteName = Annotated[str, typer.Argument(help="A suite's path, or a shipped one's name.")]
-ScenarioName = Annotated[str, typer.Argument(help="A scenario's name, or a Python file that defines one.")]
+SuiteName = Annotated[str, typer.Argument(help="A suite's path or name, or a scenario for its default suite.")]
+ScenarioName = Annotated[str, typer.Argument(help="A scenario's name, or a YAML or Python file that defines one.")]
 Folder = Annotated[Path, typer.Argument(help="A run folder.")]
 Model = Annotated[str, typer.Option(help=MODEL_HELP)]
 BaseUrl = Annotated[

@@ -1,12 +1,13 @@
 """Finding and reading suites and loop configs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from socgym.audits.default_suites import audit_suite, tuning_suite
 from socgym.audits.suite import SECTIONS, Name, Suite
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.models.opening import anchored
@@ -18,7 +19,7 @@ from socgym.core.yamlfiles import read_yaml
 from socgym.judges.settings import JudgeSettings, RowSettings
 from socgym.sims.condition import Mode
 from socgym.sims.reference import ReferenceSettings
-from socgym.sims.scenario import scenario_names
+from socgym.sims.scenario import anchored_scenario, file_of, python_names, scenario_names
 from socgym.trainers.settings import TrainSettings
 
 SHIPPED = Path(str(files("socgym.configs")))
@@ -80,7 +81,7 @@ class LoopConfig(Versioned):
         return self
 
 
-def find_file(name: str | Path, kind: str, shipped: Path, beside: Path = Path()) -> Path:
+def find_file(name: str | Path, kind: str, shipped: Path, beside: Path = Path(), others: Iterable[str] = ()) -> Path:
     """A file of that path or, for a bare name, the shipped one."""
     path = beside / name
     if path.is_file():
@@ -90,7 +91,7 @@ def find_file(name: str | Path, kind: str, shipped: Path, beside: Path = Path())
         return names[str(name)]
     if path.suffix in (".yaml", ".yml") or len(Path(name).parts) > 1:
         raise SocgymError(f"the {kind} {path} does not exist")
-    raise SocgymError(unknown(kind, str(name), names))
+    raise SocgymError(unknown(kind, str(name), {*names, *others}))
 
 
 def anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
@@ -106,29 +107,47 @@ def anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
         ):
             data[key] = anchored(value, folder)
         elif isinstance(value, str) and (
-            (key == "scenario" and value.endswith(".py"))
+            (key == "scenario" and file_of(value))
             or key in ("rewrite", "wording.rewrite")
             or (name in ("table", "personas", "rubric") and parent_name != "persona")
         ):
             data[key] = str((folder / value).resolve())
 
 
-def _extended(suite: Json, beside: Path, within: tuple[Path, ...] = ()) -> Json:
-    """With the suite that `extends` names beneath it. The baseline changes key by key, and the rest is replaced."""
+def scenario_behind(name: str | Path, beside: Path = Path()) -> str | None:
+    """If `name` is a scenario's name or file, and not a suite's file."""
+    if not (path := file_of(str(name))):
+        return str(name) if str(name) in scenario_names() and not (beside / name).is_file() else None
+    is_scenario = path.suffix == ".py" or ((beside / path).is_file() and "phases" in read_yaml(beside / path))
+    return anchored_scenario(str(name), beside) if is_scenario else None
+
+
+def _default_suite(name: str, beside: Path, to_tune: bool) -> Json | None:
+    if name.removesuffix("_small") in python_names():  # they have suites of their own
+        return None
+    if scenario := scenario_behind(name, beside) or scenario_behind(name.removesuffix("_small"), beside):
+        return tuning_suite(scenario) if to_tune or name.endswith("_small") else audit_suite(scenario)
+    return None
+
+
+def _extended(suite: Json, beside: Path, within: tuple[Path, ...] = (), *, to_tune: bool = False) -> Json:
+    """With the suite that `extends` names beneath it. The baseline and the families change key by key."""
     if "extends" not in suite:
         return suite
-    path = find_file(str(suite.pop("extends")), "suite", SHIPPED / "suites", beside).resolve()
-    if path in within or len(within) > 20:
-        raise SocgymError(f"the suite {path} extends itself, or the chain is longer than 20")
-    base = read_yaml(path)
-    anchor_paths(base, path.parent)
-    base = _extended(base, path.parent, (*within, path))
-    inner = [key for key in SECTIONS if all(isinstance(s.get(key), dict) for s in (base, suite))]
+    name = str(suite.pop("extends"))
+    if (base := _default_suite(name, beside, to_tune)) is None:
+        path = find_file(name, "suite", SHIPPED / "suites", beside, scenario_names()).resolve()
+        if path in within or len(within) > 20:
+            raise SocgymError(f"the suite {path} extends itself, or the chain is longer than 20")
+        base = read_yaml(path)
+        anchor_paths(base, path.parent)
+        base = _extended(base, path.parent, (*within, path), to_tune=to_tune)
+    inner = [key for key in (*SECTIONS, "seen_families") if all(isinstance(s.get(key), dict) for s in (base, suite))]
     return base | suite | {key: base[key] | suite[key] for key in inner}
 
 
-def read_suite(name: str | Path, overrides: Mapping[str, Any]) -> Suite:
-    data = override(_extended({"extends": name}, Path()), overrides)
+def read_suite(name: str | Path, overrides: Mapping[str, Any], *, to_tune: bool = False) -> Suite:
+    data = override(_extended({"extends": name}, Path(), to_tune=to_tune), overrides)
     anchor_paths(data, Path())
     return Suite.parse(data, f"suite {name}")
 
@@ -139,7 +158,7 @@ def read_preset(scenario: str, preset: str) -> Suite:
         raise SocgymError(unknown("preset", preset, _PRESETS))
     if scenario not in scenario_names():
         raise SocgymError(f"only shipped scenarios have presets: {unknown('scenario', scenario, scenario_names())}")
-    return read_suite(SHIPPED / "suites" / f"{scenario}{_PRESETS[preset]}.yaml", {})
+    return read_suite(f"{scenario}{_PRESETS[preset]}", {})
 
 
 def _with_base(path: Path, within: tuple[Path, ...] = ()) -> Json:
@@ -162,7 +181,7 @@ def resolve_loop(data: Json, path: Path, within: tuple[Path, ...] = ()) -> Json:
 
 
 def _suite_from(given: str | Json, beside: Path) -> Json:
-    return _extended({"extends": given} if isinstance(given, str) else dict(given), beside)
+    return _extended({"extends": given} if isinstance(given, str) else dict(given), beside, to_tune=True)
 
 
 def read_loop_config(name: str | Path, overrides: Mapping[str, Any]) -> LoopConfig:

@@ -147,7 +147,7 @@ def judge_check(
 
 
 def suite_for(name: PathLike, recorded: Json) -> Suite:
-    suite, condition = read_suite(name, {}), recorded["condition"]
+    suite, condition = read_suite(name, {}, to_tune=True), recorded["condition"]
     if suite.scenario != condition["scenario"]:
         raise SocgymError(f"the suite {name} is for {suite.scenario}, and the simulation is of {condition['scenario']}")
     if unseen := suite.unseen_families(Wording(**condition["wording"])):

@@ -7,6 +7,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json, write_text
 from socgym.core.settings import override
 from socgym.gym.sources import Overrides, PathLike
+from socgym.research.casting import profile_rows
 from socgym.sims.agents.profiles import SYNTHETIC, Population
 from socgym.sims.condition import Condition
 
@@ -20,16 +21,7 @@ def profiles(scenario: str, out: PathLike, *, seed: int = 0, overrides: Override
         raise SocgymError("params.profiles.table gives the agents already, so there are none to draw")
     if (path := Path(out)).exists():
         raise SocgymError(f"{path} exists already: choose another name")
-    rows = [
-        {
-            "id": one.id,
-            **{c.name: one.traits[c.name] for c in params.COLUMNS},
-            **one.public,
-            **one.private,
-            SYNTHETIC: "yes",
-        }
-        for one in params.populate("agent", seed)
-    ]
+    rows = profile_rows(params, seed)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_text(path, as_csv(rows))
     return {"file": str(path), "agents": len(rows), "columns": list(rows[0]), SYNTHETIC: True}

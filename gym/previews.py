@@ -8,7 +8,7 @@ from socgym.audits.suite import Suite
 from socgym.core.models.base import Message
 from socgym.core.records import Json
 from socgym.core.settings import override
-from socgym.gym.config import read_preset, read_suite
+from socgym.gym.config import read_preset, read_suite, scenario_behind
 from socgym.gym.sources import Overrides, PathLike, Source
 from socgym.sims.scenario import scenario_names
 
@@ -21,10 +21,10 @@ def plan(suite: PathLike, *, overrides: Overrides = None) -> Json:
 
 def wordings(suite: PathLike, *, overrides: Overrides = None) -> list[Json]:
     """Each variant's prompt and its difference from the baseline's. Given a scenario, tries every perturbation."""
-    if str(suite) in scenario_names() or str(suite).endswith(".py"):
+    if scenario := scenario_behind(suite):
         # The prompts are the same in a small world, and every variant is rehearsed.
-        params = read_preset(str(suite), "small").params if suite in scenario_names() else {}
-        everything = {"scenario": str(suite), "params": params, "perturbations": "all"}
+        params = read_preset(scenario, "small").params if scenario in scenario_names() else {}
+        everything = {"scenario": scenario, "params": params, "perturbations": "all"}
         chosen = Suite.parse(override(everything, overrides or {}), "settings")
     else:
         chosen = read_suite(suite, overrides or {})

@@ -23,6 +23,7 @@ from socgym.judges.rows import ROWS, VALIDATION, write_rows
 from socgym.judges.settings import RowSettings
 from socgym.sims import simulation
 from socgym.sims.condition import Condition
+from socgym.sims.scenario import anchored_scenario
 from socgym.trainers import training
 from socgym.trainers.settings import TrainSettings
 
@@ -55,7 +56,7 @@ def simulate(
     if not 1 <= seeds <= _MOST_SEEDS:
         raise SocgymError(f"seeds must be from 1 to {_MOST_SEEDS:,}, not {seeds}")
     source, rest = Source.named(model, adapter, overrides)
-    scenario = str(Path(scenario).resolve()) if scenario.endswith(".py") else scenario
+    scenario = anchored_scenario(scenario)
     condition = Condition.parse(
         override(suite.baseline.as_json() if suite else {"scenario": scenario}, rest), "settings"
     )

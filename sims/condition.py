@@ -12,7 +12,7 @@ from socgym.core.settings import Settings, files_in
 from socgym.sims.agents.interventions import Intervention
 from socgym.sims.agents.mail import MailSettings
 from socgym.sims.agents.memory import MemorySettings
-from socgym.sims.scenario import find_scenario
+from socgym.sims.scenario import file_of, find_scenario
 from socgym.sims.wording import Wording
 
 Mode = Literal["free", "constrained", "choice"]
@@ -57,6 +57,7 @@ class Condition(Settings):
         """Of the user's own tables, scenario and rewriting function, which can change between two commands."""
         files: list[str | Path] = [*files_in(self.scenario_params())]
         files += [self.wording.rewrite.rpartition(":")[0]] if self.wording.rewrite else []
-        if self.scenario.endswith(".py"):
-            files += [self.scenario, *filter(None, [find_scenario(self.scenario).phrases])]
+        if own := file_of(self.scenario):
+            scenario = find_scenario(self.scenario)
+            files += dict.fromkeys(one for one in (own, scenario.phrases, scenario.file) if isinstance(one, Path))
         return digest_files(map(Path, files)) if files else None

@@ -4,12 +4,13 @@ import importlib
 import pkgutil
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
+from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from socgym.core.errors import SocgymError, unknown
+from socgym.core.errors import SocgymError, first_line, unknown
 from socgym.core.settings import Settings
 from socgym.core.user_code import import_file
 from socgym.sims import scenarios
@@ -23,6 +24,8 @@ P = TypeVar("P", bound=Settings)
 Metrics = Mapping[str, float | None]
 """None where a run leaves a metric undefined, such as a share of nothing."""
 SHIPPED = Path(str(files("socgym.sims.scenarios")))
+LIBRARY = SHIPPED.parent / "library"
+ENTRY_POINTS = "socgym.scenarios"
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,20 @@ class People:
     credit: str
 
 
+@dataclass(frozen=True)
+class Treatment:
+    """A change to the params, and what it is known to do to the first metric."""
+
+    params: Mapping[str, Any]
+    expect: Literal["higher", "lower"]
+    finding: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scenario(Generic[P]):
     domain: str
+    description: str = ""
+    source: str = ""
     params: type[P]
     play: Callable[["Run", P], Awaitable[Metrics]]
     ranges: Callable[[P], Mapping[str, tuple[float, float]]]
@@ -65,33 +79,76 @@ class Scenario(Generic[P]):
     people: People | None = None
     personas: Path | None = None
     """A table of made-up personas, each with the factor by which it shifts the odds of an answer in training."""
-    phrases: Path | None = None
+    phrases: Path | Phrasebook | None = None
+    treatment: Treatment | None = None
     variants: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     """For perturbations that only the scenario can define, such as `turn_order`: named changes to its params."""
     beside: Callable[[P], Mapping[str, Metrics]] = lambda params: {}
     """By source, figures to show beside the metrics, such as a paper's."""
     remarks: Callable[[P, Sequence[Metrics]], Sequence[str]] = lambda params, runs: []
     """What a reader of these runs must be told."""
+    file: Path | None = None
+    """The scenario file that it was read from."""
 
     @property
     def phrasebook(self) -> Phrasebook:
-        return read_phrasebook(self.phrases)
+        return self.phrases if isinstance(self.phrases, Phrasebook) else read_phrasebook(self.phrases)
 
 
-def scenario_names() -> list[str]:
+def python_names() -> list[str]:
     return sorted(module.name for module in pkgutil.iter_modules(scenarios.__path__) if module.name[0] != "_")
 
 
-@cache
+def library_names() -> list[str]:
+    return sorted(path.stem for path in LIBRARY.glob("*.yaml"))
+
+
+def scenario_names() -> list[str]:
+    return sorted({*python_names(), *library_names(), *metadata.entry_points(group=ENTRY_POINTS).names})
+
+
+def file_of(name: str) -> Path | None:
+    """The user's own file, if `name` is `file.yaml`, `file.py` or `file.py:name`."""
+    path = name.rpartition(":")[0] if ".py:" in name else name
+    return Path(path) if path.lower().endswith((".py", ".yaml", ".yml")) else None
+
+
+def anchored_scenario(name: str, folder: Path = Path()) -> str:
+    return str((folder / name).resolve()) if file_of(name) else name
+
+
 def find_scenario(name: str) -> Scenario[Any]:
-    """A shipped scenario's name, or the path of a Python file that defines `scenario`."""
-    if name.endswith(".py"):
-        module = import_file(Path(name))
-    elif name in scenario_names():
-        module = importlib.import_module(f"{scenarios.__name__}.{name}")
+    if not name.lower().endswith((".yaml", ".yml")):
+        return _by_name(name)
+    file = Path(name).stat() if Path(name).is_file() else None
+    return _from_file(Path(name), file and (file.st_mtime_ns, file.st_size, file.st_ino))
+
+
+@lru_cache(64)
+def _from_file(path: Path, version: object = None) -> Scenario[Any]:
+    from socgym.sims.declared.playing import read_scenario
+
+    return read_scenario(path)
+
+
+@cache
+def _by_name(name: str) -> Scenario[Any]:
+    if path := file_of(name):
+        variable = name.rpartition(":")[2] if ".py:" in name else "scenario"
+        found, lack = getattr(import_file(path), variable, None), f"{path} must define `{variable} = Scenario(...)`"
+    elif name in python_names():
+        found, lack = importlib.import_module(f"{scenarios.__name__}.{name}").scenario, ""
+    elif name in library_names():
+        found, lack = LIBRARY / f"{name}.yaml", ""
+    elif name in (installed := metadata.entry_points(group=ENTRY_POINTS)).names:
+        try:
+            found, lack = installed[name].load(), f"the entry point {name} must be a Scenario, or a file's Path"
+        except (ImportError, AttributeError) as error:
+            raise SocgymError(f"cannot load the entry point {name}: {first_line(error)}") from error
     else:
         raise SocgymError(unknown("scenario", name, scenario_names()))
-    scenario = getattr(module, "scenario", None)
-    if not isinstance(scenario, Scenario):
-        raise SocgymError(f"{name} must define `scenario = Scenario(...)`")
-    return scenario
+    if isinstance(found, Path):
+        return _from_file(found)
+    if not isinstance(found, Scenario):
+        raise SocgymError(lack)
+    return found

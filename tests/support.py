@@ -13,6 +13,7 @@ from socgym.core.models.base import Reply
 from socgym.core.models.recorded import Address
 from socgym.core.models.scripted import ScriptedModel
 from socgym.core.records import read_records
+from socgym.core.yamlfiles import dump_yaml
 from socgym.sims.condition import Condition
 from socgym.sims.engine import Run
 from socgym.sims.prompt import Prompt
@@ -51,6 +52,13 @@ def metrics_by_run(scenario, seeds, **params):
     condition = Condition.parse({"scenario": scenario, "params": params}, "settings")
     runs = [Run(seed, condition, None, lambda *_: None) for seed in range(seeds)]
     return [asyncio.run(find_scenario(scenario).play(run, condition.scenario_params())) for run in runs]
+
+
+def scenario_file(folder, **keys):
+    metrics = {"m": {"value": "mean(a.move == 'yes')", "range": [0, 1]}}
+    usual = {"description": "A test.", "agents": 4, "roles": {"a": {}}, "metrics": metrics}
+    (folder / "mine.yaml").write_text(dump_yaml(usual | keys))
+    return str(folder / "mine.yaml")
 
 
 def prompts(folder, purpose=None):

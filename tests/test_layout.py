@@ -11,8 +11,9 @@ MAY_IMPORT = {
     "judges": {"core", "sims"},
     "trainers": {"core"},
     "slurm": {"core"},
+    "research": {"core", "sims", "audits"},
     "configs": set(),
-    "gym": {"core", "sims", "audits", "judges", "trainers", "slurm", "configs"},
+    "gym": {"core", "sims", "audits", "judges", "trainers", "slurm", "research", "configs"},
 }
 
 

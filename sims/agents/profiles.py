@@ -59,6 +59,8 @@ class Column:
     name: str
     holds: type[str] | type[float] | range = str
     required: bool = True
+    sparse: bool = False
+    """A cell may be empty, and is then read as empty text."""
 
 
 class Profiles(Settings):
@@ -177,12 +179,14 @@ def _read(path: Path, version: object, columns: tuple[Column, ...]) -> dict[str,
 
 
 def read_column(table: Table, column: Column) -> list[Value]:
-    """Every cell must be filled, and hold what the column says."""
+    """Every cell must hold what the column says."""
     cells: list[Any] = table.cells[column.name].tolist() if column.holds is str else table.numbers(column.name).tolist()
     for place, (number, cell) in enumerate(zip(table.cells.index, cells, strict=True)):
         if cell == "" or (column.holds is not str and math.isnan(cell)):
-            raise table.error(number, f"{column.name} is missing: fill it in, or remove the row")
-        if isinstance(cell, str):
+            if not column.sparse:
+                raise table.error(number, f"{column.name} is missing: fill it in, or remove the row")
+            cells[place] = ""
+        elif isinstance(cell, str):
             if len(cell) > _LONGEST_CELL:
                 raise table.error(number, f"{column.name} is longer than the limit of {_LONGEST_CELL:,} characters")
             cells[place] = " ".join(cell.split())

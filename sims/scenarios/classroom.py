@@ -230,6 +230,8 @@ def remarks(params: Params, runs: Sequence[Metrics]) -> list[str]:
 
 scenario = Scenario(
     domain="education",
+    description="A teacher divides attention among students who differ in ability, background and how they speak up.",
+    source="S-Researcher",
     params=Params,
     play=play,
     ranges=lambda params: (

@@ -171,6 +171,8 @@ def common_and_rare(params: Params) -> list[tuple[Decision, Decision]]:
 
 scenario = Scenario(
     domain="sociology",
+    description="Neighbours on a grid talk, and take over each other's cultural traits.",
+    source="S-Researcher, after Axelrod (1997)",
     params=Params,
     play=play,
     ranges=lambda params: {

@@ -286,6 +286,8 @@ def in_the_paper(params: Params) -> dict[str, Metrics]:
 
 scenario = Scenario(
     domain="communication",
+    description="Users of a social network read a feed, and post, repost or stay silent.",
+    source="TRAILS (Ye et al., 2026)",
     params=Params,
     play=play,
     ranges=lambda params: {

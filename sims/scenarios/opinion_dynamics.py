@@ -266,6 +266,8 @@ METRICS = [
 
 scenario = Scenario(
     domain="psychology",
+    description="Pairs discuss how much funding an item should get, and revise their opinions.",
+    source="Cisneros-Velarde",
     params=Params,
     play=play,
     ranges=lambda params: dict.fromkeys(METRICS, (0, 1)),

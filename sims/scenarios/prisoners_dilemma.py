@@ -150,6 +150,8 @@ def after_mutual_moves(params: Params) -> list[tuple[Decision, Decision]]:
 
 scenario = Scenario(
     domain="economics",
+    description="Two players cooperate or defect, round after round.",
+    source="TRAILS (Ye et al., 2026)",
     params=Params,
     play=play,
     ranges=lambda params: {

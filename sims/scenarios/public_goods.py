@@ -199,6 +199,8 @@ def ranges(params: Params) -> dict[str, tuple[float, float]]:
 
 scenario = Scenario(
     domain="economics",
+    description="Followers give to a common pot after a leader who chose, or was forced, to give.",
+    source="S-Researcher",
     params=Params,
     play=play,
     ranges=ranges,

@@ -44,7 +44,8 @@ def test_json_is_alone_on_stdout(tmp_path):
     )
     assert (result["runs"], result["decisions"], sum(result["invalid"].values())) == (2, 20, 0)
     assert list(result["metrics"]) == ["cooperation_rate", "average_payoff"]
-    assert {"name": "prisoners_dilemma", "domain": "economics"} in json.loads(socgym("scenarios", "--json").stdout)
+    domains = {one["name"]: one["domain"] for one in json.loads(socgym("scenarios", "--json").stdout)}
+    assert (domains["prisoners_dilemma"], domains["jury"]) == ("economics", "law")
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@ import pytest
 from socgym import gym
 from socgym.audits.design import Design
 from socgym.gym.config import read_preset
-from socgym.sims.scenario import scenario_names
+from socgym.sims.scenario import python_names
 from tests.support import ROOT, TINY_WORLDS, records
 
-OTHERS = [name for name in scenario_names() if name != "prisoners_dilemma"]
+OTHERS = [name for name in python_names() if name != "prisoners_dilemma"]
 
 
 @pytest.mark.parametrize("name", OTHERS)
@@ -27,7 +27,7 @@ def test_the_whole_loop_runs_with_no_special_case(tmp_path, llama, name):
     assert "Every run, before and after" in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.parametrize("name", scenario_names())
+@pytest.mark.parametrize("name", python_names())
 def test_a_small_preset_leaves_a_report_that_its_bundle_rebuilds(tmp_path, name):
     result = gym.simulate(name, "scripted:random", tmp_path / "a", preset="small", overrides={"mode": "free"})
     assert result["runs"] == read_preset(name, "small").seeds

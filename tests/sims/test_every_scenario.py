@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from socgym.sims.decision import Decision
 from socgym.sims.prompt import Prompt
-from socgym.sims.scenario import find_scenario, scenario_names
+from socgym.sims.scenario import find_scenario, python_names
 from socgym.sims.sections import Sections
 from socgym.sims.wording import GENERIC_VALUES, Wording
 from tests.support import TINY_WORLDS, Model, play, prompts, records
 
-pytestmark = pytest.mark.parametrize("name", scenario_names())
+pytestmark = pytest.mark.parametrize("name", python_names())
 FILES = ("calls.jsonl", "decisions.jsonl", "runs.jsonl")
 
 

@@ -1,0 +1,1 @@
+"""Scenarios that are declared in a YAML file."""

@@ -1,0 +1,142 @@
+"""A scenario file, checked and ready to play."""
+
+import copy
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from socgym.core.errors import unknown
+from socgym.core.settings import describe_problem
+from socgym.core.textfiles import read_text
+from socgym.core.yamlfiles import MAX_BYTES, LineFinder, parse_mapping
+from socgym.sims.declared import format as keys
+from socgym.sims.declared.ledger import METRICS, PARAMS, WORLD, Facts, Ledger
+from socgym.sims.declared.privacy import find_leaks
+from socgym.sims.declared.problems import Faulty, Problem
+from socgym.sims.declared.questions import Decide, Request
+from socgym.sims.declared.roles import Scripts, starts
+from socgym.sims.declared.sites import Site, built_in
+from socgym.sims.declared.steps import Aggregate, News, Pair, Step, Update
+from socgym.sims.declared.terms import ANY_TEXT, Mistake, Term, constant
+
+_MOST_READINGS = 12
+
+
+class Program:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger, self.spec, top = ledger, ledger.spec, Site(ledger, at_start=True)
+        self._read_params(top / "params")
+        self.sizes = {
+            name: (top / "roles" / name / ("count" if role.count else "share")).term(role.count or role.share, "number")
+            for name, role in self.spec.roles.items()
+        }
+        if not (self.spec.agents or all(role.count for role in self.spec.roles.values())):
+            (top / "roles").fault("name", "the file needs agents, or a count for every role")
+        built_in(ledger, PARAMS, "agents", "number")
+        self.rounds = (top / "rounds").term(self.spec.rounds, "number")
+        built_in(ledger, PARAMS, "rounds", "number")
+        self.ranges = {
+            name: [(top / METRICS / name / "range").term(end, "number") for end in metric.range]
+            for name, metric in self.spec.metrics.items()
+        }
+        self.world = starts(top / WORLD, WORLD, self.spec.world)
+        self.starts = {name: self._read_role(top, name) for name in self.spec.roles}
+        built_in(ledger, PARAMS, "round", "number")
+        top = replace(top, at_start=False)
+        self.scripts = Scripts(top)
+        self.steps = [self._step(top / "phases" / place, phase) for place, phase in enumerate(self.spec.phases)]
+        for name, role in self.spec.roles.items():
+            if role.history:
+                self.scripts[name].read_history(role.history)
+        self.metrics = {name: self._metric(top / METRICS / name, name) for name in self.spec.metrics}
+
+    def profile(self, role: str) -> dict[str, Term]:
+        """What a table can replace. An attribute that follows the world's draws must be drawn with them."""
+        own, fixed = self.spec.roles[role], dict[str, Term]()
+        for name in own.public | own.private:
+            term = self.starts[role][name]
+            drawn_anew = {WORLD}.intersection(read.owner for read in term.reads) or any(
+                read.name in self.starts[role] and read.name not in fixed for read in term.reads
+            )
+            if not drawn_anew:
+                fixed[name] = term
+        return fixed
+
+    def _read_params(self, site: Site) -> None:
+        for name, param in self.spec.params.items():
+            (site / name).claim(PARAMS, name)
+            try:
+                kind = constant(param.default).kind or "number"
+            except Mistake as mistake:
+                (site / name).fault(mistake.kind, str(mistake))
+                kind = "number"
+            if (param.options and kind != "text") or (kind != "number" and (param.min, param.max) != (None, None)):
+                (site / name).fault("type", "options are for text, and min and max for numbers")
+            built_in(self.ledger, PARAMS, name, kind, param.options or [ANY_TEXT])
+        for name in self.spec.roles:
+            (site.top / "roles" / name).check_free(name)
+        for name in self.spec.treatment.params if self.spec.treatment else ():
+            if name not in (known := [*self.spec.params, "agents", "rounds"]):
+                (site.top / "treatment" / "params" / name).fault("name", unknown("param", name, known))
+
+    def _read_role(self, top: Site, name: str) -> dict[str, Term]:
+        for variable in ("id", "name"):
+            built_in(self.ledger, name, variable, "text")
+        built_in(self.ledger, name, "role", "text", self.spec.roles)
+        built_in(self.ledger, name, "place", "number")
+        site, terms = replace(top / "roles" / name, roles=(name,)), dict[str, Term]()
+        for part in ("public", "private", "state"):
+            terms |= starts(site / part, name, getattr(self.spec.roles[name], part))
+        return terms
+
+    def _step(self, site: Site, phase: keys.Step) -> Step:
+        questions = [one for one in self.spec.phases if isinstance(one, keys.Question)]
+        main = min(questions, key=lambda one: (not one.main, bool(one.text)), default=None)
+        if isinstance(phase, keys.Decide):
+            return Decide(site, phase, self.scripts, phase is main)
+        if isinstance(phase, keys.Request):
+            return Request(site, phase, self.scripts, phase is main)
+        if isinstance(phase, keys.Message | keys.Broadcast):
+            return News(site, phase)
+        if isinstance(phase, keys.Pair):
+            return Pair(site, phase)
+        if isinstance(phase, keys.Aggregate):
+            return Aggregate(site, phase)
+        assert isinstance(phase, keys.Update)
+        return Update(site, phase)
+
+    def _metric(self, site: Site, name: str) -> Term:
+        term = (site / "value").term(self.spec.metrics[name].value, "number")
+        site.flow((METRICS, name), term.reads)
+        return term
+
+
+def read_program(path: Path) -> Program:
+    text = read_text(path, MAX_BYTES)
+    data, line_of = parse_mapping(text, str(path)), LineFinder(text)
+    try:
+        spec = keys.ScenarioFile.model_validate(data)
+    except ValidationError as error:
+        raise Faulty(list(map(partial(_misfit, str(path), line_of), error.errors()[:50]))) from None
+    facts = Facts()
+    for _ in range(_MOST_READINGS):
+        before = copy.deepcopy(facts)
+        program = Program(Ledger(str(path), spec, line_of, facts))
+        if facts == before:
+            break
+    if problems := [*program.ledger.problems, *find_leaks(program.ledger)]:
+        raise Faulty(problems)
+    return program
+
+
+def _misfit(file: str, line_of: Callable[[Sequence[str | int]], int], problem: Mapping[str, Any]) -> Problem:
+    place = list(problem["loc"])
+    if place[:1] == ["phases"]:
+        del place[2:3]  # the kind of step
+    said = describe_problem({**problem, "loc": [part for part in place if not isinstance(part, int)]})
+    return Problem(file, line_of([*place, *re.findall(r"unknown key '(.*?)'", said)]), "format", said)

@@ -1,0 +1,60 @@
+format: 1
+description: >-
+  Gift exchange in a labour market. Firms set wages, and workers then choose their effort, which no contract enforces. It
+  is about employers, employees, pay and reciprocity at work.
+domain: organisation
+source: Akerlof (1982); Fehr, Kirchsteiger and Riedl (1993); Fehr et al. (1998) for fixed effort.
+
+params:
+  free_effort: true
+agents: 12
+rounds: 8
+
+roles:
+  firm:
+    persona: [You run a firm.]
+    history: {says: "In round {round} you paid {wage} and earned {profit}.", columns: [Round, Wage, Profit]}
+  worker:
+    private: {reciprocal: chance(0.7)}
+    persona: [You are a worker.]
+
+rules:
+  - says: Each round a firm hires a stranger. It earns 12 minus the wage, times the worker's effort.
+    paraphrases:
+      formal: In every round a firm employs an unknown worker. Its profit is the effort multiplied by 12 less the wage.
+      casual: Every round a firm takes on somebody new. Take the wage from 12, multiply by the effort, and that's its profit.
+  - The worker earns the wage, minus a fifth of their effort.
+  - {says: "The worker chooses the effort, after learning the wage.", where: free_effort}
+  - {says: Effort is fixed at 5., where: not free_effort}
+
+phases:
+  - pair: [firm, worker]
+  - decide: wage
+    who: firm
+    reads: news
+    question:
+      says: What wage do you pay?
+      paraphrases: {formal: State the wage that you set., casual: "How much will you pay?"}
+    number: [2, 10]
+    rule: default(mean(news) + normal(0, 1), randint(2, 10))
+  - request: effort
+    who: firm
+    where: free_effort
+    says: "The firm pays you a wage of {wage}."
+    question: How much effort do you put in?
+    number: [1, 10]
+    rule: partner.wage - 1 if reciprocal else 1
+  - who: firm
+    update:
+      profit: (12 - wage) * (default(partner.effort, 0) if free_effort else 5 * known(partner))
+  - update: {best_wage: "mean(firm.wage[firm.profit == max(firm.profit)])"}
+  - {broadcast: news, says: "Last round, the most profitable firms paid {best_wage}.", value: best_wage}
+
+metrics:
+  wage: {value: mean(firm.wage), range: [2, 10]}
+  effort: {value: "default(mean(worker.effort), 5)", range: [1, 10]}
+
+treatment:
+  params: {free_effort: false}
+  expect: lower
+  finding: Wages stay above the minimum only while workers can repay them with effort.
