@@ -14,6 +14,7 @@ collect:
 rows:
   count: 1200
   per_wording: 5
+  persona_share: 0  # learning a persona takes more rows than fit the demo's time
 
 train:
   method: sft

@@ -26,6 +26,8 @@ collect:
 rows:
   count: 4000
   per_wording: 5
+  word_noise: 0.25
 
 train:
   method: sft
+  contrast: 0.8

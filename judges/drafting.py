@@ -18,6 +18,8 @@ from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import find_scenario
 from socgym.sims.wording import Families, Wording
 
+_USUAL_PERSONA_SHARE = 0.3
+
 
 def _reply(prompt: Prompt, answer: Answer) -> Json:
     return {"text": prompt.write(answer), "ends_turn": prompt.is_complete(answer)}
@@ -97,7 +99,7 @@ class Drafter:
         target = refined["distribution"] if refined else judgement["probabilities"] if by_rates else None
         about = {**about, "wording": wording.as_json()}
         fitting = [persona for persona in self.personas if persona.fits(decision)]
-        if target and fitting and of_group.random() < self.settings.persona_share:
+        if target and fitting and of_group.random() < (self.settings.persona_share or _USUAL_PERSONA_SHARE):
             # Neighbours that differ in persona show what matters. They share less, so half go without the rules.
             persona, rules = self.rng.choice(fitting), of_group.choice([decision.rules, ()])
             decision, target = replace(persona.given_to(decision), rules=rules), persona.shift(decision, target)

@@ -102,7 +102,8 @@ def _reviews_to_use(judged: Path, folder: Path) -> int:
 
 
 def personas_for(scenario: str | None, settings: RowSettings) -> list[Persona]:
-    if not settings.persona_share:
+    is_possible = settings.personas or (settings.wordings == "seen" and scenario and find_scenario(scenario).personas)
+    if not (is_possible if settings.persona_share is None else settings.persona_share):
         return []
     if not scenario:
         raise SocgymError("rows.persona_share needs a scenario's facts, which imported logs lack")

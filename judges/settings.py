@@ -124,8 +124,8 @@ class RowSettings(Settings):
     """Give each state an equal share, however rarely the model reached it."""
     per_wording: int = Field(default=4, ge=1, le=64)
     """Rows that share a drawn wording. SFT computes their common beginning once."""
-    persona_share: float = Field(default=0, ge=0, le=1)
-    """The share of rows that get a made-up persona, with the target shifted to suit it."""
+    persona_share: float | None = Field(default=None, ge=0, le=1)
+    """The share of rows that get a made-up persona, and a target to suit it. By default 0.3, given a table."""
     personas: UserFile | None = None
     """By default, the scenario's own table."""
     word_noise: float = Field(default=0, ge=0, le=1)

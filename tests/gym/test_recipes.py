@@ -8,6 +8,7 @@ from socgym import gym
 from socgym.audits.statistics import spread_over_wordings
 from socgym.core.errors import SocgymError
 from socgym.core.models.recorded import recording
+from socgym.gym.config import read_loop_config
 from socgym.gym.trial.examining import Examiner
 from socgym.gym.trial.results import against_goal, best_of
 from socgym.gym.trial.settings import Arm, read_study
@@ -102,3 +103,9 @@ def test_arms_finish_on_their_own_and_the_test_is_used_once(llama, tmp_path):
 
     with pytest.raises(SocgymError, match="has used its test"):
         gym.recipes(TINY, tmp_path, overrides={**settings, "arms.late": {"train": {}}})
+
+
+def test_the_default_config_is_the_recipe_that_won():
+    default, won = read_loop_config("default", {}), SHIPPED.loop_of("personas")
+    assert default.suite.free_replies == 2
+    assert default.model_copy(update={"suite": default.suite.model_copy(update={"free_replies": 0})}) == won

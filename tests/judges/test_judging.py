@@ -100,7 +100,7 @@ def test_every_attempt_is_judged_and_a_fallback_is_never_a_target(tmp_path):
 
 def test_rows_hold_peoples_rates_in_the_seen_wordings_with_states_evened_out(tmp_path):
     judged(tmp_path)
-    made = rows(tmp_path, count=100, seen={"history": ["csv", "json"], "labels": ["given", "lower"]})
+    made = rows(tmp_path, count=100, persona_share=0, seen={"history": ["csv", "json"], "labels": ["given", "lower"]})
     assert Counter(round(row["distribution"][0]["probability"], 2) for row in made) == dict.fromkeys(
         [0.78, 0.91, 0.32, 0.26, 0.06], 20
     )
@@ -137,6 +137,11 @@ def test_in_a_new_wording_the_rejected_side_is_what_the_model_says_there(tmp_pat
         expected = [p * (1 - own) / (p * (1 - own) + (1 - p) * own) for p in (0.784, 0.906, 0.324, 0.261, 0.057)]
         prefers = [C in row["chosen"]["text"] for row in made if row["wording"]["option_order"] == order]
         assert sum(prefers) / len(prefers) == pytest.approx(sum(expected) / 5, abs=0.07)
+
+
+def test_the_dilemma_gets_synthetic_personas_by_default(tmp_path):
+    judged(tmp_path)
+    assert 60 < sum(row["taught_by"] == "synthetic" for row in rows(tmp_path, count=400)) < 180
 
 
 def test_synthetic_rows_are_labelled_and_shift_the_odds_by_the_stated_factor(tmp_path):
