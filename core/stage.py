@@ -86,6 +86,14 @@ def open_stage(
 ) -> Iterator[Stage]:
     """Claim `folder`. Settings named by dotted key in `may_grow` and `may_change` can differ from the recorded ones."""
     stage = Stage(folder, kind, json.loads(json.dumps(config)))
+    with claimed(folder):
+        check_folder(stage, may_grow, may_change, advice)
+        write_json(folder / CONFIG, {"format": FORMAT, "stage": kind, "config": stage.config})
+        yield stage
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise SocgymError(f"{folder} is a file; the output must be a folder")
     with _explain_full_disk(folder):
@@ -95,9 +103,7 @@ def open_stage(
         except Timeout:
             raise SocgymError(f"another socgym command is working in {folder}; wait for it to end") from None
         with lock:
-            check_folder(stage, may_grow, may_change, advice)
-            write_json(folder / CONFIG, {"format": FORMAT, "stage": kind, "config": stage.config})
-            yield stage
+            yield
 
 
 def has_results(folder: Path) -> bool:

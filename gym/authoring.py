@@ -10,7 +10,7 @@ from socgym.core.errors import SocgymError, unknown
 from socgym.core.hashing import digest
 from socgym.core.models.opening import kind_of
 from socgym.core.models.recorded import recording
-from socgym.core.records import Json, write_text
+from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.core.textfiles import check_file, read_text
 from socgym.core.yamlfiles import MAX_BYTES
@@ -107,7 +107,7 @@ def new(
         raise SocgymError(f"describe the scenario or give --from, since {folder} holds none to go on from")
     capable = model if model and kind_of(model)[0] != "scripted" else None
     with open_draft(folder) as draft:
-        if description and not draft.has(DESCRIPTION, digest(description)):
+        if description and not draft.has_written(DESCRIPTION, digest(description)):
             draft.write(DESCRIPTION, f"{description}\n", digest(description))
         copied, errors = None, []
         try:
@@ -119,9 +119,11 @@ def new(
             _try_suite(folder)
         except Unfinished as left:
             errors = [f"{left.file}: {fault.removeprefix(f'{left.file}: ')}" for fault in left.faults]
-        (folder / ERRORS).unlink(missing_ok=True)
+            if capable and (near := nearest(description)):
+                draft.notes.append(f"If this model cannot do it, the nearest library scenario is: --from {near}")
+        draft.remove(ERRORS)
         if errors:
-            write_text(folder / ERRORS, "\n".join([*errors, ""]))
+            draft.write(ERRORS, "\n".join([*errors, ""]), "")
         files = [
             name for name in (DESCRIPTION, ODD, GRAPH, SCENARIO, PROFILES, RELATIONSHIPS, SUITE) if draft.has(name)
         ]
@@ -145,7 +147,7 @@ def _copy(draft: Draft, name: str | None, description: str) -> str | None:
         if not (name := nearest(read_text(draft.folder / DESCRIPTION, MAX_BYTES))):
             raise SocgymError("no library scenario shares a word with the description: give --model, or --from NAME")
         draft.notes.append(f"No capable model was given, so this starts from the nearest library scenario, {name}.")
-    if name and not (draft.has(SCENARIO, name) and SCENARIO in draft.files):
+    if name and not draft.has_written(SCENARIO, name):
         draft.write(SCENARIO, read_text(LIBRARY / f"{name}.yaml", MAX_BYTES), name)
     if faults := scenario_faults(draft.folder / SCENARIO):
         raise Unfinished(SCENARIO, faults)

@@ -6,12 +6,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest, digest_files
 from socgym.core.records import Json, write_json, write_text
-from socgym.core.stage import FORMAT, read_versioned
+from socgym.core.stage import FORMAT, claimed, read_versioned
 
 RECORD, EARLIER = "draft.json", "earlier"
 
@@ -30,11 +27,18 @@ class Draft:
         """Made from `source`, if that is given. A file that a person has supplied counts as made from anything."""
         return (self.folder / name).is_file() and source in (None, self.files.get(name, {}).get("source", source))
 
+    def has_written(self, name: str, source: str) -> bool:
+        return name in self.files and self.has(name, source)
+
     def is_edited(self, name: str) -> bool:
         return bool(self.files.get(name, {}).get("written") != self.digest_of(name))
 
     def attempts(self, name: str) -> int:
         return int(self.files.get(name, {}).get("attempts", 0))
+
+    def remove(self, name: str) -> None:
+        if not self.is_edited(name):
+            (self.folder / name).unlink(missing_ok=True)
 
     def write(self, name: str, text: str, source: str, *, is_attempt: bool = False) -> None:
         path = self.folder / name
@@ -54,12 +58,5 @@ class Draft:
 
 @contextmanager
 def open_draft(folder: Path) -> Iterator[Draft]:
-    if folder.exists() and not folder.is_dir():
-        raise SocgymError(f"{folder} is a file; the output must be a folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise SocgymError(f"another socgym command is working in {folder}; wait for it to end") from None
-    with lock:
+    with claimed(folder):
         yield Draft(folder, read_versioned(folder / RECORD)["files"] if (folder / RECORD).is_file() else {})

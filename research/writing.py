@@ -114,7 +114,7 @@ class Writer:
             say(f"{'Mending' if faults else 'Writing'} {file}")
             earlier = read_text(draft.folder / file, MAX_BYTES) if faults else None
             reply = await self._ask(task, material, schema, draft.attempts(file), earlier, faults)
-            draft.write(file, _as_file(reply.text), source, is_attempt=True)
+            draft.write(file, _as_file(reply.text) if reply.text.strip() else earlier or "", source, is_attempt=True)
             faults = [reply.why or reply.failure] if reply.failure else await examine()
             if not faults and doubts_in and (doubts := await doubts_in()):
                 if left and not doubted:

@@ -47,7 +47,7 @@ class FileParams(Population):
                 raise ValueError(f"the role {name} cannot have a count or share of {size}")
         counts = {name: nearest_whole(size) for name, size in sizes.items() if spec.roles[name].count}
         shares = {name: size for name, size in sizes.items() if name not in counts}
-        total = self.agents or (spec.agents if shares else None) or sum(counts.values())
+        total = self.agents or spec.agents or sum(counts.values())
         if (
             (rest := total - sum(counts.values())) < 0
             or (rest and not any(shares.values()))

@@ -32,16 +32,16 @@ class Program:
         self.ledger, self.spec, top = ledger, ledger.spec, Site(ledger, at_start=True)
         self._read_params(top / "params")
         self.sizes = {
-            name: (top / "roles" / name / ("count" if role.count else "share")).term(role.count or role.share, "number")
+            name: _fixed(top / "roles" / name / ("count" if role.count else "share"), role.count or role.share)
             for name, role in self.spec.roles.items()
         }
         if not (self.spec.agents or all(role.count for role in self.spec.roles.values())):
             (top / "roles").fault("name", "the file needs agents, or a count for every role")
         built_in(ledger, PARAMS, "agents", "number")
-        self.rounds = (top / "rounds").term(self.spec.rounds, "number")
+        self.rounds = _fixed(top / "rounds", self.spec.rounds)
         built_in(ledger, PARAMS, "rounds", "number")
         self.ranges = {
-            name: [(top / METRICS / name / "range").term(end, "number") for end in metric.range]
+            name: [_fixed(top / METRICS / name / "range", end) for end in metric.range]
             for name, metric in self.spec.metrics.items()
         }
         self.world = starts(top / WORLD, WORLD, self.spec.world)
@@ -114,6 +114,12 @@ class Program:
         term = (site / "value").term(self.spec.metrics[name].value, "number")
         site.flow((METRICS, name), term.reads)
         return term
+
+
+def _fixed(site: Site, source: str) -> Term:
+    if (term := site.term(source, "number")).personal:
+        site.fault("type", "this is the same in every run, so it cannot be drawn")
+    return term
 
 
 def read_program(path: Path) -> Program:

@@ -125,14 +125,15 @@ class Request(Step):
     async def play(self, run: Run, world: World) -> None:
         """Whoever gets no request in time has a missing answer."""
         name, repliers, before = self._question.name, world.of(self.repliers), set(world.played)
+        subject = str(self.site.place)  # two requests may set one variable
         for member in self.chosen(world):
             if member.partner:
                 fact = self._says.fact(world.frame(self.site.place, member))
-                run.mail.send(Letter(member.id, world.round, name, fact, None), [member.partner.id])
+                run.mail.send(Letter(member.id, world.round, subject, fact, None), [member.partner.id])
         arrived = {
             member: [letter.fact for letter in letters if letter.fact]
             for member in repliers
-            if (letters := world.letters(member, name, world.round, world.round))
+            if (letters := world.letters(member, subject, world.round, world.round))
             and member.partner
             and letters[0].sender == member.partner.id
         }

@@ -60,6 +60,7 @@ def problems(folder, text):
         ("- pair: player", "- pear: player", 10, "format"),
         ("- pair: player", "- pair: players", 10, "name"),
         ("rounds: 2", "rounds: 2\nrounds: 3", 4, "format"),
+        ("rounds: 2", "rounds: randint(2, 5)", 3, "type"),
         ("range: [0, prize]", "range: [0, 1]", 19, "play"),
         ("options: [Stay, Go]", "options: [Stay, Go, '{x}']", 13, "wording"),
         ("params: {prize: 3}", "params: {prize: 3, size: 1}", 4, "name"),

@@ -108,9 +108,9 @@ def test_each_kind_of_wrong_reply_is_fed_back(write, tmp_path):
 
 def test_a_failure_leaves_the_draft_and_its_errors_and_the_work_goes_on_from_an_edit(write, tmp_path):
     wrong = with_metric("mean(resident.chore == 'Yes')")
-    result, _ = write([*GOOD[:3], wrong, wrong], overrides={"repairs": 1})
+    result, _ = write([*GOOD[:3], wrong, Reply("", "transport", "no answer")], overrides={"repairs": 1})
     assert not result["ok"]
-    assert (tmp_path / "errors.txt").read_text().startswith("scenario.yaml: line ")
+    assert (tmp_path / "errors.txt").read_text() == "scenario.yaml: no answer\n"
     (file := tmp_path / "scenario.yaml").write_text(file.read_text().replace("'Yes'", "'YES'"))
     assert "never 'YES'" in write([], None)[0]["errors"][0]
     file.write_text(file.read_text().replace("'YES'", "'yes'"))
