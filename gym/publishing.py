@@ -53,7 +53,7 @@ def _stored(path: Path) -> tuple[Json, Path]:
     kind = read_stage(path).kind
     if kind == "simulate":
         return overview(path), path
-    if kind == "study" and (path / SUMMARY).exists():
+    if kind == "recipes" and (path / SUMMARY).exists():
         return read_versioned(path / SUMMARY), path
     if kind not in _REPORTED:
         raise SocgymError(

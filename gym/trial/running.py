@@ -49,8 +49,8 @@ def recipes(
 
 def _claim(folder: Path) -> None:
     """Only for a moment, since several commands may work on one study."""
-    if not ((folder / CONFIG).is_file() and read_stage(folder).kind == "study"):
-        with open_stage(folder, "study", {}):
+    if not ((folder / CONFIG).is_file() and read_stage(folder).kind == "recipes"):
+        with open_stage(folder, "recipes", {}):
             pass
     (folder / ".locks").mkdir(exist_ok=True)
 
@@ -64,14 +64,14 @@ def _final_steps(steps: Steps, best: str | None) -> dict[str, Callable[[], None]
             steps.examine(name, "test", seed)
         steps.audit(name, seed)
 
-    work: dict[str, Callable[[], None]] = {}
+    work: dict[str, Callable[[], None]] = {f"test-{name}": partial(steps.examine, name, "test") for name in study.arms}
     if best:
-        work |= {f"seed-{seed}": partial(confirm, best, seed) for seed in reversed(range(study.training_seeds))}
+        work |= {f"seed-{seed}": partial(confirm, best, seed) for seed in range(study.training_seeds)}
         work["audit-untuned"] = partial(steps.audit, UNTUNED)
     if best and study.transfer:
         work["transfer"] = partial(steps.tune_on_both, best)
         work |= {f"transfer-{name}": partial(steps.audit_transfer, name) for name in (UNTUNED, best)}
-    return work | {f"test-{name}": partial(steps.examine, name, "test") for name in study.arms}
+    return work
 
 
 def _share(folder: Path, work: Mapping[str, Callable[[], None]]) -> None:

@@ -144,7 +144,7 @@ class Study(Versioned):
 
 
 def read_study(name: str | Path, overrides: Mapping[str, Any]) -> Study:
-    path = find_file(name, "study", SHIPPED / "studies")
+    path = find_file(name, "study", SHIPPED / "recipe_studies")
     data = read_yaml(path)
     anchor_paths(data, path.parent)
     transfer = data["transfer"] if isinstance(data.get("transfer"), dict) else {}

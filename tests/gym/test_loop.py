@@ -246,7 +246,7 @@ def test_one_stage_at_a_time(llama, tmp_path):
     ids=lambda path: f"{path.parent.name}/{path.stem}",
 )
 def test_every_shipped_config_loads(path):
-    if path.parent.name == "studies":
+    if path.parent.name == "recipe_studies":
         suite = read_study(path.stem, {}).loop_of("untuned").suite
     else:
         suite = read_suite(path.stem, {}) if path.parent.name == "suites" else read_loop_config(path.stem, {}).suite
