@@ -3,12 +3,14 @@
 from socgym.core.records import Json
 from socgym.sims.scenario import find_scenario
 
+USUAL_PERTURBATIONS = ("formatting", "instruction_order", "option_order", "question_style", "paraphrase")
+
 
 def audit_suite(name: str) -> Json:
     """Does the scenario's known finding hold in other wordings?"""
     suite: Json = {
         "scenario": name,
-        "perturbations": ["formatting", "instruction_order", "option_order", "question_style", "paraphrase"],
+        "perturbations": list(USUAL_PERTURBATIONS),
     }
     if treatment := find_scenario(name).treatment:
         suite["settings"] = {"control": {}, "treated": {"params": dict(treatment.params)}}

@@ -18,7 +18,7 @@ from socgym.core.stage import FORMAT
 from socgym.core.tables import Table, fold
 
 MOST_VARIANTS, MOST_GROUPS = 500, 5000
-_CONTROL_NAMES = {"control", "baseline", "0", "false", "no", "none", "off", "placebo", "untreated"}
+CONTROL_NAMES = {"control", "baseline", "0", "false", "no", "none", "off", "placebo", "untreated"}
 
 
 class TableAudit(Settings):
@@ -164,7 +164,7 @@ def _add_group(audit: Json, by: dict[str, str], rows: pd.DataFrame, ask: TableAu
 def _arms(levels: Sequence[str], ask: TableAudit) -> tuple[str, list[str]]:
     if len(levels) < 2:
         raise SocgymError(f"{ask.treatment} has the one value '{levels[0]}', and a claim needs two")
-    named = [level for level in levels if fold(level) in ({fold(ask.control)} if ask.control else _CONTROL_NAMES)]
+    named = [level for level in levels if fold(level) in ({fold(ask.control)} if ask.control else CONTROL_NAMES)]
     if ask.control and not named:
         raise SocgymError(unknown("control arm", ask.control, levels))
     if len(named) != 1 and (ask.direction or len(levels) > 2):

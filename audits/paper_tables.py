@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from socgym.audits.recipe_tables import recipe_tables
 from socgym.core.records import Json
@@ -87,7 +87,7 @@ def _effects(audit: Json) -> Iterator[Json]:
                 yield {"contrast": contrast, "under": under, "variant": variant, **_spread("effect", effect)}
 
 
-def as_csv(rows: Iterable[Json]) -> str:
+def as_csv(rows: Iterable[Json | Sequence[str]], headings: Sequence[str] = ()) -> str:
     """A cell that a spreadsheet would run as a formula gets an apostrophe before it."""
 
     def inert(cell: object) -> object:
@@ -96,12 +96,18 @@ def as_csv(rows: Iterable[Json]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     for number, row in enumerate(rows):
-        writer.writerows([map(inert, row), map(inert, row.values())] if number == 0 else [map(inert, row.values())])
+        if number == 0:
+            writer.writerow(map(inert, headings or row))
+        writer.writerow(map(inert, row.values() if isinstance(row, dict) else row))
     return text.getvalue()
 
 
 def markdown_text(value: object) -> str:
     return re.sub(r"([\\`*_\[\]<>|#&!$~])", r"\\\1", " ".join(str(value).split()))
+
+
+def latex_text(value: object) -> str:
+    return str(value).translate(str.maketrans(_LATEX))
 
 
 def as_latex(rows: list[Json]) -> str:
@@ -110,7 +116,7 @@ def as_latex(rows: list[Json]) -> str:
     def cell(value: object) -> str:
         if isinstance(value, float):
             return "$<0.001$" if 0 < value < 0.0005 else f"${value:z.3f}$"
-        return "--" if value is None else str(value).translate(str.maketrans(_LATEX))
+        return "--" if value is None else latex_text(value)
 
     def line(values: Iterable[object]) -> str:
         return " & ".join(map(cell, values)) + r" \\"

@@ -14,8 +14,6 @@ from socgym.core.models.settings import Prices
 from socgym.core.records import Json
 from socgym.sims.scenario import find_scenario
 
-_CHARACTERS_A_TOKEN = 3.5
-_TEMPLATE_TOKENS = 25
 _POWER = 0.8
 # The spread of one run's outcome, as a share of the range: runs that end at either extreme, and runs that cluster.
 SPREADS = {"two_peaked": 0.5, "clustered": 0.15}
@@ -30,7 +28,7 @@ def plan(suite: Suite, prices: Prices) -> Json:
     looks = [
         {
             "seeds": seeds,
-            **_cost(design, seeds, prices),
+            **cost(design, seeds, prices),
             "smallest_detectable_gap": {
                 name: detectable_gap(seeds, most_cells, spread, alpha) * (high - low)
                 for name, spread in SPREADS.items()
@@ -55,20 +53,19 @@ def detectable_gap(seeds: int, variants: int, spread: float, alpha: float) -> fl
     return min(reach * math.sqrt((2 * spread**2 + 1 / (seeds + 1)) / seeds), 1)
 
 
-def _cost(design: Design, seeds: int, prices: Prices) -> Json:
+def cost(design: Design, seeds: int, prices: Prices) -> Json:
     """From a rehearsal of each cell. Replies count at their limit; retries and the cache's savings do not count."""
     suite, contrast = design.suite, find_scenario(design.suite.scenario).contrast
     probed = {name for group in design.wording_groups().values() for name in group["cells"]}
     calls = prompt = reply = 0.0
     for name, cell in design.cells.items():
         run = design.rehearsal(cell.condition)
-        tokens = _TEMPLATE_TOKENS * run.calls + run.characters / _CHARACTERS_A_TOKEN
         singles = 2 * len(contrast.pairs(cell.condition.scenario_params())) if contrast else 0
         singles += suite.probe * (name in probed) + suite.free_replies
         asked = seeds * run.calls + (0 if cell.model else singles)
         written = seeds * run.written + suite.free_replies
         calls += asked
-        prompt += asked * tokens / max(run.calls, 1)
+        prompt += asked * run.tokens / max(run.calls, 1)
         reply += written * cell.condition.sampling.max_tokens
     return {
         "runs": seeds * len(design.cells),

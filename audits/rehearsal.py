@@ -9,7 +9,11 @@ from socgym.core.models.scripted import ScriptedModel
 from socgym.sims.condition import Condition
 from socgym.sims.decision import MAIN
 from socgym.sims.engine import Run
+from socgym.sims.exhibits import Exhibit
 from socgym.sims.scenario import find_scenario
+
+_CHARACTERS_A_TOKEN = 3.5
+_TEMPLATE_TOKENS = 25
 
 
 class Rehearsal:
@@ -22,11 +26,20 @@ class Rehearsal:
         self._example: tuple[tuple[bool, int, int], list[Message]] | None = None
         self._model = ScriptedModel("random")
 
-        async def play() -> None:
-            run = Run(0, condition, self, lambda *_: None)
-            await find_scenario(condition.scenario).play(run, condition.scenario_params())
+        self.answers: set[str] = set()
+        """The names of the fields that were answered."""
 
-        tasks.run_to_end(play())
+        async def play() -> tuple[list[Exhibit], list[str]]:
+            run = Run(0, condition, self, lambda _, outcome: self.answers.update(outcome.answer))
+            await find_scenario(condition.scenario).play(run, condition.scenario_params())
+            return run.exhibits, run.idle_settings()
+
+        self.exhibits, self.idle = tasks.run_to_end(play())
+
+    @property
+    def tokens(self) -> float:
+        """In all prompts, roughly."""
+        return _TEMPLATE_TOKENS * self.calls + self.characters / _CHARACTERS_A_TOKEN
 
     @property
     def example(self) -> list[Message]:

@@ -132,7 +132,7 @@ def describe_claim(claim: Json, scale: Scale) -> str:
         opening = "The claim is unresolved, and under at least one wording the effect clearly runs the other way"
     size = {"matters": "clearly above", "too small": "clearly below", "unclear": "not shown to be everywhere above"}
     return (
-        f"{opening}. Across {len(estimates)}, {claim['higher']} minus {claim['lower']} runs from "
+        f"{opening}. Across {len(estimates)} wordings, {claim['higher']} minus {claim['lower']} runs from "
         f"{scale.number(min(estimates))} to {scale.gap(max(estimates))}, which is {size[claim['size']]} the smallest "
         f"effect that matters ({scale.gap(claim['smallest_effect'])})."
     )

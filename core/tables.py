@@ -20,6 +20,7 @@ MAX_BYTES = 2 << 30
 MAX_TITLE_ROWS = 50
 _SEPARATORS = ",;\t|"
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "<na>"]
+_NUMERAL = "true|false|'?[-+\u2212]?[.,]?[0-9][0-9., '\u00a0\u202f\u2019]*(?:e[-+]?[0-9]+)? ?%?"
 _GROUPED_BY_POINTS = r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+"
 _GROUPED_BY_COMMAS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+"
 
@@ -38,6 +39,14 @@ class Table:
 
     def error(self, row: object, problem: str) -> SocgymError:
         return SocgymError(f"{self.source}, row {row}: {problem}")
+
+    def missing(self, column: str) -> "pd.Series[bool]":
+        return self.cells[column].str.casefold().isin(_MISSING)
+
+    def holds_numbers(self, column: str) -> bool:
+        """If most of its cells do, so that a stray word is reported and does not make it a column of words."""
+        filled = self.cells[column][~self.missing(column)]
+        return bool(filled.empty or filled.str.fullmatch(_NUMERAL, case=False).mean() >= 0.5)
 
     def numbers(self, column: str) -> NDArray[np.float64]:
         """NaN where a cell is empty or says that it is missing. `45%` is 0.45."""

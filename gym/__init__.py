@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from socgym.core.errors import Paused, SocgymError
 
 if TYPE_CHECKING:
+    from socgym.gym.analysing import analyze
     from socgym.gym.auditing import audit, compare
     from socgym.gym.authoring import check, new, scenarios
     from socgym.gym.checking import doctor
@@ -21,11 +22,13 @@ if TYPE_CHECKING:
     from socgym.gym.publishing import export, report
     from socgym.gym.reviewing import review
     from socgym.gym.stages import run, simulate, train
+    from socgym.gym.studying import study
     from socgym.gym.trial.running import recipes
 
 __all__ = [
     "Paused",
     "SocgymError",
+    "analyze",
     "audit",
     "audit_function",
     "audit_table",
@@ -49,6 +52,7 @@ __all__ = [
     "scenarios",
     "simulate",
     "status",
+    "study",
     "submit",
     "submit_audit",
     "sync",
@@ -57,6 +61,8 @@ __all__ = [
 ]
 
 _HOMES = {
+    "analysing": ("analyze",),
+    "studying": ("study",),
     "auditing": ("audit", "compare"),
     "authoring": ("check", "new", "scenarios"),
     "cluster": ("cancel", "prefetch", "status", "submit", "submit_audit", "sync"),

@@ -1,6 +1,5 @@
 """Listing, checking and writing scenarios."""
 
-from contextlib import ExitStack
 from pathlib import Path
 
 from socgym.audits import figures
@@ -8,14 +7,12 @@ from socgym.audits.design import Design
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.hashing import digest
-from socgym.core.models.opening import kind_of
-from socgym.core.models.recorded import recording
 from socgym.core.records import Json
-from socgym.core.settings import override
 from socgym.core.textfiles import check_file, read_text
 from socgym.core.yamlfiles import MAX_BYTES
+from socgym.gym.advisers import if_capable, open_adviser
 from socgym.gym.config import read_preset, read_suite
-from socgym.gym.sources import Overrides, PathLike, Source, with_usage
+from socgym.gym.sources import Overrides, PathLike, with_usage
 from socgym.research import checking
 from socgym.research.casting import PROFILES, RELATIONSHIPS, SUITE, write_cast
 from socgym.research.drafts import Draft, open_draft
@@ -29,7 +26,6 @@ from socgym.research.writing import (
     Ask,
     Unfinished,
     Writer,
-    WritingSettings,
     scenario_faults,
 )
 from socgym.sims.scenario import (
@@ -105,7 +101,7 @@ def new(
         raise SocgymError(problem if model else unknown("library scenario", start_from, library_names()))
     if not (description or start_from or any((folder / name).is_file() for name in (DESCRIPTION, SCENARIO))):
         raise SocgymError(f"describe the scenario or give --from, since {folder} holds none to go on from")
-    capable = model if model and kind_of(model)[0] != "scripted" else None
+    capable = if_capable(model)
     with open_draft(folder) as draft:
         if description and not draft.has_written(DESCRIPTION, digest(description)):
             draft.write(DESCRIPTION, f"{description}\n", digest(description))
@@ -132,14 +128,8 @@ def new(
 
 
 def _write(draft: Draft, model: str | None, ask: Ask | None, overrides: Overrides) -> None:
-    source, rest = Source.named(model or "none", None, overrides)
-    # OpenAI's strict schemas allow no mapping with free keys.
-    usual = WritingSettings(mode="free" if kind_of(source.model)[0] == "openai" else "constrained")
-    settings = WritingSettings.parse(override(usual.as_json(), rest), "settings")
-    with ExitStack() as stack:
-        backend = stack.enter_context(source.open(draft.folder)) if model else None
-        recorded = stack.enter_context(recording(backend, draft.folder)) if backend else None
-        tasks.run_to_end(Writer(draft, recorded, backend.identity if backend else {}, settings).write(ask))
+    with open_adviser(model, draft.folder, overrides) as adviser:
+        tasks.run_to_end(Writer(draft, adviser).write(ask))
 
 
 def _copy(draft: Draft, name: str | None, description: str) -> str | None:

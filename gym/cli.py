@@ -10,7 +10,7 @@ import typer
 
 from socgym import gym
 from socgym.core.errors import Paused, SocgymError
-from socgym.gym import cli_authoring, cli_cluster, cli_judging
+from socgym.gym import cli_authoring, cli_cluster, cli_judging, cli_research
 from socgym.gym.cli_parts import (
     MODEL_HELP,
     OUT_HELP,
@@ -278,13 +278,6 @@ def train(
     )
 
 
-@app.command(epilog="Example: socgym report runs/demo")
-def report(folder: Folder, as_json: AsJson = False) -> None:
-    """Write a folder's report again from its stored results."""
-    page = gym.report(folder)
-    show({"report": str(page)}, as_json, f"Report: {page}")
-
-
 @app.command(epilog="Example: socgym export runs/audit --out paper/audit")
 def export(
     folder: Annotated[Path, typer.Argument(help="A finished run folder, or an exported bundle.")],
@@ -315,6 +308,7 @@ def doctor(
 
 
 app.add_typer(cli_authoring.commands)
+app.add_typer(cli_research.commands)
 app.add_typer(cli_judging.commands)
 app.add_typer(cli_cluster.commands)
 

@@ -11,7 +11,17 @@ from typing import Annotated, Any
 import typer
 
 from socgym import gym
-from socgym.gym.cli_parts import AsJson, BaseUrl, ScenarioName, Sets, as_overrides, show, terminal, usage_lines
+from socgym.gym.cli_parts import (
+    AsJson,
+    BaseUrl,
+    ScenarioName,
+    Sets,
+    as_overrides,
+    printable,
+    show,
+    terminal,
+    usage_lines,
+)
 
 commands = typer.Typer()
 _Result = dict[str, Any]
@@ -119,17 +129,10 @@ def new(
             *result["errors"],
             f"These errors remain. Edit the draft, and go on with: socgym new --out {shlex.quote(str(out))}",
         ]
-    show(result, as_json, *map(_printable, lines))
+    show(result, as_json, *map(printable, lines))
     raise typer.Exit(0 if result["ok"] else 1)
 
 
-def _printable(text: str) -> str:
-    """A model's words must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
 def _ask(question: str, assumption: str) -> str:
-    print(
-        _printable(question), _printable(f"[Enter for: {assumption}] "), sep="\n", end="", file=sys.stderr, flush=True
-    )
+    print(printable(question), printable(f"[Enter for: {assumption}] "), sep="\n", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline()

@@ -13,7 +13,7 @@ commands = typer.Typer()
 
 @commands.command(epilog="Example: socgym submit qwen2.5-1.5b-dpo --cluster my.yaml --out runs/a")
 def submit(
-    config: Annotated[str, typer.Argument(help="A loop config's path, or a shipped one's name.")],
+    config: Annotated[str, typer.Argument(help="A loop config or a study: its path, or a shipped one's name.")],
     cluster: Annotated[str, typer.Option(help="A cluster profile, like configs/clusters/example.yaml.")],
     out: Out,
     model: Annotated[
@@ -27,7 +27,7 @@ def submit(
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Submit the loop as SLURM jobs. Given again, it submits only what is missing."""
+    """Submit a loop or a study as SLURM jobs. Given again, it submits only what is missing."""
     lists = []
     for key, equals, values in (one.partition("=") for one in sweep or []):
         if not equals:
@@ -54,7 +54,7 @@ def cancel(folder: Folder, as_json: AsJson = False) -> None:
 
 @commands.command(epilog="Example: socgym prefetch qwen2.5-1.5b-dpo")
 def prefetch(
-    names: Annotated[list[str], typer.Argument(help="Loop configs, or hub names of models.")],
+    names: Annotated[list[str], typer.Argument(help="Loop configs, studies, or hub names of models.")],
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:

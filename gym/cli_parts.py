@@ -58,5 +58,10 @@ def report_line(out: Path | None) -> str | None:
     return f"Report: {out / 'report.html'}" if out else None
 
 
+def printable(text: str) -> str:
+    """A model's words must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def show(value: object, as_json: bool, *lines: str | None) -> None:
     print(json.dumps(value, indent=2) if as_json else "\n".join(filter(None, lines)), file=sys.__stdout__)

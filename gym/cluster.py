@@ -16,7 +16,7 @@ from socgym.core.stage import Stage, check_folder
 from socgym.core.tracking import TrackingSettings, sync_offline_runs
 from socgym.core.yamlfiles import read_yaml
 from socgym.gym import auditing
-from socgym.gym.config import SHIPPED, find_file, read_loop_config
+from socgym.gym.config import SHIPPED, find_file, is_study, read_loop_config
 from socgym.gym.loop import Loop
 from socgym.gym.plans import plan_for
 from socgym.gym.requests import REQUEST, AuditRequest, Request, read_request, swept_loops
@@ -38,7 +38,14 @@ def submit(
     dry_run: bool = False,
     overrides: Overrides = None,
 ) -> Json:
-    """Submit whatever a loop still lacks. `sweep` maps settings to values, and gives a loop for each combination."""
+    """Submit whatever a loop or a study still lacks. `sweep` maps settings to values, for a loop each."""
+    if is_study(config):
+        from socgym.gym.studying import read_study
+
+        if sweep:
+            raise SocgymError("a study sweeps through its factors, so it takes no --sweep")
+        study = read_study(config, dict(overrides or {}))[0].study.as_json()
+        return _submit(Request(kind="study", cluster=_profile(cluster), study=study), out, dry_run)
     if sweep:
         loops = swept_loops(config, dict(overrides or {}), {key: list(values) for key, values in sweep.items()})
     else:
@@ -89,10 +96,17 @@ def sync(folder: PathLike) -> int:
 
 
 def prefetch(*names: PathLike, overrides: Overrides = None) -> list[Json]:
-    """Download models into the hub's cache. Each name is a model's, or a loop config's."""
+    """Download models into the hub's cache. Each name is a model's, a loop config's or a study's."""
     wanted: dict[tuple[str, str | None], None] = {}
     for name in map(str, names):
-        if name.endswith((".yaml", ".yml")) or (SHIPPED / f"{name}.yaml").is_file():
+        if is_study(name):
+            from socgym.gym.studying import read_study
+
+            layout, source = read_study(name, dict(overrides or {}))
+            wanted[source.model, source.backend.revision] = None
+            conditions = [group.condition for group in layout.study.all_groups.values()]
+            wanted |= {(model, None): None for condition in conditions for model in condition.further_models()}
+        elif name.endswith((".yaml", ".yml")) or (SHIPPED / f"{name}.yaml").is_file():
             config = read_loop_config(name, overrides or {})
             wanted[config.model, config.backend.revision] = None
             for judge in (config.judge, config.evaluation_judge):
@@ -166,6 +180,11 @@ def _shape(plan: Plan) -> list[tuple[str, int]]:
 def _claim(request: Request, folder: Path) -> None:
     """Refuses a folder that holds another experiment, and records the resolved configs."""
     claims: list[AbstractContextManager[Stage]] = []
+    if request.study:
+        from socgym.research.studies.running import claim
+        from socgym.research.studies.settings import Study
+
+        claims = [claim(Study.parse(request.study, "the study"), folder)]
     if request.kind == "sweep":
         claims = [auditing.claim_comparison(folder, "sweep", ["base", *request.loops])]
     if (asked := request.audit) and "" in asked.checkpoints:
@@ -173,6 +192,6 @@ def _claim(request: Request, folder: Path) -> None:
         check_folder(Stage(folder, "audit", {"suite": asked.suite.resolved()}), ["suite.seeds"], unknown_here)
     elif asked:
         claims = [auditing.claim_checkpoints(asked.suite, list(asked.checkpoints), folder)]
-    for claim in [*claims, *(Loop(config, folder / name).claim() for name, config in request.loops.items())]:
-        with claim:
+    for held in [*claims, *(Loop(config, folder / name).claim() for name, config in request.loops.items())]:
+        with held:
             pass

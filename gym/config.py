@@ -23,6 +23,7 @@ from socgym.sims.scenario import anchored_scenario, file_of, python_names, scena
 from socgym.trainers.settings import TrainSettings
 
 SHIPPED = Path(str(files("socgym.configs")))
+STUDIES = SHIPPED / "studies"
 _PRESETS = {"paper": "", "small": "_small"}
 
 
@@ -94,6 +95,12 @@ def find_file(name: str | Path, kind: str, shipped: Path, beside: Path = Path(),
     raise SocgymError(unknown(kind, str(name), {*names, *others}))
 
 
+def is_study(name: str | Path) -> bool:
+    if max(map(len, str(name).encode().split(b"/"))) > 250:  # a question, which is too long for a file's name
+        return False
+    return (STUDIES / f"{name}.yaml").is_file() or (Path(name).is_file() and "question" in read_yaml(Path(name)))
+
+
 def anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
     """Paths in a file are relative to that file."""
     for key, value in data.items():
@@ -109,6 +116,7 @@ def anchor_paths(data: Json, folder: Path, parent: str = "") -> None:
         elif isinstance(value, str) and (
             (key == "scenario" and file_of(value))
             or key in ("rewrite", "wording.rewrite")
+            or (key, parent) == ("adapter", "")
             or (name in ("table", "personas", "rubric") and parent_name != "persona")
         ):
             data[key] = str((folder / value).resolve())

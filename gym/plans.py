@@ -32,6 +32,8 @@ def plan_for(request: Request, folder: Path) -> Plan:
     planner = _Planner(folder, request.cluster)
     if request.audit:
         jobs = list(planner.audit_jobs(request.audit))
+    elif request.study:
+        jobs = list(planner.study_jobs(request.study))
     else:
         jobs = list(planner.tuning_jobs({name: Loop(one, folder / name) for name, one in request.loops.items()}))
     return Plan(folder, jobs, request.cluster, request.purpose)
@@ -101,6 +103,39 @@ class _Planner:
             yield from self._sharded(job, f"{name}-play", "audit", play, _runs_in(asked.suite), asked.source.backend)
         yield Job("report", "report", partial(self._report_audit, asked), tuple(names), leaves_a_result=False)
 
+    def study_jobs(self, stored: Json) -> Iterator[Job]:
+        # Imported late, since statsmodels would slow every other job's start.
+        from socgym.gym import studying
+        from socgym.research.studies import running
+        from socgym.research.studies.layout import FEWEST_SEEDS, Layout
+        from socgym.research.studies.settings import Study
+
+        layout = Layout(study := Study.parse(stored, "the study"))
+        source, folder = studying.source_of(study), self.folder
+
+        def check(_: Task) -> None:
+            with _without_a_gpu(self._at_its_revision(source)).open() as backend:
+                self._pin(source, backend.identity)
+
+        def pilot(_: Task) -> None:
+            with self._at_its_revision(source).open(folder) as backend:
+                tasks.run_to_end(running.pilot(layout, backend, folder))
+
+        def play(task: Task) -> None:
+            with self._at_its_revision(source).open(folder) as backend:
+                tasks.run_to_end(running.play_shard(layout, backend, folder, Shard(task.index, task.count)))
+
+        def finish(_: Task) -> None:
+            studying.run_in(layout, self._at_its_revision(source), folder)
+
+        job = Job("study", "audit", finish, ("check",), _gpus(source), has_its_result=partial(is_finished, folder))
+        yield Job("check", "check", check, leaves_a_result=False)
+        if not study.seeds:
+            yield replace(job, name="pilot", stage="simulate", work=pilot, leaves_a_result=False)
+            job = replace(job, after=("pilot",))
+        runs = len(study.all_groups) * (study.seeds or FEWEST_SEEDS)
+        yield from self._sharded(job, "study-play", "audit", play, runs, source.backend)
+
     def _sharded(
         self, job: Job, name: str, stage: Stage, play: Callable[[Task], None], runs: int, backend: BackendSettings
     ) -> Iterator[Job]:
@@ -160,8 +195,12 @@ class _Planner:
         auditing.report_comparison({"base": lead.folder / "audit-0", **ends}, self.folder, "sweep", lead.config.wandb)
 
     def _checkpoint(self, asked: AuditRequest, name: str) -> Source:
-        backend = asked.source.backend.model_copy(update={"revision": self._revision(asked.source)})
-        return asked.source.model_copy(update={"adapter": asked.checkpoints[name], "backend": backend})
+        return self._at_its_revision(asked.source).model_copy(update={"adapter": asked.checkpoints[name]})
+
+    def _at_its_revision(self, source: Source) -> Source:
+        return source.model_copy(
+            update={"backend": source.backend.model_copy(update={"revision": self._revision(source)})}
+        )
 
     def _play_checkpoint(self, asked: AuditRequest, name: str, task: Task) -> None:
         source, shard = self._checkpoint(asked, name), Shard(task.index, task.count)

@@ -6,21 +6,56 @@ from socgym.audits import export as exporting
 from socgym.audits.overview import overview
 from socgym.audits.report import write_report
 from socgym.core.errors import SocgymError
-from socgym.core.records import Json
+from socgym.core.progress import say
+from socgym.core.records import Json, write_json
 from socgym.core.stage import CONFIG, has_results, read_finished, read_stage, read_versioned
 from socgym.gym.datasets import export_dataset
 from socgym.gym.merging import export_model
-from socgym.gym.sources import PathLike
+from socgym.gym.sources import Overrides, PathLike
 from socgym.gym.summary import SUMMARY
 from socgym.judges.importing.stage import IMPORT
 
-_REPORTED = ("loop", "audit", "checkpoints", "comparison", "sweep", "table")
+_DOCUMENTS = ("analysis", "study")
+_REPORTED = ("loop", "audit", "checkpoints", "comparison", "sweep", "table", *_DOCUMENTS)
 
 
-def report(folder: PathLike) -> Path:
-    """Write `report.html` again, for a run folder or an exported bundle. No model is needed."""
+def report(
+    folder: PathLike,
+    *,
+    writer: str | None = None,
+    reviewer: str | None = None,
+    style: PathLike | None = None,
+    bibliography: PathLike | None = None,
+    overrides: Overrides = None,
+) -> Path:
+    """Write `report.html` again, for a run folder or an exported bundle. A `writer` adds prose to a study."""
+    if not writer and (reviewer or style or bibliography or overrides):
+        raise SocgymError("a reviewer, a style, a bibliography and settings are for a writing model: add --writer")
     result, home = _stored(Path(folder))
-    return write_report(result, home)
+    if result["kind"] not in _DOCUMENTS:
+        if writer:
+            raise SocgymError("a model writes prose for studies and analyses only: run socgym analyze on this folder")
+        return write_report(result, home)
+    # Imported late, since statsmodels takes a second to load.
+    from socgym.gym.prose import stored_prose, write_prose
+    from socgym.research.reports.authoring import describe_writing
+    from socgym.research.reports.rendering import write_document
+
+    if writer:
+        write_prose(result, home, writer, reviewer, style, bibliography, overrides)
+    result |= stored_prose(result, home)
+    for line in describe_writing(result["writing"]) if writer else ():
+        say(line)
+    return write_document(result, home)[0]
+
+
+def _export_document(result: Json, home: Path, target: Path) -> list[Path]:
+    from socgym.gym.prose import stored_prose
+    from socgym.research.reports.rendering import write_document
+
+    target.mkdir(parents=True, exist_ok=True)
+    write_json(target / exporting.BUNDLE, whole := result | stored_prose(result, home))
+    return [target / exporting.BUNDLE, *write_document(whole, target)]
 
 
 def export(folder: PathLike, *, out: PathLike | None = None, model: bool = False, dataset: bool = False) -> list[Path]:
@@ -40,6 +75,8 @@ def export(folder: PathLike, *, out: PathLike | None = None, model: bool = False
         raise SocgymError(f"{target} holds files that are not an export; choose an empty or new folder")
     if model and not (is_run and result["kind"] == "tuning"):
         raise SocgymError(f"{folder} is not a finished loop's folder, so it has no model to export")
+    if result["kind"] in _DOCUMENTS:
+        return _export_document(result, home, target)
     files = exporting.export(result, home if is_run else None, target)
     return files + export_model(home, target / "model") if model else files
 
@@ -57,7 +94,7 @@ def _stored(path: Path) -> tuple[Json, Path]:
         return read_versioned(path / SUMMARY), path
     if kind not in _REPORTED:
         raise SocgymError(
-            f"{path} holds a '{kind}' stage; reports are made of simulations, loops, audits and comparisons"
+            f"{path} holds a '{kind}' stage; reports are made of simulations, loops, audits, analyses and studies"
         )
     _, result = read_finished(path, kind)
     return read_versioned(path / SUMMARY) if kind == "loop" else result, path

@@ -30,11 +30,13 @@ class AuditRequest(Settings):
 
 
 class Request(Versioned):
-    kind: Literal["loop", "sweep", "audit"]
+    kind: Literal["loop", "sweep", "audit", "study"]
     cluster: Profile
     loops: dict[str, LoopConfig] = {}
     """By folder, as for `checkpoints`."""
     audit: AuditRequest | None = None
+    study: Json | None = None
+    """Checked when it was submitted."""
 
     @property
     def purpose(self) -> str:

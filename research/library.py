@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from socgym.core.yamlfiles import read_yaml
-from socgym.sims.scenario import LIBRARY, library_names
+from socgym.sims.scenario import LIBRARY, find_scenario, library_names
 
 _FILLERS = (
     "the and are that this with for each who whom whether how what when where from into their they them its has have "
@@ -19,7 +20,7 @@ def _stems(text: str) -> Counter[str]:
     return Counter(re.sub(r"(?<=...)(ing|ers|er|ed|es|e|s)$", "", word)[:6] for word in words)
 
 
-def nearest(description: str) -> str | None:
+def nearest(description: str, also: Iterable[str] = ()) -> str | None:
     """By shared words, with rare ones and those of the name counting most. None if no word is shared."""
     stems = {}
     for name in library_names():
@@ -27,6 +28,10 @@ def nearest(description: str) -> str | None:
         stems[name] = _stems(
             " ".join([name, name, file["description"], file["source"], file["domain"], *file["roles"]])
         )
+    for name in also:
+        scenario = find_scenario(name)
+        metrics = scenario.ranges(scenario.params.model_validate({}))
+        stems[name] = _stems(" ".join([name, name, scenario.description, scenario.domain, *metrics]))
     holders = Counter(stem for own in stems.values() for stem in own)
     wanted = _stems(description)
     merits = {

@@ -6,19 +6,15 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
-
-from pydantic import Field
+from typing import Any, TypeVar
 
 from socgym.core.errors import SocgymError
-from socgym.core.hashing import derive_seed, digest
-from socgym.core.models.base import GenerateRequest, Message, Reply, Sampling
-from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.core.settings import Settings
 from socgym.core.textfiles import read_text
 from socgym.core.yamlfiles import MAX_BYTES, dump_yaml, parse_mapping, read_yaml
+from socgym.research.asking import Adviser, data_in, schema_of
 from socgym.research.checking import check
 from socgym.research.drafts import Draft
 from socgym.research.library import nearest
@@ -30,14 +26,6 @@ DESCRIPTION, ODD, GRAPH, SCENARIO = "description.txt", "odd.yaml", "graph.yaml",
 Ask = Callable[[str, str], str]
 """From a question and the assumption to a person's answer; an empty one keeps the assumption."""
 S = TypeVar("S", bound=Settings)
-_MOST_FAULTS_SHOWN = 12
-
-
-class WritingSettings(Settings):
-    mode: Literal["free", "constrained"] = "constrained"
-    repairs: int = Field(default=3, ge=0, le=20)
-    """For each file."""
-    sampling: Sampling = Sampling(temperature=0.4, max_tokens=3000)
 
 
 class Unfinished(Exception):
@@ -53,9 +41,7 @@ def scenario_faults(path: Path) -> list[str]:
 @dataclass
 class Writer:
     draft: Draft
-    model: RecordedModel | None
-    identity: Json
-    settings: WritingSettings
+    adviser: Adviser | None
 
     async def write(self, ask: Ask | None) -> None:
         """Each file is kept if it is sound and what it was made from is unchanged."""
@@ -65,7 +51,7 @@ class Writer:
             self._read(ODD, Odd)
             return []
 
-        await self._settle(ODD, [DESCRIPTION], "odd", description, _schema(Odd), in_odd)
+        await self._settle(ODD, [DESCRIPTION], "odd", description, schema_of(Odd), in_odd)
         odd = self._clarified(ask)
         outline = f"ODD description:\n{_json(odd)}"
 
@@ -75,7 +61,7 @@ class Writer:
         async def against_description() -> list[str]:
             return await self._review(description, self._read(GRAPH, Graph))
 
-        await self._settle(GRAPH, [ODD], "graph", outline, _schema(Graph), in_graph, against_description)
+        await self._settle(GRAPH, [ODD], "graph", outline, schema_of(Graph), in_graph, against_description)
         graph = self._read(GRAPH, Graph)
 
         async def in_scenario(is_ours: bool) -> list[str]:
@@ -108,12 +94,15 @@ class Writer:
         faults = await examine() if (has_draft := draft.has(file, source)) else []
         if has_draft and not faults:
             return
-        if has_draft and (draft.is_edited(file) or not self.model):
+        if has_draft and (draft.is_edited(file) or not self.adviser):
             raise Unfinished(file, faults)
-        for left in reversed(range(self.settings.repairs + (not has_draft))):
+        adviser = self._adviser(task)
+        for left in reversed(range(adviser.settings.repairs + (not has_draft))):
             say(f"{'Mending' if faults else 'Writing'} {file}")
             earlier = read_text(draft.folder / file, MAX_BYTES) if faults else None
-            reply = await self._ask(task, material, schema, draft.attempts(file), earlier, faults)
+            shown = None if earlier is None else _as_reply(earlier)
+            placed = [_with_its_line(fault, earlier or "") for fault in faults]
+            reply = await adviser.ask(task, material, schema, draft.attempts(file), shown, placed)
             draft.write(file, _as_file(reply.text) if reply.text.strip() else earlier or "", source, is_attempt=True)
             faults = [reply.why or reply.failure] if reply.failure else await examine()
             if not faults and doubts_in and (doubts := await doubts_in()):
@@ -125,42 +114,17 @@ class Writer:
                 return
         raise Unfinished(file, faults)
 
-    async def _ask(
-        self,
-        task: str,
-        material: str,
-        schema: Json,
-        attempt: int,
-        earlier: str | None = None,
-        faults: Sequence[str] = (),
-    ) -> Reply:
-        if not self.model:
-            raise SocgymError(f"the {task} in {self.draft.folder} must be written anew, which needs --model")
-        prompts = read_yaml(Path(__file__).with_name("prompts.yaml"))
-        messages: list[Message] = [
-            {"role": "system", "content": prompts["system"]},
-            {"role": "user", "content": f"{prompts[task]}\n{material}"},
-        ]
-        if earlier is not None:
-            listed = "\n".join(f"- {_with_its_line(fault, earlier)}" for fault in faults[:_MOST_FAULTS_SHOWN])
-            messages += [
-                {"role": "assistant", "content": _as_reply(earlier)},
-                {"role": "user", "content": f"{prompts['repair']}\n{listed}"},
-            ]
-        seed, is_held = derive_seed(task, attempt), self.settings.mode == "constrained"
-        request = GenerateRequest(messages, self.settings.sampling, seed, schema, is_held)
-        return await self.model.generate(
-            Address(0, attempt, task, digest([self.identity, request.described()])), request
-        )
-
     async def _review(self, description: str, graph: Graph) -> list[str]:
-        reply = await self._ask("review", f"Description:\n{description}\n\nGraph:\n{_json(graph)}", _schema(Review), 0)
-        try:
-            review = Review.parse(_data_in(reply.text), "the review")
-        except SocgymError:
+        material = f"Description:\n{description}\n\nGraph:\n{_json(graph)}"
+        if not (review := await self._adviser("review").opinion("review", material, Review)):
             self.draft.notes.append("The model gave no readable review of the graph against the description.")
             return []
         return [] if review.is_faithful else review.missing or ["it does not do what the description asks for"]
+
+    def _adviser(self, task: str) -> Adviser:
+        if not self.adviser:
+            raise SocgymError(f"the {task} in {self.draft.folder} must be written anew, which needs --model")
+        return self.adviser
 
     def _clarified(self, ask: Ask | None) -> Odd:
         """A person is asked once, when the ODD is new."""
@@ -177,14 +141,6 @@ class Writer:
 
     def _read(self, file: str, kind: type[S]) -> S:
         return kind.parse(parse_mapping(read_text(self.draft.folder / file, MAX_BYTES), file), file)
-
-
-def _schema(kind: type[Settings]) -> Json:
-    """Without what is not the model's to say."""
-    schema = kind.model_json_schema()
-    for part in (schema, *schema.get("$defs", {}).values()):
-        part["properties"] = {key: one for key, one in part["properties"].items() if key not in ("format", "answer")}
-    return schema
 
 
 def _json(outline: Settings) -> str:
@@ -205,31 +161,10 @@ def as_example(name: str) -> str:
     return json.dumps(bare(stored), ensure_ascii=False)
 
 
-def _data_in(text: str) -> Json:
-    """JSON or YAML, bare or in a fence, with any words around it."""
-    text = text.rpartition("</think>")[2][: MAX_BYTES // 8]
-    text = fenced[1] if (fenced := re.search(r"```\w*\n(.*?)```", text, re.S)) else text
-    try:
-        return parse_mapping(
-            json.dumps(
-                json.loads(text[text.index("{") : text.rindex("}") + 1], object_pairs_hook=_once), ensure_ascii=False
-            ),
-            "the reply",
-        )
-    except (ValueError, RecursionError):
-        return parse_mapping(text, "the reply")
-
-
-def _once(pairs: list[tuple[str, Any]]) -> Json:
-    if len(found := dict(pairs)) < len(pairs):
-        raise ValueError("a key is repeated")
-    return found
-
-
 def _as_file(text: str) -> str:
     """What cannot be read is kept as it came, so that its fault can be named and mended."""
     try:
-        return dump_yaml({"format": 1, **_data_in(text)})
+        return dump_yaml({"format": 1, **data_in(text)})
     except SocgymError:
         return text[: MAX_BYTES // 8]
 

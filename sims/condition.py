@@ -19,6 +19,8 @@ Mode = Literal["free", "constrained", "choice"]
 PolicyName = Literal["direct", "chain_of_thought", "bdi", "theory_of_mind"]
 CLASSIFIER = "classifier"
 """The key in `models` for one that measures, and does not play."""
+REWRITER = "rewriter"
+"""The key for one that rewrites personas, in place of the model under study."""
 
 
 class Condition(Settings):

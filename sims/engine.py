@@ -10,18 +10,19 @@ from socgym.core.copying import changed
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.models.base import Sampling
 from socgym.core.models.recorded import Address, AddressedModel
-from socgym.sims.agents.interventions import Interventions
+from socgym.sims.agents.interventions import Interventions, rewriting
 from socgym.sims.agents.mail import Mail, MailSettings
 from socgym.sims.agents.memory import Memory, MemorySettings, within_window
 from socgym.sims.agents.profiles import Agent, world_stream
-from socgym.sims.condition import CLASSIFIER, Condition
-from socgym.sims.decision import MAIN, Answer, Decision, Value
+from socgym.sims.condition import CLASSIFIER, REWRITER, Condition
+from socgym.sims.decision import MAIN, Answer, Decision, Fact, Value
 from socgym.sims.exhibits import Exhibit
 from socgym.sims.policies import ModelPolicy, Outcome, Rule, follow_rule
 from socgym.sims.wording import Wording
 
 T = TypeVar("T")
 R = TypeVar("R")
+_FOR_REWRITING = Sampling(temperature=0.7, max_tokens=400)
 
 
 class Run:
@@ -46,6 +47,8 @@ class Run:
         self._policies = {name: ModelPolicy(model, condition, name) for name in [None, *condition.models.values()]}
         self._agents: dict[str, Agent] = {}
         self._memories: dict[tuple[str, str], Memory] = {}
+        self._aides: dict[str, ModelPolicy] = {}
+        self._rewritten: dict[tuple[str, int, str], str] = {}
         self._streams: dict[str, random.Random] = {}
         self._asked: dict[tuple[int, str], set[str]] = {}
 
@@ -87,6 +90,11 @@ class Run:
             decision, forced, applied = self._interventions.apply(step, actor, decision)
             self._used.update(f"intervention {place + 1}" for place in applied if forced is not None or not rule)
             rule = rule if forced is None else lambda decision, rng: forced
+            for place in () if rule else applied:
+                if not (rewritten := await self._rewrite(address, decision, place)):
+                    self._record(address, Outcome(decision, decision.fallback, "constrained", fallback=True))
+                    return dict(decision.fallback)
+                decision = rewritten
         policy = self._policies[self._stand_ins.get(actor)]
         if rule:
             outcome = follow_rule(rule, address, within_window(decision, self._condition.memory))
@@ -98,7 +106,7 @@ class Run:
     async def classify(self, step: int, actor: str, decision: Decision) -> Value:
         """Asks `models.classifier` about what `actor` did, in a way that no other setting or checkpoint changes."""
         address = Address(self.seed, step, actor, CLASSIFIER)
-        outcome = await self._classifier.decide(address, decision)
+        outcome = await self._aide(CLASSIFIER, Sampling(temperature=0)).decide(address, decision)
         self._record(address, outcome)
         self._used.add(f"models.{CLASSIFIER}")
         return outcome.answer[decision.answer[0].name]
@@ -107,7 +115,7 @@ class Run:
         """Those that were set, and had no part in the run."""
         condition = self._condition
         given = [f"intervention {number}" for number in range(1, len(condition.interventions) + 1)]
-        given += ["memory"] * self.remembers + [f"models.{CLASSIFIER}"] * self.has_classifier
+        given += ["memory"] * self.remembers + [f"models.{j}" for j in (CLASSIFIER, REWRITER) if j in condition.models]
         given += ["messages"] * (condition.messages != MailSettings() and not self.mail)
         return [name for name in given if name not in self._used]
 
@@ -130,11 +138,28 @@ class Run:
         nearest = partial(self._model.nearest, address._replace(purpose=f"{address.purpose}:recall"))
         return await self._memories[owner].recall(decision, summarise, nearest)
 
-    @cached_property
-    def _classifier(self) -> ModelPolicy:
-        condition = self._condition
-        fixed = {"wording": Wording(), "policy": "direct", "sampling": Sampling(temperature=0), "stream": 0}
-        return ModelPolicy(self._model, condition.model_copy(update=fixed), condition.models[CLASSIFIER])
+    async def _rewrite(self, address: Address, decision: Decision, place: int) -> Decision | None:
+        """Once for each persona that an agent has. Without it the agent would be untreated, so its decision fails."""
+        if not (instruction := self._condition.interventions[place].rewrite):
+            return decision
+        if (key := (address.actor, place, repr(decision.persona))) not in self._rewritten:
+            at = address._replace(purpose=f"{address.purpose}:rewrite:{place + 1}")
+            asked = changed(rewriting(decision.persona, instruction), actor=address.actor)
+            outcome = await self._aide(REWRITER, _FOR_REWRITING).decide(at, asked)
+            self._record(at, outcome)
+            self._used.add(f"models.{REWRITER}")
+            if outcome.fallback:
+                return None
+            self._rewritten[key] = str(outcome.answer["description"])
+        return changed(decision, persona=[Fact("{text}", {"text": self._rewritten[key]})])
+
+    def _aide(self, job: str, sampling: Sampling) -> ModelPolicy:
+        """It is asked in the same words under every wording."""
+        if job not in self._aides:
+            condition = self._condition
+            fixed = {"wording": Wording(), "policy": "direct", "sampling": sampling, "stream": 0}
+            self._aides[job] = ModelPolicy(self._model, condition.model_copy(update=fixed), condition.models.get(job))
+        return self._aides[job]
 
     @cached_property
     def _interventions(self) -> Interventions:
@@ -144,7 +169,7 @@ class Run:
     def _stand_ins(self) -> dict[str, str]:
         """By agent, the model that plays it in place of the one under study."""
         models, roles = self._condition.models, {agent.role for agent in self._agents.values()}
-        for name in sorted(name for name in models.keys() - {*roles, CLASSIFIER} if name not in self._agents):
+        for name in sorted(name for name in models.keys() - {*roles, CLASSIFIER, REWRITER} if name not in self._agents):
             raise SocgymError(f"models: {unknown('role or id', name, [*roles, *list(self._agents)[:5]])}")
         agents = self._agents.values() if models else ()
         return {agent.id: model for agent in agents if (model := models.get(agent.id) or models.get(agent.role))}

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import psutil
@@ -14,6 +15,7 @@ from socgym.core.models.recorded import Address
 from socgym.core.models.scripted import ScriptedModel
 from socgym.core.records import read_records
 from socgym.core.yamlfiles import dump_yaml
+from socgym.gym.sources import Source
 from socgym.sims.condition import Condition
 from socgym.sims.engine import Run
 from socgym.sims.prompt import Prompt
@@ -124,3 +126,23 @@ class Model(ScriptedModel):
         await self._call()
         chance = self.cooperates("\n".join(m["content"] for m in request.messages)) if self.cooperates else 0.5
         return [math.log(chance if option.title() == C else 1 - chance) for option in request.options]
+
+
+def reply_with(monkeypatch, answer):
+    """Every `openai:` model is one whose `answer(last message, request)` is sent as JSON. Returns the requests."""
+    requests, real = [], Source.open
+
+    def write(request):
+        requests.append(request)
+        reply = answer(request.messages[-1]["content"], request)
+        return reply if isinstance(reply, str) else json.dumps(reply)
+
+    def opened(source, folder=None):
+        if not source.model.startswith("openai:"):
+            return real(source, folder)
+        model = Model(write)
+        model.identity = {"name": source.model}
+        return nullcontext(model)
+
+    monkeypatch.setattr(Source, "open", opened)
+    return requests

@@ -1,6 +1,6 @@
 """What the experimenter does to chosen agents at chosen times."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -8,9 +8,12 @@ from pydantic import Field, model_validator
 
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.settings import Settings
+from socgym.core.tables import fold
 from socgym.sims.agents.profiles import Agent, world_stream
-from socgym.sims.decision import Decision, Fact, Value
+from socgym.sims.decision import Decision, Fact, Text, Value
 from socgym.sims.parsing import Unparsed, read_value
+
+_LONGEST_PERSONA = 600
 
 
 class Between(Settings):
@@ -31,13 +34,17 @@ class Intervention(Settings):
 
     notice: str | None = None
     persona: str | None = None
+    profile: dict[str, Value] = {}
+    """By label, what the agent is told of itself in place of its own value."""
+    rewrite: str | None = None
+    """An instruction by which a model rewrites the agent's persona."""
     answer: dict[str, Value] = {}
     """By field, what the agent is made to answer."""
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
-        if not (self.notice or self.persona or self.answer):
-            raise ValueError("an intervention needs a notice, a persona or an answer")
+        if not (self.notice or self.persona or self.profile or self.rewrite or self.answer):
+            raise ValueError("an intervention needs a notice, a persona, a profile, a rewrite or an answer")
         if self.until is not None and self.until < self.at:
             raise ValueError(f"until ({self.until}) comes before at ({self.at})")
         return self
@@ -90,11 +97,38 @@ class Interventions:
                     decision = replace(decision, notices=[*decision.notices, Fact(one.notice)])
                 if one.persona:
                     decision = replace(decision, persona=[*decision.persona, Fact(one.persona)])
+                if one.profile:
+                    decision = replace(decision, persona=_with_values(decision.persona, one.profile))
                 forced = one.forced(decision)
                 answer = answer if forced is None else forced
-                if one.notice or one.persona or forced is not None:
+                if one.notice or one.persona or one.profile or one.rewrite or forced is not None:
                     applied.append(place)
         return decision, answer, applied
+
+
+def _with_values(persona: Sequence[Fact], profile: Mapping[str, Value]) -> list[Fact]:
+    """A fact keeps its place and, if it has a single value, its words."""
+    facts = list(persona)
+    for name, value in profile.items():
+        place = next((n for n, fact in enumerate(facts) if fold(fact.label) == fold(name)), len(facts))
+        if place < len(facts) and "value" in facts[place].values:
+            facts[place] = replace(facts[place], values=facts[place].values | {"value": value})
+        else:
+            facts[place : place + 1] = [
+                Fact("Your {name}: {value}.", {"name": name, "value": value}, name.capitalize())
+            ]
+    return facts
+
+
+def rewriting(persona: Sequence[Fact], instruction: str) -> Decision:
+    return Decision(
+        situation=[Fact("This describes a character in a simulation:"), *(persona or [Fact("You are a person.")])],
+        question=Fact(
+            "Rewrite the description, and keep what need not change. The change: {how}", {"how": instruction}
+        ),
+        answer=[Text("description", _LONGEST_PERSONA, description="a few sentences addressed to the character")],
+        fallback={"description": ""},
+    )
 
 
 def _attributes(agent: Agent) -> dict[str, Value]:

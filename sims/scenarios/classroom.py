@@ -26,6 +26,7 @@ HYPOTHESES: dict[Hypothesis, tuple[str, str]] = {
     "elite": ("ses", "Family status"),
 }
 """The one trait that can be seen under each: its column, and its heading in a prompt."""
+PAPER_RHO = {"expression": 0.152, "merit": 0.122, "elite": 0.113}
 RAISE, WAIT = "Raise", "Wait"
 
 
@@ -65,6 +66,10 @@ class Params(Population):
             return {"class": str(place * classes // self.size + 1), **traits, "attention": round(attention, 3)}
 
         return [student(place) for place in range(self.size)]
+
+    def metric(self, measure: str, hypothesis: str) -> str:
+        """A lone hypothesis is not named, so that a study can set one against another."""
+        return f"{measure}_{hypothesis}" if len(self.hypotheses) > 1 else measure
 
     @property
     def listed_classes(self) -> Counter[str]:
@@ -144,7 +149,8 @@ async def play(run: Run, params: Params) -> Metrics:
             {n: [spearman(simulated(n, step), observed) for step in steps] for n in calls},
         ),
     )
-    return {f"rho_{name}": rho[name] for name in calls} | {f"rmse_{name}": errors[name] for name in calls}
+    fits = {"rho": rho, "rmse": errors}
+    return {params.metric(measure, name): fits[measure][name] for measure in fits for name in calls}
 
 
 def tenths(students: Sequence[Agent], trait: str) -> dict[str, int]:
@@ -217,7 +223,9 @@ def remarks(params: Params, runs: Sequence[Metrics]) -> list[str]:
     said = [
         "The students and their attention are synthetic, so this says nothing of real classrooms."
     ] * params.is_synthetic
-    rhos: Mapping[str, list[float | None]] = {name: [run[f"rho_{name}"] for run in runs] for name in params.hypotheses}
+    rhos: Mapping[str, list[float | None]] = {
+        name: [run[params.metric("rho", name)] for run in runs] for name in params.hypotheses
+    }
     if len(rhos) > 1 and all(None not in values for values in rhos.values()):
         means = {name: fmean(value or 0 for value in values) for name, values in rhos.items()}
         order = sorted(means, key=means.__getitem__, reverse=True)
@@ -235,14 +243,16 @@ scenario = Scenario(
     params=Params,
     play=play,
     ranges=lambda params: (
-        {f"rho_{name}": (-1.0, 1.0) for name in params.hypotheses}
-        | {f"rmse_{name}": (0.0, 2.0) for name in params.hypotheses}
+        {params.metric("rho", name): (-1.0, 1.0) for name in params.hypotheses}
+        | {params.metric("rmse", name): (0.0, 2.0) for name in params.hypotheses}
     ),
     decisions=lambda params: params.rounds * len(params.hypotheses) * (params.classes + params.hands * params.size),
     contrast=Contrast(2, "when only that seat's hand is up than when only another's is", raised_and_lowered),
     phrases=SHIPPED / "classroom.phrases.yaml",
     beside=lambda params: {
-        "S-Researcher: 5,525 surveyed students": {"rho_expression": 0.152, "rho_merit": 0.122, "rho_elite": 0.113}
+        "S-Researcher: 5,525 surveyed students": {
+            params.metric("rho", name): PAPER_RHO[name] for name in params.hypotheses
+        }
     },
     remarks=remarks,
     variants={

@@ -44,7 +44,8 @@ class Planted(Settings):
 class Params(Population):
     USUAL_SIZE = 600
 
-    amounts: list[int] = Field(default=[2, 5, 8], min_length=2, max_length=20)
+    amounts: list[int] = Field(default=[2, 5, 8], min_length=1, max_length=20)
+    mechanisms: list[Mechanism] = Field(default=list(MECHANISMS), min_length=1)
     endowment: int = Field(default=10, ge=1, le=100)
     multiplier: float = Field(default=1.6, gt=0)
     group: int = Field(default=4, ge=2)
@@ -54,7 +55,7 @@ class Params(Population):
 
     @property
     def cells(self) -> list[tuple[Mechanism, int]]:
-        return list(product(MECHANISMS, self.amounts))
+        return list(product(dict.fromkeys(self.mechanisms), self.amounts))
 
     @model_validator(mode="after")
     def _fills_every_cell(self) -> Self:
@@ -109,10 +110,10 @@ def effects(observed: Sequence[Observation]) -> Metrics:
     (amount_sd, forced_sd), gift_sd = factors.std(axis=0).tolist(), float(gifts.std()) * bool(np.ptp(gifts))
     return {
         "contribution": float(gifts.mean()),
-        "slope": slope,
-        "forced_effect": forced,
-        "beta_amount": share(slope * amount_sd, gift_sd),
-        "beta_forced": share(forced * forced_sd, gift_sd),
+        "slope": slope if amount_sd else None,
+        "forced_effect": forced if forced_sd else None,
+        "beta_amount": share(slope * amount_sd, gift_sd) if amount_sd else None,
+        "beta_forced": share(forced * forced_sd, gift_sd) if forced_sd else None,
         "spread": variance and variance**0.5,
     }
 
@@ -185,6 +186,7 @@ def generous_and_mean(params: Params) -> list[tuple[Decision, Decision]]:
     return [
         (decision(params, Lead("leader", 1, how, more)), decision(params, Lead("leader", 1, how, less)))
         for how, (more, less) in product(MECHANISMS, dict.fromkeys([(high, low), (most, 0), (most, low)]))
+        if more > less
     ]
 
 
@@ -192,7 +194,7 @@ def ranges(params: Params) -> dict[str, tuple[float, float]]:
     most, amounts = params.endowment, np.array(params.amounts) - np.mean(params.amounts)
     # Unequal cells tie the two factors together a little, which can push an effect past its usual bound.
     slack = 2 if params.size % len(params.cells) else 1
-    steepest = slack * most * float(np.abs(amounts).sum() / 2 / np.square(amounts).sum())
+    steepest = slack * most * float(np.abs(amounts).sum() / 2 / np.square(amounts).sum() if amounts.any() else 1)
     effect = {"slope": steepest, "forced_effect": slack * most, "beta_amount": slack, "beta_forced": slack}
     return {"contribution": (0, most), **{name: (-bound, bound) for name, bound in effect.items()}, "spread": (0, most)}
 

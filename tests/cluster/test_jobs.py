@@ -204,6 +204,16 @@ def test_checkpoints_are_audited_as_jobs(llama, tmp_path):
     assert read_json(tmp_path / "run/manifest.json")["result"] == expected
 
 
+def test_a_study_as_jobs_gives_what_one_process_gives(tmp_path):
+    settings = {"model": "scripted:random", "power.most": 6, "audit.perturbations": ["paraphrase"]}
+    jobs = gym.submit("public_goods_study", profile(tmp_path), tmp_path / "run", overrides=settings)["jobs"]
+    assert [job["name"] for job in jobs] == ["check", "pilot", "study-play", "study"]
+    expected = gym.study("public_goods_study", tmp_path / "alone", consent=True, overrides=settings)
+    wait_for_the_end(tmp_path / "run")
+    assert (tmp_path / "run/report.html").read_text() == (tmp_path / "alone/report.html").read_text()
+    assert read_json(tmp_path / "run/manifest.json")["result"]["means"] == expected["means"]
+
+
 def test_a_sweep_ends_in_one_comparison(llama, tmp_path):
     sweep, settings = {"train.method": ["sft", "dpo"], "train.trl.beta": [0.5]}, SMALL | {"wandb.mode": "disabled"}
     gym.submit(TINY, profile(tmp_path), tmp_path / "run", sweep=sweep, overrides=settings | {"model": llama})

@@ -21,6 +21,7 @@ from socgym.core.models.local.backend import LocalModel
 from socgym.core.models.settings import BackendSettings
 from socgym.core.records import read_json, read_records
 from socgym.core.tracking import TrackingSettings, choose_mode
+from socgym.gym import studying
 from socgym.gym.config import SHIPPED, read_loop_config, read_suite
 from socgym.gym.trial.settings import read_study
 from socgym.sims.decision import Decision
@@ -248,6 +249,8 @@ def test_one_stage_at_a_time(llama, tmp_path):
 def test_every_shipped_config_loads(path):
     if path.parent.name == "recipe_studies":
         suite = read_study(path.stem, {}).loop_of("untuned").suite
+    elif path.parent.name == "studies":
+        suite = studying.read_study(path.stem, {})[0].study.suite(3)
     else:
         suite = read_suite(path.stem, {}) if path.parent.name == "suites" else read_loop_config(path.stem, {}).suite
     assert Design(suite).groups

@@ -50,8 +50,8 @@ def test_metrics_agree_with_pandas_on_a_users_table(tmp_path, students):
         .transform(stats.zscore)
         .round(9)
     )
-    assert result["metrics"]["rho_merit"] == pytest.approx(stats.spearmanr(z["calls"], z["attention"]).statistic)
-    assert result["metrics"]["rmse_merit"] == pytest.approx(((z["calls"] - z["attention"]) ** 2).mean() ** 0.5)
+    assert result["metrics"]["rho"] == pytest.approx(stats.spearmanr(z["calls"], z["attention"]).statistic)
+    assert result["metrics"]["rmse"] == pytest.approx(((z["calls"] - z["attention"]) ** 2).mean() ** 0.5)
     assert result["remarks"] == []
 
 

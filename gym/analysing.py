@@ -1,0 +1,141 @@
+"""Analysing a table or a run folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from socgym.core import tasks
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import digest
+from socgym.core.records import Json
+from socgym.core.stage import FORMAT, open_stage, read_finished, read_stage
+from socgym.core.tables import Table, fold, read_table
+from socgym.gym.advisers import if_capable, open_adviser
+from socgym.gym.sources import Overrides, PathLike, with_usage
+from socgym.research.analysis.choosing import choose
+from socgym.research.analysis.data import Question, prepare
+from socgym.research.analysis.folders import SEED, Played, of_audit
+from socgym.research.analysis.people import agreement
+from socgym.research.analysis.running import answer, conclude, software
+from socgym.research.reports.rendering import write_document
+from socgym.research.studies.running import STUDY, played_in
+from socgym.research.studies.settings import GROUP
+
+_LIKE_A_SEED = ("seed", "run", "run_id", "session", "participant", "subject")
+
+
+def analyze(
+    source: PathLike | pd.DataFrame,
+    *,
+    outcome: str | None = None,
+    group: str | None = None,
+    seed: str | None = None,
+    by: str | Sequence[str] = (),
+    predictors: str | Sequence[str] = (),
+    time: str | None = None,
+    control: object = None,
+    against: float | None = None,
+    margin: float | None = None,
+    method: str | None = None,
+    plot: str | None = None,
+    question: str | None = None,
+    planned: bool = False,
+    people: PathLike | pd.DataFrame | None = None,
+    model: str | None = None,
+    out: PathLike | None = None,
+    overrides: Overrides = None,
+) -> Json:
+    """Test a question on a table or a run folder. With `out`, also leave a report there."""
+    played = None
+    if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
+        if seed not in (None, SEED):
+            raise SocgymError("a run folder knows its own seeds, so leave the seed out")
+        played, usual_outcome, usual_groups = _runs_in(Path(source))
+        outcome, seed = outcome or usual_outcome, SEED
+        if usual_groups and not (group or predictors or by):
+            group, by = usual_groups[0], () if time else usual_groups[1:]
+    if not outcome:
+        raise SocgymError("name the column with the result, as --outcome")
+    if (is_advised := bool(if_capable(model))) and (planned or method or not out):
+        raise SocgymError("a model chooses the method, so it needs --out, and takes no --method or --planned")
+    columns = {"outcome": outcome, "group": group, "by": _listed(by), "predictors": _listed(predictors), "time": time}
+    choices = {"control": control, "against": against, "margin": margin, "method": method, "plot": plot}
+    asked = Question.parse({**columns, **choices, "asks": question}, "analyze")
+    table = (
+        played.table(asked)
+        if played
+        else _read(source, [*asked.columns, *filter(None, [seed])], () if seed else _LIKE_A_SEED)
+    )
+    data = prepare(table, asked, seed)
+    data.notes.extend(() if seed else _repeated_runs(table, asked))
+    compared = (
+        None
+        if people is None
+        else agreement(table, seed, _read(people, asked.columns[: 1 + len(asked.factors)]), asked)
+    )
+
+    def result_with(chosen: Json | None) -> Json:
+        found = answer(data, planned=planned, chosen=chosen)
+        conclude([found], withheld := played.withheld if played else None)
+        about = {"source": table.source, "seed": seed, "planned": planned, "versions": software()}
+        means = {name or "all": one["mean"] and one["mean"]["estimate"] for name, one in found["groups"].items()}
+        return {
+            "format": FORMAT,
+            "kind": "analysis",
+            **about,
+            "means": means,
+            "answers": [found],
+            "withheld": withheld,
+            "people": compared,
+        }
+
+    result = result_with(None)
+    if not out:
+        return result
+    rows = pd.util.hash_pandas_object(data.rows, index=False).sum()
+    config = {"asked": asked.as_json(), "seed": seed, "planned": planned, "rows": digest(int(rows))}
+    with open_stage(Path(out), "analysis", config) as stage:
+        with open_adviser(model, stage.folder, overrides) as adviser:
+            if adviser and is_advised:
+                result = result_with(tasks.run_to_end(choose(adviser, data)))
+        write_document(stage.finish(result), stage.folder)
+    return with_usage(result, Path(out))
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _read(source: PathLike | pd.DataFrame, columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    optional = [name for name in optional if name not in map(fold, columns)]
+    return read_table(
+        source if isinstance(source, pd.DataFrame) else Path(source), list(dict.fromkeys(columns)), optional
+    )
+
+
+def _repeated_runs(table: Table, asked: Question) -> list[str]:
+    return [
+        f"Values repeat in the column {name}. If rows that share one belong together, add --seed {name}: as it is, "
+        "they count as independent."
+        for name in _LIKE_A_SEED
+        if name in table.cells and name not in asked.columns and table.cells[name].duplicated().any()
+    ][:1]
+
+
+def _runs_in(folder: Path) -> tuple[Played, str, list[str]]:
+    """With the usual outcome, and the columns that tell its conditions apart."""
+    kind = read_stage(folder).kind
+    if kind not in ("simulate", "audit", "loop", STUDY):
+        raise SocgymError(f"{folder} holds a '{kind}' stage; a simulation, an audit, a loop or a study can be analysed")
+    result = read_finished(folder, kind)[1]
+    if kind == "simulate":
+        return Played(str(folder), {folder: {}}), next(iter(result["metrics"])), []
+    if kind == STUDY:
+        return played_in(folder), result[STUDY]["outcome"], [GROUP]
+    if kind == "audit":
+        groups = ["setting"] if result["suite"]["settings"] else ["variant"]
+        return Played(str(folder), of_audit(folder)), result["outcome"]["name"], groups
+    audits = sorted(folder.glob("audit-[0-9]*"), key=lambda path: int(path.name[6:]))
+    places = {place: one for path in audits for place, one in of_audit(path, tuning_round=path.name[6:]).items()}
+    return Played(str(folder), places), read_finished(audits[0], "audit")[1]["outcome"]["name"], ["tuning_round"]

@@ -1,0 +1,162 @@
+"""The commands for studies, analyses and reports."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from socgym import gym
+from socgym.gym.cli_parts import (
+    MODEL_HELP,
+    OUT_HELP,
+    AsJson,
+    BaseUrl,
+    Folder,
+    Sets,
+    as_overrides,
+    printable,
+    report_line,
+    show,
+    terminal,
+    usage_lines,
+)
+
+commands = typer.Typer()
+_Result = dict[str, Any]
+
+
+@commands.command(
+    epilog='Example: socgym study "Why do bystanders not help?" --model openai:gpt-4.1-mini --out runs/help'
+)
+def study(
+    question: Annotated[str, typer.Argument(help="A question in plain words, a study file, or a shipped one's name.")],
+    out: Annotated[Path | None, typer.Option(help=f"{OUT_HELP} [default: runs/study]")] = None,
+    model: Annotated[str | None, typer.Option(help=f"Plays the agents. {MODEL_HELP}")] = None,
+    planner: Annotated[str | None, typer.Option(help="Designs the study; none for rules [default: --model].")] = None,
+    paradigm: Annotated[str | None, typer.Option(help="inductive, deductive or abductive.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="In place of the one that would be chosen.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Run it without asking.")] = False,
+    base_url: BaseUrl = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Design a study, show its cost, and on consent run, analyse, audit and report it."""
+    from socgym.research.reports.outlines import summary
+
+    def consent(plan: _Result) -> bool:
+        print(*map(printable, _planned(plan)), sep="\n", file=sys.stderr)
+        if yes or not sys.stdin.isatty():
+            return yes
+        print("Run it? [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().casefold() in ("y", "yes")
+
+    is_in_its_folder = question.endswith("/study.yaml") and Path(question).with_name("design").is_dir()
+    out = out or (Path(question).parent if is_in_its_folder else Path("runs/study"))
+    choices = {"model": model, "planner": planner, "paradigm": paradigm, "scenario": scenario}
+    result = gym.study(question, out, **choices, consent=consent, overrides=as_overrides(sets, base_url))
+    if result["ran"]:
+        return show(result, as_json, *map(printable, summary(result)), *usage_lines(result), report_line(out))
+    file = result["plan"]["file"]
+    again = (
+        "Give the same command with --yes"
+        if file == question
+        else f"Edit {file}, and then: socgym study {shlex.quote(file)}"
+    )
+    show(result, as_json, *usage_lines(result), f"Nothing has run. {again}{' --yes' * (file != question)}")
+
+
+def _planned(plan: _Result) -> Iterator[str]:
+    yield " ".join([f"Paradigm: {plan['paradigm']}.", *plan["reasons"]])
+    yield f"Scenario: {Path(plan['scenario']).stem}, played by {plan['model']}. Outcome: {plan['outcome']}."
+    yield f"Groups: {', '.join(plan['groups'])}. Planned tests: {plan['planned_tests']}."
+    yield f"Claim to audit: {plan['claim']}"
+    yield from plan["notes"]
+    for bound, cost in zip(["At least", "At most"] if plan["costs"][1:] else ["Cost"], plan["costs"], strict=True):
+        price = f", for about {cost['cost']:,.2f}" if cost["cost"] else ""
+        replies = f" and up to {cost['reply_tokens']:,} in replies" if cost["reply_tokens"] else ""
+        yield (
+            f"{bound}: {cost['seeds']} seeds, {cost['runs']:,} runs and {cost['calls']:,} calls, with about "
+            f"{cost['prompt_tokens']:,} prompt tokens{replies}{price}."
+        )
+    if plan["costs"][1:]:
+        yield "A pilot chooses the seeds between those."
+
+
+@commands.command(epilog="Example: socgym analyze results.csv --outcome score --group arm --out runs/analysis")
+def analyze(
+    source: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, JSONL or Parquet table, or a run folder.")],
+    outcome: Annotated[str | None, typer.Option(help="The column with the result.")] = None,
+    group: Annotated[str | None, typer.Option(help="The column whose values are compared.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Also write a report into this folder.")] = None,
+    seed: Annotated[str | None, typer.Option(help="Rows that share group and seed are one run, and runs pair.")] = None,
+    by: Annotated[list[str] | None, typer.Option(help="A further factor; may be repeated.")] = None,
+    predictor: Annotated[list[str] | None, typer.Option(help="A column to regress on; may be repeated.")] = None,
+    time: Annotated[str | None, typer.Option(help="Test for a trend over this column.")] = None,
+    control: Annotated[str | None, typer.Option(help="The group that the others are compared with.")] = None,
+    against: Annotated[float | None, typer.Option(help="Compare the mean with this value.")] = None,
+    margin: Annotated[float | None, typer.Option(help="The smallest difference that matters.")] = None,
+    method: Annotated[str | None, typer.Option(help="In place of the one that fits the types.")] = None,
+    plot: Annotated[str | None, typer.Option(help="dots, interaction, scatter, lines or shares.")] = None,
+    question: Annotated[str | None, typer.Option(help="In words, for the title and for --model.")] = None,
+    planned: Annotated[bool, typer.Option("--planned", help="You chose this test before you saw the data.")] = False,
+    people: Annotated[Path | None, typer.Option(help="People's results, with the same columns and like rows.")] = None,
+    model: Annotated[str | None, typer.Option(help="A model that chooses the method and the plot.")] = None,
+    base_url: BaseUrl = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Test a question on a table or a run folder, with effect sizes and checked assumptions."""
+    from socgym.research.reports import findings
+    from socgym.research.reports.outlines import summary
+
+    result = gym.analyze(
+        source,
+        outcome=outcome,
+        group=group,
+        seed=seed,
+        by=by or (),
+        predictors=predictor or (),
+        time=time,
+        control=control,
+        against=against,
+        margin=margin,
+        method=method,
+        plot=plot,
+        question=question,
+        planned=planned,
+        people=people,
+        model=model,
+        out=out,
+        overrides=as_overrides(sets, base_url),
+    )
+    (one,) = result["answers"]
+    lines = [
+        *terminal().columns(findings.group_rows(one["groups"], one["question"]["group"] or "")),
+        *one["notes"],
+        *[f"Methods: {', '.join(analysis['title'] for analysis in one['analyses'])}."] * bool(one["analyses"]),
+        *summary(result),
+        *findings.doubts([one]),
+    ]
+    show(result, as_json, *map(printable, lines), *usage_lines(result), report_line(out))
+
+
+@commands.command(epilog="Example: socgym report runs/study --writer openai:gpt-4.1 --bibliography refs.bib")
+def report(
+    folder: Folder,
+    writer: Annotated[str | None, typer.Option(help="A model that adds prose to a study or an analysis.")] = None,
+    reviewer: Annotated[str | None, typer.Option(help="A model that scores the prose [default: the writer].")] = None,
+    style: Annotated[Path | None, typer.Option(help="A paper, as PDF or text, whose manner to follow.")] = None,
+    bibliography: Annotated[Path | None, typer.Option(help="A BibTeX file: all that may be cited.")] = None,
+    base_url: BaseUrl = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a folder's report again from its stored results, with a model's prose if you wish."""
+    overrides = as_overrides(sets, base_url)
+    page = gym.report(
+        folder, writer=writer, reviewer=reviewer, style=style, bibliography=bibliography, overrides=overrides
+    )
+    show({"report": str(page)}, as_json, f"Report: {page}")

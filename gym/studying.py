@@ -1,0 +1,88 @@
+"""Running a study, from a question or from its file."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from socgym.core import tasks
+from socgym.core.errors import SocgymError
+from socgym.core.models.opening import anchored, check_settings_apply
+from socgym.core.records import Json, write_json
+from socgym.core.settings import override
+from socgym.core.stage import is_finished
+from socgym.core.yamlfiles import read_yaml
+from socgym.gym.config import STUDIES, anchor_paths, find_file, is_study
+from socgym.gym.designing import STUDY_FILE, design_study
+from socgym.gym.prose import stored_prose
+from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
+from socgym.research.reports.rendering import write_document
+from socgym.research.studies.layout import FEWEST_SEEDS, Layout
+from socgym.research.studies.running import claim, run_study
+from socgym.research.studies.settings import Study
+
+
+def study(
+    question: PathLike,
+    out: PathLike,
+    *,
+    model: str | None = None,
+    planner: str | None = None,
+    paradigm: str | None = None,
+    scenario: str | None = None,
+    consent: bool | Callable[[Json], bool] = False,
+    overrides: Overrides = None,
+) -> Json:
+    """Design a study for a question, or read a study file; with `consent`, run it. `ran` says whether it did.
+
+    A function as `consent` is shown the plan with its cost, and answers.
+    """
+    folder, name, notes = Path(out), str(question).strip(), list[str]()
+    if not (isinstance(question, Path) or name.lower().endswith((".yaml", ".yml")) or is_study(name)):
+        if not model:
+            raise SocgymError("name the model that plays the agents, as --model")
+        backend = {key: value for key, value in (overrides or {}).items() if key.split(".")[0] == "backend"}
+        agents = override({"model": anchored(model)}, backend)
+        notes = design_study(name, folder, anchored(planner or model), paradigm, scenario, agents)
+        name = str(folder / STUDY_FILE)
+    elif planner or paradigm or scenario:
+        raise SocgymError("--planner, --paradigm and --scenario shape a new design: edit the study file, or use --set")
+    layout, source = read_study(name, {**(overrides or {}), **({"model": model} if model else {})})
+    chosen = layout.study
+    sizes = [chosen.seeds] if chosen.seeds else [FEWEST_SEEDS, chosen.power.most]
+    plan = {
+        **{key: getattr(chosen, key) for key in ("question", "paradigm", "reasons", "scenario", "outcome")},
+        "file": name,
+        "model": source.model,
+        "groups": list(chosen.all_groups),
+        "claim": chosen.claim.statement,
+        "planned_tests": layout.planned_tests,
+        "costs": [layout.cost(seeds, source.backend.prices) for seeds in sizes],
+        "notes": notes,
+    }
+    is_paid_for = is_finished(folder)
+    if not (is_paid_for or (consent(plan) if callable(consent) else consent)):
+        return with_usage({"ran": False, "plan": plan}, folder)
+    return with_usage({"ran": True, "plan": plan, **run_in(layout, source, folder)}, folder)
+
+
+def read_study(name: PathLike, overrides: Json) -> tuple[Layout, Source]:
+    data = read_yaml(path := find_file(name, "study", STUDIES))
+    anchor_paths(data, path.parent)
+    anchor_paths(data := override(data, overrides), Path())
+    chosen = Study.parse(data, f"study {name}")
+    if not chosen.model:
+        raise SocgymError(f"the study {name} names no model: add --model")
+    check_settings_apply(chosen.model, chosen.backend)
+    (layout := Layout(chosen)).check()
+    return layout, source_of(chosen)
+
+
+def source_of(chosen: Study) -> Source:
+    return Source(model=str(chosen.model), adapter=chosen.adapter, backend=chosen.backend)
+
+
+def run_in(layout: Layout, source: Source, folder: Path) -> Json:
+    with claim(layout.study, folder) as stage, source.open(folder) as backend:
+        result = tasks.run_to_end(run_study(layout, backend, stage))
+        write_json(folder / MODEL, source.as_json())
+        write_document(result | stored_prose(result, folder), folder)
+    return result

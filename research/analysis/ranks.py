@@ -1,0 +1,113 @@
+"""Methods on ranks and on counts."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, stats
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+from socgym.audits.verdicts import ALPHA
+from socgym.research.analysis import means
+from socgym.research.analysis.data import Data
+from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, Z, eta_squared, noncentrality
+
+
+def mann_whitney(data: Data) -> Fit:
+    tests = []
+    for difference in means.independent(data):
+        one, other = difference.samples
+        result = stats.mannwhitneyu(one, other)
+        effect = _chance_of_higher(float(result.statistic) / len(one) / len(other), len(one), len(other))
+        p = float(np.nan_to_num(result.pvalue, nan=1))
+        tests.append(Test(difference.about, [effect], len(one) + len(other), "U", float(result.statistic), p=p))
+    return Fit(tests)
+
+
+def _chance_of_higher(seen: float, m: int, n: int) -> Effect:
+    """Newcombe's (2006) fifth method, which keeps a width when the groups do not overlap."""
+
+    def excess(true: float) -> float:
+        ties = ((m + n) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        return abs(seen - true) - Z * math.sqrt(true * (1 - true) * (1 + ties) / m / n)
+
+    inside = min(max(seen, 1e-12), 1 - 1e-12)
+    low = float(optimize.brentq(excess, 0, inside)) if seen > 0 else 0.0
+    high = float(optimize.brentq(excess, inside, 1)) if seen < 1 else 1.0
+    return Effect("chance that a run is higher", seen, low, high)
+
+
+def wilcoxon(data: Data) -> Fit:
+    tests, is_one_sample = [], data.question.against is not None
+    for difference in means.from_value(data) if is_one_sample else means.paired(data):
+        # Rounded, so that the error of a subtraction breaks no tie.
+        scale = max(difference.size, float(np.abs(difference.samples[0]).max())) or 1
+        values = np.round(difference.samples[0] / scale, 12)
+        if not (untied := int(np.count_nonzero(values))):
+            tests.append(Test(difference.about, [], len(values), p=1.0))
+            continue
+        result, higher = stats.wilcoxon(values[values != 0]), int((values > 0).sum())
+        low, high = proportion_confint(higher, untied, ALPHA, "wilson")
+        effect = Effect("share of untied runs that are higher", higher / untied, float(low), float(high))
+        tests.append(
+            Test(difference.about, [effect], len(values), "W", float(result.statistic), p=float(result.pvalue))
+        )
+    return Fit(tests, notes=[] if is_one_sample else list(means.unpaired_runs(data)))
+
+
+def kruskal_wallis(data: Data) -> Fit:
+    result = stats.kruskal(*(data.values(name) for name in data.groups))
+    runs, between = len(data.runs), len(data.groups) - 1
+    share, within = min(float(result.statistic) / (runs - 1), 1 - 1e-4), runs - between - 1
+    effect = eta_squared("η² of the ranks", share / between / ((1 - share) / within), between, within)
+    return Fit([Test(str(data.question.group), [effect], runs, "H", float(result.statistic), [between], result.pvalue)])
+
+
+def chi_square(data: Data) -> Fit:
+    counts = pd.crosstab(data.runs[str(data.question.group)], data.runs[data.question.outcome]).to_numpy()
+    result, runs = stats.chi2_contingency(counts, correction=False), len(data.runs)
+    value, degrees, most = float(result.statistic), int(result.dof), runs * (min(counts.shape) - 1)
+    ends = noncentrality(lambda shift: float(stats.ncx2.cdf(value, degrees, shift)), value)
+    estimate, low, high = (min(math.sqrt(one / most), 1) for one in (value, *ends))
+    effect = Effect("Cramér's V", estimate, min(low, estimate), max(high, estimate))
+    test = Test(str(data.question.group), [effect], runs, "χ²", value, [degrees], float(result.pvalue))
+    return Fit([test], expected=np.asarray(result.expected_freq, dtype=float))
+
+
+def fisher_exact(data: Data) -> Fit:
+    tests = []
+    for difference in means.independent(data):
+        (a, m), (b, n) = ((int(sample.sum()), len(sample)) for sample in difference.samples)
+        low, high = confint_proportions_2indep(a, m, b, n, method="newcomb", alpha=ALPHA)
+        effect = Effect("difference in shares", a / m - b / n, float(low), float(high), in_units=True)
+        p = float(stats.fisher_exact([[a, m - a], [b, n - b]]).pvalue)
+        tests.append(Test(difference.about, [effect], m + n, p=p))
+    return Fit(tests)
+
+
+def _correlations(data: Data, *, on_ranks: bool) -> Fit:
+    tests, runs, y = [], len(data.runs), data.outcome
+    if runs < 4:
+        raise Unfit("a correlation's interval needs four runs")
+    residuals = []
+    for name in data.question.predictors:
+        x = data.runs[name].to_numpy(dtype=float)
+        result = stats.spearmanr(x, y) if on_ranks else stats.pearsonr(x, y)
+        r = float(result.statistic)
+        # For ranks, with the variance of Bonett and Wright (2000).
+        reach = Z * math.sqrt((1 + on_ranks * r * r / 2) / (runs - 3))
+        if abs(r) > 1 - 1e-12:
+            raise Unfit(f"{name} fixes the outcome exactly, which leaves no interval")
+        low, high = (math.tanh(math.atanh(r) + side * reach) for side in (-1, 1))
+        effect = Effect("Spearman's rho" if on_ranks else "Pearson's r", r, low, high)
+        tests.append(Test(name, [effect], runs, p=float(result.pvalue)))
+        residuals.append(y - np.polynomial.Polynomial.fit(x, y, 1)(x))
+    return Fit(tests, residuals, fitted=y - residuals[0])
+
+
+def pearson(data: Data) -> Fit:
+    return _correlations(data, on_ranks=False)
+
+
+def spearman(data: Data) -> Fit:
+    return _correlations(data, on_ranks=True)

@@ -1,0 +1,136 @@
+"""Answering questions: choosing methods, sending back those that fail, checking assumptions, correcting."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib import metadata
+
+import numpy as np
+import pandas as pd
+
+from socgym.audits.pairwise import holm
+from socgym.audits.statistics import Array, mean_interval
+from socgym.audits.verdicts import ALPHA
+from socgym.core.errors import SocgymError
+from socgym.core.records import Json
+from socgym.research.analysis.data import Data, Question
+from socgym.research.analysis.findings import Unfit, varies
+from socgym.research.analysis.plot_data import plot_data
+from socgym.research.analysis.registry import METHODS, find_method, usual_methods
+
+_LOG_OF_STRONG_EVIDENCE = 1
+
+
+def answer(data: Data, *, planned: bool, chosen: Json | None = None) -> Json:
+    """`chosen` is a model's choice of method and plot, with what the review sent back on the way."""
+    question, chosen = data.question, chosen or {}
+    sent_back, analyses = list(chosen.get("sent_back", ())), list[Json]()
+    if (named := question.method) and (why := find_method(named).objection(data)):
+        raise SocgymError(f"{named} does not answer the question about {question.outcome}: {why}")
+    role = "planned" if planned else "exploratory"
+    if (first := named or chosen.get("method")) and (found := _first_to_run([first], data, role, sent_back)):
+        analyses.append(found | {"chosen_by": None if named else chosen["by"]})
+    else:
+        stand_ins = (
+            _first_to_run(names, data, "exploratory" if named else role, sent_back) for names in usual_methods(data)
+        )
+        analyses += filter(None, stand_ins)
+    for analysis in list(analyses):
+        other = METHODS[analysis["method"]].instead
+        is_in_doubt = any(one["holds"] is False for one in analysis["assumptions"])
+        if is_in_doubt and other and other not in [one["method"] for one in analyses]:
+            analyses += filter(None, [_first_to_run([other], data, "check", [])])
+    return {
+        **unanswered(question, None),
+        "kinds": data.kinds,
+        "paired": data.is_paired,
+        "runs": len(data.runs),
+        "groups": _describe(data),
+        "notes": list(dict.fromkeys([*data.notes, *(note for one in analyses for note in one.pop("notes"))])),
+        "sent_back": sent_back,
+        "analyses": analyses,
+        "plot": plot_data(data, question.plot or chosen.get("plot")),
+    }
+
+
+def unanswered(question: Question, why: str | None) -> Json:
+    empty: Json = {"kinds": {}, "groups": {}, "notes": [], "sent_back": [], "analyses": [], "plot": None}
+    return {"question": question.as_json(), "why_not": why, "paired": False, "runs": 0, **empty}
+
+
+def _first_to_run(names: Sequence[str], data: Data, role: str, sent_back: list[Json]) -> Json | None:
+    for name in names:
+        method = METHODS[name]
+        try:
+            if why := method.objection(data):
+                raise Unfit(why)
+            fit = method.run(data)
+        except Unfit as unfit:
+            sent_back.append({"method": name, "why": str(unfit)})
+            continue
+        with warnings.catch_warnings(action="ignore"):
+            checks = [{"assumption": one.statement, **asdict(one.check(data, fit))} for one in method.assumes]
+        checks = checks if any(test.effects for test in fit.tests) else []
+        about = {"method": name, "title": method.title, "family": method.family, "chosen_by": None}
+        tests = [asdict(test) | {"p": None if test.p is None else float(test.p)} for test in fit.tests]
+        return about | {
+            "role": role,
+            "exploratory": role != "planned",
+            "assumptions": checks,
+            "tests": tests,
+            "notes": fit.notes,
+        }
+    return None
+
+
+def software() -> dict[str, str]:
+    return {name: metadata.version(name) for name in ("socgym", "scipy", "statsmodels")}
+
+
+def summary_of(given: Array | Sequence[float]) -> Json:
+    """With no interval if the runs do not differ, since one of no width would claim certainty."""
+    values = np.asarray(given, dtype=float)
+    mean: Json = {"estimate": float(values.mean()), "low": None, "high": None}
+    if len(values) > 1 and varies(values):
+        mean = vars(mean_interval(values))
+    return {"runs": len(values), "mean": mean, "sd": float(values.std(ddof=1)) if len(values) > 1 else None}
+
+
+def _describe(data: Data) -> dict[str, Json]:
+    """A run counts once, however many rows it has."""
+    outcome, described = data.question.outcome, {}
+    for name, runs in data.groups.items():
+        values: pd.Series[float] = runs[outcome]
+        if data.kind == "categorical":
+            described[name] = {"runs": len(runs), "mean": None, "shares": values.value_counts(normalize=True).to_dict()}
+            continue
+        described[name] = summary_of((values.groupby(runs[data.seed]).mean() if data.seed else values).to_numpy())
+        if data.kind == "binary" and (mean := described[name]["mean"])["low"] is not None:
+            mean |= {"low": max(mean["low"], 0), "high": min(mean["high"], 1)}
+    return described
+
+
+def conclude(answers: Sequence[Json], withheld: str | None) -> None:
+    """Holm's correction runs over all planned tests, over all exploratory ones, and over all checks."""
+    found = [(one, analysis, test) for one in answers for analysis in one["analyses"] for test in analysis["tests"]]
+    for role in ("planned", "exploratory", "check"):
+        family = [test for _, analysis, test in found if analysis["role"] == role and test["p"] is not None]
+        for test, p in zip(family, holm([test["p"] for test in family]), strict=True):
+            test["p_holm"] = float(p)
+    for one, analysis, test in found:
+        test.setdefault("p_holm", None)
+        test["verdict"] = "withheld" if withheld else _verdict(analysis["method"], test, one["question"]["margin"])
+
+
+def _verdict(method: str, test: Json, margin: float | None) -> str:
+    if not test["effects"]:
+        return "identical"
+    if method == "bayes_t":
+        is_strong = abs(test["value"]) >= _LOG_OF_STRONG_EVIDENCE
+        return "inconclusive" if not is_strong else "effect" if test["value"] > 0 else "null"
+    effect, is_clear = test["effects"][0], test["p_holm"] < ALPHA
+    if method == "equivalence":
+        return "null" if is_clear else "inconclusive"
+    if margin and effect["in_units"] and max(effect["high"], -effect["low"]) < margin:
+        return "negligible" if is_clear else "null"
+    return "effect" if is_clear else "inconclusive"

@@ -1,0 +1,56 @@
+"""Methods for change over time."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from socgym.audits.verdicts import FEWEST_RUNS
+from socgym.research.analysis.data import Data
+from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, varies
+from socgym.research.analysis.means import Difference
+
+_LONGEST_SERIES = 3000
+
+
+def run_trend(data: Data) -> Fit:
+    """A line through each run, and a t test on the slopes. Steps within a run may then depend on each other."""
+    time, outcome, seed = str(data.question.time), data.question.outcome, str(data.seed)
+    differences, notes = [], []
+    for name, runs in data.groups.items():
+        centred = runs[[time, outcome]] - runs.groupby(seed)[[time, outcome]].transform("mean")
+        sums = (
+            pd.DataFrame({"xy": centred[time] * centred[outcome], "xx": centred[time] ** 2}).groupby(runs[seed]).sum()
+        )
+        slopes = (sums["xy"] / sums["xx"])[runs.groupby(seed).size() > 1].to_numpy()
+        if len(slopes) < FEWEST_RUNS:
+            raise Unfit(f"{name or outcome} has fewer than {FEWEST_RUNS} runs with two steps or more")
+        if short := len(sums) - len(slopes):
+            notes.append(f"Left out of {name or outcome} for having a single step: {short:,} runs.")
+        size = float(runs[outcome].abs().max() / np.ptp(runs[time]))
+        differences.append(Difference(name or outcome, (slopes,), f"change for each {time}", size))
+    tests = [one.test() for one in differences]
+    # The margin is in the outcome's units, and a slope is not.
+    tests = [
+        Test(**vars(t) | {"effects": [Effect(e.name, e.estimate, e.low, e.high) for e in t.effects]}) for t in tests
+    ]
+    return Fit(tests, [one.samples[0] - one.estimate for one in differences if not one.is_nil], notes=notes)
+
+
+def mann_kendall(data: Data) -> Fit:
+    """For a single series in each group, with Sen's slope."""
+    time, tests, residuals = str(data.question.time), [], []
+    for name, runs in data.groups.items():
+        x, y = runs.sort_values(time)[[time, data.question.outcome]].to_numpy(dtype=float).T
+        if len(np.unique(x)) < len(x):
+            raise Unfit("there are several runs at each step")
+        if len(x) > _LONGEST_SERIES:
+            raise Unfit(f"the limit is {_LONGEST_SERIES:,} steps")
+        if not varies(y):
+            tests.append(Test(name or data.question.outcome, [], len(x), p=1.0))
+            continue
+        line, tau = stats.theilslopes(y, x), stats.kendalltau(x, y)
+        effect = Effect(f"Sen's slope for each {time}", *map(float, (line.slope, line.low_slope, line.high_slope)))
+        about = name or data.question.outcome
+        tests.append(Test(about, [effect], len(x), "tau", float(tau.statistic), p=float(tau.pvalue)))
+        residuals.append(y - line.slope * x)
+    return Fit(tests, residuals)

@@ -1,0 +1,1 @@
+"""Reports of analyses and studies, as HTML and LaTeX."""

@@ -1,0 +1,143 @@
+"""An analysis in words and tables. The terminal and the report say the same because both come here."""
+
+from collections.abc import Iterator, Sequence
+
+from socgym.core.records import Json
+from socgym.research.analysis.numbers import bare_p, interval, number, p_value
+from socgym.research.analysis.plots import CAPTIONS
+from socgym.research.analysis.registry import METHODS
+from socgym.research.reports.document import Block, Bullets, Grid, Picture, said
+
+VERDICTS = {
+    "effect": "an effect is shown",
+    "negligible": "an effect is shown, but it is smaller than the margin",
+    "null": "a null result",
+    "identical": "a null result, the same in every run",
+    "inconclusive": "inconclusive",
+    "withheld": "the verdict is withheld",
+}
+_ROLES = {"planned": "planned", "exploratory": "exploratory", "check": "exploratory, as a check on an assumption"}
+_MOST_HEADLINES = 12
+METHOD = (
+    "Intervals are 95% and are not corrected. Verdicts rest on two-sided p values after Holm's correction, which runs "
+    "over the planned tests, over the exploratory ones, and over the checks. A result is called null only if its "
+    "interval lies within the margin, or a Bayes factor is below a tenth; otherwise a p above .05 is inconclusive."
+)
+
+
+def label(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def asked(question: Json) -> str:
+    others = [*filter(None, [question["group"]]), *question["by"], *question["predictors"]]
+    by = f" by {' and '.join(map(label, others))}" if others else ""
+    over = f" over each {label(question['time'])}" if question["time"] else ""
+    outcome = label(question["outcome"])
+    return str(question["asks"] or f"{outcome[0].upper()}{outcome[1:]}{over}{by}")
+
+
+def describe_test(analysis: Json, test: Json) -> str:
+    figures = [f"{effect['name']} {interval(effect)}" for effect in test["effects"][:1]]
+    if test["effects"]:
+        figures.append(f"corrected {p_value(test['p_holm'])}" if test["p_holm"] is not None else _statistic(test))
+    doubt = " An assumption of the test fails." * any(one["holds"] is False for one in analysis["assumptions"])
+    mark = " (exploratory)" * analysis["exploratory"]
+    return f"{test['about']}{mark}: {'; '.join([VERDICTS[test['verdict']], *figures])}.{doubt}"
+
+
+def headlines(answers: Sequence[Json]) -> list[str]:
+    lines = []
+    for one in answers:
+        outcome = label(one["question"]["outcome"])
+        main = [analysis for analysis in one["analyses"] if analysis["role"] != "check"]
+        lines += [f"For {outcome}, {describe_test(analysis, test)}" for analysis in main for test in analysis["tests"]]
+        if why := one["why_not"] or (not main and one["sent_back"] and one["sent_back"][-1]["why"]):
+            lines.append(f"For {outcome}, no test could be run: {why}.")
+    more = len(lines) - _MOST_HEADLINES
+    return lines if more <= 0 else [*lines[:_MOST_HEADLINES], f"The report's tables have {more} more."]
+
+
+def _statistic(test: Json) -> str:
+    degrees = f"({', '.join(number(one) for one in test['degrees'])})" if test["degrees"] else ""
+    return f"{test['statistic']}{degrees} = {number(test['value'])}" if test["statistic"] else "–"
+
+
+def group_rows(groups: Json, heading: str) -> list[list[str]]:
+    def row(name: str, one: Json) -> list[str]:
+        if "shares" in one:
+            shares = "; ".join(f"{value} {share:.0%}" for value, share in one["shares"].items())
+            return [name or "all", f"{one['runs']:,}", shares]
+        mean, sd = (
+            interval(one["mean"]) if one["mean"] else "undefined",
+            "–" if one["sd"] is None else number(one["sd"]),
+        )
+        return [name or "all", f"{one['runs']:,}", mean, sd]
+
+    has_shares = any("shares" in one for one in groups.values())
+    headings = [heading, "Runs", *(["Shares"] if has_shares else ["Mean (95% interval)", "SD"])]
+    return [headings, *(row(name, one) for name, one in groups.items())]
+
+
+def answer_blocks(one: Json, name: str, *, with_groups: bool) -> Iterator[Block]:
+    if one["why_not"]:
+        yield said(f"No test could be run: {one['why_not']}.", "note")
+        return
+    plot = one["plot"]
+    left_out = f" {plot['left_out']} further groups are not drawn." * bool(plot["left_out"])
+    yield Picture(name, plot, CAPTIONS[plot["kind"]] + left_out)
+    if with_groups:
+        yield Grid(f"{name}-groups", group_rows(one["groups"], label(one["question"]["group"] or "")))
+    if one["notes"]:
+        yield Bullets(one["notes"])
+    for back in one["sent_back"]:
+        yield said(f"Sent back by the review: {METHODS[back['method']].title}, because {back['why']}.", "quiet")
+    for analysis in one["analyses"]:
+        chooser = f", chosen by the model {analysis['chosen_by']}" if analysis["chosen_by"] else ""
+        yield said(f"{analysis['title']} ({_ROLES[analysis['role']]}{chooser}):")
+        rows = [["Term", "Effect (95% interval)", "Test", "p", "p, Holm", "Verdict"]]
+        for test in analysis["tests"]:
+            effects = "; ".join(f"{effect['name']} {interval(effect)}" for effect in test["effects"]) or "none"
+            ps = ["–" if test[key] is None else bare_p(test[key]) for key in ("p", "p_holm")]
+            rows.append([test["about"], effects, _statistic(test), *ps, test["verdict"]])
+        yield Grid(f"{name}-{analysis['method']}", rows)
+        states = {True: "met", False: "NOT MET", None: "unchecked"}
+        checks = [f"{c['assumption']}: {states[c['holds']]} ({c['evidence']})." for c in analysis["assumptions"]]
+        yield said(" ".join(checks), "quiet")
+
+
+def doubts(answers: Sequence[Json]) -> Iterator[str]:
+    for one in answers:
+        for analysis in (analysis for analysis in one["analyses"] if analysis["role"] != "check"):
+            for check in (check for check in analysis["assumptions"] if check["holds"] is False):
+                where = f"{analysis['title']} of {label(one['question']['outcome'])}"
+                yield f"{where}: the assumption '{check['assumption']}' is not met ({check['evidence']})."
+
+
+def describe_agreement(people: Json) -> str:
+    correlation = "" if people["correlation"] is None else f", and correlate at {number(people['correlation'])}"
+    ratio = people["variance_ratio"]
+    return (
+        f"Over {len(people['means'])} conditions, the agents' and the people's means differ by "
+        f"{number(people['mean_gap'])} on average{correlation}. "
+        + (f"Within conditions, the agents' variance is {interval(ratio)} times the people's." if ratio else "")
+    ).strip()
+
+
+def people_blocks(people: Json) -> Iterator[Block]:
+    yield said(describe_agreement(people))
+    series = {name: [one["people"], one["agents"]] for name, one in people["means"].items()}
+    yield Picture("people", {"kind": "people", "outcome": people["outcome"], "series": series}, CAPTIONS["people"])
+    means = ([name, number(agents), number(own)] for name, (own, agents) in series.items())
+    yield Grid("people-means", [["Condition", "Agents", "People"], *means])
+    rows = [["Effect", "Agents (95% interval)", "Their d", "People (95% interval)", "Their d"]]
+    for one in people["effects"]:
+        sides = (one["agents"], one["people"])
+        rows.append(
+            [one["about"], *(c for s in sides for c in (interval(s), "–" if s["d"] is None else number(s["d"])))]
+        )
+    yield Grid("people-effects", rows)
+    counts = f"{people['rows']['agents']:,} rows of agents beside {people['rows']['people']:,} of people"
+    yield said(f"This is descriptive: {counts}. Each d divides by that side's spread within conditions.", "quiet")
+    if people["notes"]:
+        yield Bullets(people["notes"])

@@ -1,0 +1,198 @@
+"""The plain, complete report of an analysis or a study, from its stored result alone."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from socgym.audits.sentences import Scale
+from socgym.core.records import Json
+from socgym.research.analysis.numbers import number
+from socgym.research.analysis.plots import CAPTIONS
+from socgym.research.reports import findings
+from socgym.research.reports.document import Block, Bullets, Document, Grid, Picture, Section, said
+from socgym.research.reports.findings import label
+
+SUMMARY, LIMITS, ROBUSTNESS = "Summary", "Limits", "Robustness"
+_RESULTS = {"inductive": "Patterns", "deductive": "How the hypotheses fare", "abductive": "What moves the outcome"}
+_CAUTIONS = {
+    "inductive": "A pattern holds for the settings that were swept. It suggests a theory, and does not test one.",
+    "deductive": "Only the listed hypotheses were tried, and the best of them may still fit badly.",
+    "abductive": "A cause in the agents is a hypothesis about people, until an experiment with people confirms it.",
+}
+_ONE_ANSWER = 0.9
+
+
+def outline(result: Json) -> Document:
+    return _study(result) if result["kind"] == "study" else _analysis(result)
+
+
+def summary(result: Json) -> Iterator[str]:
+    if result["withheld"]:
+        yield f"Every verdict is withheld: {result['withheld']}."
+    if audit := result.get("audit"):
+        yield f"The main claim: {result['study']['claim']['statement']} {audit['card']['claim']}"
+        yield audit["card"]["headline"]
+    if ranking := result.get("ranking"):
+        best = ranking[0]
+        yield (
+            f"By their means the order is {', '.join(row['group'] for row in ranking)}; {best['group']} is best in "
+            f"{best['wins']} of {best['seeds']} seeds. Only the tests say whether that is more than chance."
+        )
+    yield from findings.headlines(result["answers"])
+    if result["people"]:
+        yield findings.describe_agreement(result["people"])
+
+
+def _people(result: Json) -> list[Section]:
+    return [Section("Agents and people", list(findings.people_blocks(result["people"])))] if result["people"] else []
+
+
+def _analysis(result: Json) -> Document:
+    (one,) = result["answers"]
+    types = ", ".join(f"{name} is {kind}" for name, kind in one["kinds"].items())
+    unit = f"Rows that share a {result['seed']} are one run" if result["seed"] else "Each row is taken as one run"
+    pairing = ", and runs with the same seed are paired" * one["paired"]
+    margin = f" The margin is {number(one['question']['margin'])}." if one["question"]["margin"] else ""
+    limits = [
+        *findings.doubts(result["answers"]),
+        *["The tests were not declared in advance, so they are exploratory."] * (not result["planned"]),
+        "This analysis does not show whether the result holds under other wordings: that needs an audit.",
+    ]
+    sections = [
+        Section(SUMMARY, [Bullets(list(summary(result)) or ["Nothing was compared, so the runs are only described."])]),
+        Section("Results", list(findings.answer_blocks(one, "results", with_groups=True))),
+        *_people(result),
+        Section(LIMITS, [Bullets(limits)]),
+        Section(
+            "Methods",
+            [said(f"Of the variables, {types}. {unit}{pairing}.{margin} {findings.METHOD} {_software(result)}")],
+        ),
+    ]
+    return Document(findings.asked(one["question"]), f"{Path(result['source']).name} · {one['runs']:,} runs", sections)
+
+
+def _software(result: Json) -> str:
+    return "Computed with " + ", ".join(f"{name} {version}" for name, version in result["versions"].items()) + "."
+
+
+def _study(result: Json) -> Document:
+    study = result["study"]
+    sections = [
+        Section(SUMMARY, [Bullets(list(summary(result))), *(said(remark, "note") for remark in result["remarks"])]),
+        Section("Design", list(_design(result))),
+        Section(_RESULTS[study["paradigm"]], list(_results(result))),
+        *_people(result),
+        Section(ROBUSTNESS, list(_audit(result))),
+        Section(LIMITS, [Bullets(list(_limits(result)))]),
+        Section("Methods", list(_methods(result))),
+    ]
+    about = [
+        result["model"]["name"],
+        label(Path(study["scenario"]).stem),
+        study["paradigm"],
+        f"{result['seeds']} seeds",
+    ]
+    return Document(study["question"], " · ".join(about), sections)
+
+
+def _design(result: Json) -> Iterator[Block]:
+    study, scenario = result["study"], result["scenario"]
+    source = f" Its source: {scenario['source'].rstrip('.')}." if scenario["source"] else ""
+    yield said(f"The scenario: {scenario['description']}{source} The outcome is {label(study['outcome'])}.")
+    yield said(" ".join([f"The study is {study['paradigm']}.", *study["reasons"]]))
+    if study["planned_by"]:
+        drafted = "those reasons, the groups, their interventions and the words of the claim"
+        yield said(f"The model {study['planned_by']} had a part in drafting {drafted}.", "note")
+    rows = [["Group", "Changes to the baseline"]]
+    for name, group in result["groups"].items():
+        changes = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in group["changes"].items())
+        rows.append([name, "; ".join(changes) or "none"])
+    yield Grid("design", rows)
+
+
+def _results(result: Json) -> Iterator[Block]:
+    study = result["study"]
+    yield Grid("groups", findings.group_rows(result["groups"], f"{label(study['outcome']).capitalize()} in"))
+    if ranking := result["ranking"]:
+        best = f"nearest to {number(rank)}" if isinstance(rank := study["rank"], float) else f"the {rank}"
+        yield said(f"The best fit is the {label(study['outcome'])} that is {best}.")
+        rows = (
+            [str(n), r["group"], number(r["mean"]), f"{r['wins']} of {r['seeds']}"] for n, r in enumerate(ranking, 1)
+        )
+        yield Grid("ranking", [["Rank", "Hypothesis", "Mean", "Seeds in which it is best"], *rows])
+    for place, one in enumerate(result["answers"], start=1):
+        yield said(findings.asked(one["question"]), "heading")
+        question = one["question"]
+        is_new = question["outcome"] != study["outcome"] and not question["time"]
+        yield from findings.answer_blocks(one, f"test-{place}", with_groups=is_new)
+
+
+def _audit(result: Json) -> Iterator[Block]:
+    if not (audit := result["audit"]):
+        yield said("The agents followed rules and met no prompt, so there was no wording to audit.")
+        return
+    card, scale = audit["card"], Scale(**audit["outcome"])
+    yield said(f"{result['study']['claim']['statement']} {card['claim']} {card['headline']}")
+    if effects := audit["claim"]["effects"]:
+        yield Picture("claim", {"kind": "effects", "outcome": scale.name, "series": effects}, CAPTIONS["effects"])
+    rows = [["Perturbation", "Kind", "Verdict", "Typical gap", "Worst gap"]]
+    for row in (row for row in card["dimensions"] if row["verdict"] != "unaudited"):
+        gaps = [scale.interval(row[key]) if row[key] else "–" for key in ("typical_gap", "worst_gap")]
+        rows.append([label(row["name"]), row["kind"], row["verdict"], *gaps])
+    yield Grid("audit-card", rows)
+    unaudited = ", ".join(label(row["name"]) for row in card["dimensions"] if row["verdict"] == "unaudited")
+    yield said(f"Unaudited: {unaudited or 'nothing'}. The full audit is in audit/report.html.", "quiet")
+    yield Bullets(card["may_claim"])
+
+
+def _limits(result: Json) -> Iterator[str]:
+    study = result["study"]
+    yield _CAUTIONS[study["paradigm"]]
+    if study["paradigm"] == "deductive" and not result["ranking"]:
+        yield "The hypotheses were not ranked against observed data."
+    if not result["people"]:
+        yield "The agents were not compared with people."
+    if result["power"] is None:
+        yield f"The {result['seeds']} seeds were chosen without a power analysis."
+    elif result["power"] < study["power"]["target"]:
+        yield f"The study is underpowered: capped at {result['seeds']} seeds, its power is {result['power']:.0%}."
+    if result["audit"]:
+        yield f"Only the main claim was audited, in the groups {' and '.join(study['claim']['contrast'])}."
+    answers: Counter[str] = Counter()
+    for counts in (counts for group in result["groups"].values() for counts in group["answers_by_step"].values()):
+        answers.update(counts)
+    for usual, count in answers.most_common(1):
+        if count >= _ONE_ANSWER * answers.total():
+            yield f"The model answered '{usual}' in {count / answers.total():.0%} of decisions, so a null says little."
+    yield from findings.doubts(result["answers"])
+
+
+def _methods(result: Json) -> Iterator[Block]:
+    study, model, groups = result["study"], result["model"], result["groups"].values()
+    version = f" (revision {model['revision'][:12]})" if "revision" in model else ""
+    adapter = f" with adapter {model['adapter']}" if model.get("adapter") else ""
+    plain = {key: value for key, value in study["params"].items() if isinstance(value, int | float | str)}
+    params = ", ".join(f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in plain.items())
+    sizing = ""
+    if result["power"] is not None:
+        sizing = (
+            f" A pilot of {result['pilot_runs']} other seeds gave a standard deviation of "
+            f"{number(result['pilot_spread'])} for the claim's paired difference. At its upper 80% limit, the power to "
+            f"find a difference of {number(result['smallest_effect'])} is {result['power']:.0%}."
+        )
+    invalid = sum((Counter(group["invalid"]) for group in groups), Counter[str]())
+    yield said(
+        f"The agents were played by {model['name']}{version}{adapter}, in {study['mode']} mode at temperature "
+        f"{study['sampling']['temperature']:g}. The baseline has {params or 'no parameters'}. Each of the "
+        f"{len(groups)} groups was run on the same {result['seeds']} seeds, and the unit of analysis is the run."
+        f"{sizing} Of {sum(one['decisions'] for one in groups):,} decisions, "
+        f"{sum(one['fallbacks'] for one in groups):,} took a "
+        f"marked fallback (invalid replies: {', '.join(f'{n} {kind}' for kind, n in invalid.items()) or 'none'})."
+    )
+    margin = number(study["margin"] or result["smallest_effect"])
+    yield said(
+        f"The tests were recorded before the first run. The margin is {margin}. {findings.METHOD} {_software(result)}"
+    )
+    if result["audit"]:
+        yield said(result["audit"]["card"]["methods"])

@@ -1,0 +1,1 @@
+"""Study files: designing, sizing and running them."""
