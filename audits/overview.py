@@ -16,7 +16,7 @@ def overview(folder: Path) -> Json:
     exhibits: defaultdict[str, list[Json]] = defaultdict(list)
     for run in read_records(folder / RUNS):
         by_run.append({"run": run["run"], "metrics": run["metrics"]})
-        for exhibit in run["exhibits"]:
+        for exhibit in (one for one in run["exhibits"] if one["kind"] != "places"):
             if len(by_run) == 1 or not (exhibit["kind"] == "map" or exhibit.get("example")):
                 exhibits[exhibit["title"]].append(exhibit)
     return {

@@ -38,9 +38,13 @@ def first_line(error: BaseException) -> str:
 
 
 def require_train_extra(purpose: str, modules: Iterable[str] = ("torch", "transformers", "peft", "trl")) -> None:
+    require_extra("train", purpose, modules)
+
+
+def require_extra(extra: str, purpose: str, modules: Iterable[str]) -> None:
     for module in modules:
         if importlib.util.find_spec(module) is None:
             raise SocgymError(
-                f"{purpose} needs the 'train' extra ({module} is missing): in a socgym checkout, "
-                "run pip install '.[train]'"
+                f"{purpose} needs the '{extra}' extra ({module} is missing): in a socgym checkout, "
+                f"run pip install '.[{extra}]'"
             )

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from socgym.core.activity import on_progress
+
 Advance = Callable[[int], None]
 _SECONDS_BETWEEN_LINES = 20
 watchers: list[Callable[[str], None]] = []
@@ -26,25 +28,31 @@ def duration(seconds: float) -> str:
 @contextmanager
 def progress(label: str, total: int, done: int = 0) -> Iterator[Advance]:
     started = last_line = time.monotonic()
-    done_at_start = done
+    done_at_start, is_live = done, sys.stderr.isatty()
 
-    def print_line(amount: int) -> None:
+    def count(amount: int) -> None:
         nonlocal done, last_line
         done += amount
+        on_progress(label, done, total)
         now = time.monotonic()
-        if now - last_line >= _SECONDS_BETWEEN_LINES and done_at_start < done < total:
+        if not is_live and now - last_line >= _SECONDS_BETWEEN_LINES and done_at_start < done < total:
             last_line = now
             left = (now - started) * (total - done) / (done - done_at_start)
             for tell in (say, *watchers):
                 tell(f"{label}: {done:,} of {total:,}, about {duration(left)} left")
 
-    if sys.stderr.isatty():
+    if is_live:
         columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
         left = TimeRemainingColumn(), TextColumn("left")
         console = Console(stderr=True)
         with Progress(*columns, *left, console=console, transient=True, speed_estimate_period=300) as bar:
             task = bar.add_task(label, total=total, completed=done)
-            yield lambda amount: bar.advance(task, amount)
+
+            def count_and_draw(amount: int) -> None:
+                count(amount)
+                bar.advance(task, amount)
+
+            yield count_and_draw
     else:
-        yield print_line
+        yield count
     say(f"{label}: done in {duration(time.monotonic() - started)}")

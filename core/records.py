@@ -90,6 +90,12 @@ def _parts(log: Path) -> list[Path]:
     return parts
 
 
+def log_files(log: Path) -> list[Path]:
+    """In order, as they are named now."""
+    parts = [part if part.exists() else part.with_suffix(".jsonl.gz") for part in _parts(log)]
+    return parts + [log] * log.exists()
+
+
 def read_records(path: Path) -> Iterator[Json]:
     """Stream a log. Only a last line with no line end is passed over: a kill can cause that, and nothing else."""
     for part in _parts(path):

@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from socgym.core.activity import on_claim
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.records import Json, read_json, write_json
@@ -89,6 +90,7 @@ def open_stage(
     with claimed(folder):
         check_folder(stage, may_grow, may_change, advice)
         write_json(folder / CONFIG, {"format": FORMAT, "stage": kind, "config": stage.config})
+        on_claim(folder)
         yield stage
 
 

@@ -14,13 +14,16 @@ if TYPE_CHECKING:
     from socgym.gym.authoring import check, new, scenarios
     from socgym.gym.checking import doctor
     from socgym.gym.cluster import cancel, prefetch, status, submit, submit_audit, sync
+    from socgym.gym.interviewing import ask
     from socgym.gym.judging import import_logs, judge, judge_check
     from socgym.gym.outside import audit_function, audit_table
     from socgym.gym.populations import profiles
     from socgym.gym.previews import plan, wordings
     from socgym.gym.probing import probe
     from socgym.gym.publishing import export, report
+    from socgym.gym.resuming import resume
     from socgym.gym.reviewing import review
+    from socgym.gym.serving import serve
     from socgym.gym.stages import run, simulate, train
     from socgym.gym.studying import study
     from socgym.gym.trial.running import recipes
@@ -29,6 +32,7 @@ __all__ = [
     "Paused",
     "SocgymError",
     "analyze",
+    "ask",
     "audit",
     "audit_function",
     "audit_table",
@@ -47,9 +51,11 @@ __all__ = [
     "profiles",
     "recipes",
     "report",
+    "resume",
     "review",
     "run",
     "scenarios",
+    "serve",
     "simulate",
     "status",
     "study",
@@ -63,6 +69,9 @@ __all__ = [
 _HOMES = {
     "analysing": ("analyze",),
     "studying": ("study",),
+    "interviewing": ("ask",),
+    "resuming": ("resume",),
+    "serving": ("serve",),
     "auditing": ("audit", "compare"),
     "authoring": ("check", "new", "scenarios"),
     "cluster": ("cancel", "prefetch", "status", "submit", "submit_audit", "sync"),

@@ -11,15 +11,16 @@ from socgym.audits.design import Design
 from socgym.audits.report import write_report
 from socgym.audits.suite import Suite
 from socgym.core import tasks
+from socgym.core.activity import as_request, attending
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest, digest_files
-from socgym.core.records import Json
+from socgym.core.records import Json, write_json
 from socgym.core.settings import override
 from socgym.core.stage import Stage, open_stage, read_finished
 from socgym.core.tracking import TrackingSettings, tracking
 from socgym.gym import logbook
 from socgym.gym.config import read_suite
-from socgym.gym.sources import Overrides, PathLike, Source, with_usage
+from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 
 _ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _UNTRACKED = TrackingSettings(mode="disabled")
@@ -35,7 +36,8 @@ def audit(
 ) -> Json:
     """Audit a model, with at most one adapter. Several adapters, or a folder of them, are set beside the bare model."""
     chosen, source, checkpoints, wandb = read_audit(suite, model, adapters, overrides)
-    result = audit_checkpoints(chosen, source, checkpoints, Path(out), wandb or _UNTRACKED)
+    with attending(Path(out), as_request("audit", suite=suite, model=model, adapters=adapters, overrides=overrides)):
+        result = audit_checkpoints(chosen, source, checkpoints, Path(out), wandb or _UNTRACKED)
     return with_usage(result, Path(out))
 
 
@@ -74,6 +76,7 @@ def audit_checkpoint(suite: Suite, source: Source, folder: Path, name: str, wand
     label = f"Audit of {name}" if name else "Audit"
     with source.open(folder) as backend:
         result = tasks.run_to_end(audit_stage.audit(suite, backend, folder / name, label))
+    write_json(folder / name / MODEL, source.as_json())
     write_report(result, folder / name)
     about = {key: result[key] for key in ("suite", "model")}
     with tracking(wandb, folder, f"audit-{name}" if name else "audit", "audit", about, about) as tracker:

@@ -10,7 +10,7 @@ import typer
 
 from socgym import gym
 from socgym.core.errors import Paused, SocgymError
-from socgym.gym import cli_authoring, cli_cluster, cli_judging, cli_research
+from socgym.gym import cli_authoring, cli_cluster, cli_judging, cli_research, cli_workbench
 from socgym.gym.cli_parts import (
     MODEL_HELP,
     OUT_HELP,
@@ -55,9 +55,7 @@ def run(
 ) -> None:
     """Audit, then simulate, judge and tune, then audit again."""
     summary = gym.run(config, out, overrides=as_overrides(sets, model=model))
-    lines = [summary[key] for key in ("verdict", "listening", "taught", "evaluation")]
-    lines += [f"Warning: {warning}" for warning in summary["warnings"]]
-    show(summary, as_json, *lines, *usage_lines(summary), report_line(out))
+    show(summary, as_json, *terminal().loop(summary), *usage_lines(summary), report_line(out))
 
 
 @app.command(epilog="Example: socgym recipes --arm distribution --out runs/recipes")
@@ -311,6 +309,7 @@ app.add_typer(cli_authoring.commands)
 app.add_typer(cli_research.commands)
 app.add_typer(cli_judging.commands)
 app.add_typer(cli_cluster.commands)
+app.add_typer(cli_workbench.commands)
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,7 +46,7 @@ def study(
     from socgym.research.reports.outlines import summary
 
     def consent(plan: _Result) -> bool:
-        print(*map(printable, _planned(plan)), sep="\n", file=sys.stderr)
+        print(*map(printable, terminal().study_plan(plan)), sep="\n", file=sys.stderr)
         if yes or not sys.stdin.isatty():
             return yes
         print("Run it? [y/N] ", end="", file=sys.stderr, flush=True)
@@ -66,23 +65,6 @@ def study(
         else f"Edit {file}, and then: socgym study {shlex.quote(file)}"
     )
     show(result, as_json, *usage_lines(result), f"Nothing has run. {again}{' --yes' * (file != question)}")
-
-
-def _planned(plan: _Result) -> Iterator[str]:
-    yield " ".join([f"Paradigm: {plan['paradigm']}.", *plan["reasons"]])
-    yield f"Scenario: {Path(plan['scenario']).stem}, played by {plan['model']}. Outcome: {plan['outcome']}."
-    yield f"Groups: {', '.join(plan['groups'])}. Planned tests: {plan['planned_tests']}."
-    yield f"Claim to audit: {plan['claim']}"
-    yield from plan["notes"]
-    for bound, cost in zip(["At least", "At most"] if plan["costs"][1:] else ["Cost"], plan["costs"], strict=True):
-        price = f", for about {cost['cost']:,.2f}" if cost["cost"] else ""
-        replies = f" and up to {cost['reply_tokens']:,} in replies" if cost["reply_tokens"] else ""
-        yield (
-            f"{bound}: {cost['seeds']} seeds, {cost['runs']:,} runs and {cost['calls']:,} calls, with about "
-            f"{cost['prompt_tokens']:,} prompt tokens{replies}{price}."
-        )
-    if plan["costs"][1:]:
-        yield "A pilot chooses the seeds between those."
 
 
 @commands.command(epilog="Example: socgym analyze results.csv --outcome score --group arm --out runs/analysis")

@@ -39,7 +39,7 @@ def wordings(suite: PathLike, *, overrides: Overrides = None) -> list[Json]:
         cells = [design.cells[cell] for group in groups for cell in group["cells"]]
         for cell in (cell for cell in cells if design.variants[cell.variant]):
             messages = design.rehearsal(cell.condition).example
-            diff = "\n".join(list(difflib.unified_diff(_lines(baseline), _lines(messages), lineterm="", n=1))[2:])
+            diff = "\n".join(list(difflib.unified_diff(as_lines(baseline), as_lines(messages), lineterm="", n=1))[2:])
             shown.append(
                 {
                     "perturbation": name,
@@ -54,5 +54,5 @@ def wordings(suite: PathLike, *, overrides: Overrides = None) -> list[Json]:
     return shown
 
 
-def _lines(messages: list[Message]) -> list[str]:
+def as_lines(messages: list[Message]) -> list[str]:
     return [line for message in messages for line in [f"[{message['role']}]", *message["content"].splitlines()]]

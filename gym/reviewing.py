@@ -61,7 +61,7 @@ def review(
     """Write a sheet to `export`, read one back from `load`, or else, unless only `done`, ask in the terminal."""
     if limit is not None and limit < 1:
         raise SocgymError(f"the limit must be 1 or more, not {limit}")
-    judged, name, added, exported = find_judged(Path(folder), round), reviewer or _user(), 0, 0
+    judged, name, added, exported = find_judged(Path(folder), round), reviewer or usual_reviewer(), 0, 0
     reviews = Reviews(judged)
     if load:
         reviews.add(found := review_sheet.read_sheet(Path(load), judged), name)
@@ -80,7 +80,7 @@ def review(
     return {"added": added, "exported": exported, "done": reviews.is_done, **summarise(read_judgements(judged))}
 
 
-def _user() -> str:
+def usual_reviewer() -> str:
     try:
         return getpass.getuser()
     except (OSError, KeyError):

@@ -6,6 +6,7 @@ from pathlib import Path
 from socgym.audits.overview import overview
 from socgym.audits.report import write_report
 from socgym.core import tasks
+from socgym.core.activity import as_request, attending
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.opening import weights_of
 from socgym.core.progress import progress
@@ -37,7 +38,8 @@ class _Training(Source):
 
 def run(config: PathLike, out: PathLike, *, overrides: Overrides = None) -> Json:
     """The whole loop. Returns what `summary.json` holds."""
-    return run_loop(read_loop_config(config, overrides or {}), Path(out))
+    with attending(Path(out), as_request("run", config=config, overrides=overrides)):
+        return run_loop(read_loop_config(config, overrides or {}), Path(out))
 
 
 def simulate(
@@ -51,6 +53,20 @@ def simulate(
     overrides: Overrides = None,
 ) -> Json:
     """One condition over `seeds` runs, by default 30 or the preset's. Returns the counts and each metric's mean."""
+    given = {"scenario": scenario, "model": model, "seeds": seeds, "preset": preset, "adapter": adapter}
+    with attending(Path(out), as_request("simulate", **given, overrides=overrides)):
+        return _simulate(scenario, model, out, seeds, preset, adapter, overrides)
+
+
+def _simulate(
+    scenario: str,
+    model: str,
+    out: PathLike,
+    seeds: int | None,
+    preset: str | None,
+    adapter: PathLike | None,
+    overrides: Overrides,
+) -> Json:
     suite = read_preset(scenario, preset) if preset else None
     seeds = seeds if seeds is not None else suite.seeds if suite else _USUAL_SEEDS
     if not 1 <= seeds <= _MOST_SEEDS:

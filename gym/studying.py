@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from socgym.core import tasks
+from socgym.core.activity import as_request, attending
 from socgym.core.errors import SocgymError
 from socgym.core.models.opening import anchored, check_settings_apply
 from socgym.core.records import Json, write_json
@@ -61,7 +62,8 @@ def study(
     is_paid_for = is_finished(folder)
     if not (is_paid_for or (consent(plan) if callable(consent) else consent)):
         return with_usage({"ran": False, "plan": plan}, folder)
-    return with_usage({"ran": True, "plan": plan, **run_in(layout, source, folder)}, folder)
+    with attending(folder, as_request("study", question=name, model=model, consent=True, overrides=overrides)):
+        return with_usage({"ran": True, "plan": plan, **run_in(layout, source, folder)}, folder)
 
 
 def read_study(name: PathLike, overrides: Json) -> tuple[Layout, Source]:

@@ -48,6 +48,28 @@ def usage(spent: Json | None) -> Iterator[str]:
         yield "The answers came from: " + ", ".join(f"{name} ({count:,})" for name, count in spent["models"].items())
 
 
+def study_plan(plan: Json) -> Iterator[str]:
+    yield " ".join([f"Paradigm: {plan['paradigm']}.", *plan["reasons"]])
+    yield f"Scenario: {Path(plan['scenario']).stem}, played by {plan['model']}. Outcome: {plan['outcome']}."
+    yield f"Groups: {', '.join(plan['groups'])}. Planned tests: {plan['planned_tests']}."
+    yield f"Claim to audit: {plan['claim']}"
+    yield from plan["notes"]
+    for bound, cost in zip(["At least", "At most"] if plan["costs"][1:] else ["Cost"], plan["costs"], strict=True):
+        price = f", for about {cost['cost']:,.2f}" if cost["cost"] else ""
+        replies = f" and up to {cost['reply_tokens']:,} in replies" if cost["reply_tokens"] else ""
+        yield (
+            f"{bound}: {cost['seeds']} seeds, {cost['runs']:,} runs and {cost['calls']:,} calls, with about "
+            f"{cost['prompt_tokens']:,} prompt tokens{replies}{price}."
+        )
+    if plan["costs"][1:]:
+        yield "A pilot chooses the seeds between those."
+
+
+def loop(summary: Json) -> Iterator[str]:
+    yield from filter(None, (summary[key] for key in ("verdict", "listening", "taught", "evaluation")))
+    yield from (f"Warning: {warning}" for warning in summary["warnings"])
+
+
 def recipes(result: Json) -> Iterator[str]:
     for table in recipe_tables(result):
         yield from [f"{table.title}:", *columns(table.rows), " "]

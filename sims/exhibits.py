@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+MOST_DRAWN_AGENTS, _MOST_DRAWN_TIES = 300, 1500
+
 
 @dataclass(frozen=True)
 class Lines:
@@ -37,4 +39,24 @@ class Map:
     kind: Literal["map"] = "map"
 
 
-Exhibit = Lines | Bars | Map
+@dataclass(frozen=True)
+class Places:
+    """Where the agents are, for playing a run back: in a grid by rows, or in a network."""
+
+    agents: Sequence[str]
+    width: int | None = None
+    ties: Sequence[Sequence[int]] = ()
+    """Pairs of places in `agents`."""
+    kind: Literal["places"] = "places"
+
+
+def network_of(neighbours: Mapping[str, Sequence[str]]) -> list[Places]:
+    """Nothing if it is too large to draw."""
+    if len(neighbours) > MOST_DRAWN_AGENTS or sum(map(len, neighbours.values())) > 2 * _MOST_DRAWN_TIES:
+        return []
+    places = {name: place for place, name in enumerate(neighbours)}
+    ties = [(places[one], places[other]) for one in places for other in neighbours[one] if places[one] < places[other]]
+    return [Places(list(places), ties=ties)]
+
+
+Exhibit = Lines | Bars | Map | Places

@@ -17,10 +17,13 @@ class Prompt(ReplyForm):
         super().__init__(decision, wording)
         self._phrasebook = phrasebook
 
+    @property
+    def sections(self) -> dict[str, str]:
+        return Sections(self.decision, self.wording, self._phrasebook, self).texts()
+
     @cached_property
     def messages(self) -> list[Message]:
-        wording = self.wording
-        texts = Sections(self.decision, wording, self._phrasebook, self).texts()
+        wording, texts = self.wording, self.sections
         in_system = SYSTEM_SECTIONS[wording.placement]
         order = [section for section in SECTION_ORDERS[wording.section_order] if section in texts]
         system = "\n\n".join([texts[section] for section in order if section in in_system])

@@ -32,7 +32,7 @@ def _check_size(data: Data, terms: int) -> None:
 def _dummies(data: Data, name: str) -> dict[str, Array]:
     found = levels(data.runs[name])
     base = data.control if name == data.question.group and data.control is not None else found[0]
-    return {f"{name}: {one} − {base}": (data.runs[name] == one).to_numpy(dtype=float) for one in found if one != base}
+    return {f"{name}: {one} − {base}": np.asarray(data.runs[name] == one, dtype=float) for one in found if one != base}
 
 
 def _design(data: Data) -> tuple[list[str], Array, Array]:
@@ -99,7 +99,7 @@ def logistic(data: Data) -> Fit:
     degrees, tests = degrees if data.shares_seeds else 1e9, []
     for term, estimate, error in zip(terms, fit.params[1:] / spreads, fit.bse[1:] / spreads, strict=True):
         logged, z = Effect.by_t("", estimate, error, degrees), float(estimate / error)
-        effect = Effect("odds ratio", *(math.exp(one) for one in (logged.estimate, logged.low, logged.high)))
+        effect = Effect("odds ratio", math.exp(logged.estimate), math.exp(logged.low), math.exp(logged.high))
         statistic, shown = ("t", [degrees]) if data.shares_seeds else ("z", [])
         tests.append(Test(term, [effect], len(data.runs), statistic, z, shown, two_sided(z, degrees)))
     return Fit(tests, design=matrix)

@@ -1,6 +1,7 @@
 """Agents beside people: condition means, effect sizes and variances."""
 
 import math
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -62,11 +63,7 @@ def _rows(table: Table, asked: Question, seed: str | None, notes: list[str]) -> 
     rows = typed_rows(table, asked, seed, notes)
     if not pd.api.types.is_float_dtype(rows[asked.outcome]):
         raise SocgymError(f"{table.source}: to be compared, {asked.outcome} must hold numbers, or two kinds of answer")
-    condition = (
-        rows[asked.factors[0]].str.cat([rows[name] for name in asked.by], sep=", ")
-        if asked.by
-        else rows[asked.factors[0]]
-    )
+    condition = reduce(lambda one, other: one + ", " + other, (rows[name] for name in asked.factors))
     return rows.assign(**{_UNIT: rows[seed] if seed else rows.index, _CONDITION: condition})
 
 

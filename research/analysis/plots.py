@@ -1,5 +1,7 @@
 """Drawing the fixed kinds of plot from stored data."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -45,9 +47,9 @@ def _colour(place: int, count: int) -> str:
     return COLOURS[place] if count <= len(COLOURS) else f"C{place % 10}"
 
 
-def _legend(axes: Axes, handles: list[object], names: list[str], title: str | None) -> None:
+def _legend(axes: Axes, handles: list[Any], names: list[str], title: str | None) -> None:
     labels, where = [f" {_short(name)}" for name in names], (1, 0.5)  # a leading underscore would hide a label
-    axes.legend(handles, labels, title=title and _label(title), frameon=False, loc="center left", bbox_to_anchor=where)  # type: ignore[arg-type]
+    axes.legend(handles, labels, title=title and _label(title), frameon=False, loc="center left", bbox_to_anchor=where)
 
 
 def _dots(axes: Axes, plot: Json) -> None:
@@ -61,7 +63,7 @@ def _dots(axes: Axes, plot: Json) -> None:
 
 def _shares(axes: Axes, plot: Json) -> None:
     values = sorted({value for shares in plot["series"].values() for value in shares})
-    left, bars = np.zeros(len(plot["series"])), list[object]()
+    left, bars = np.zeros(len(plot["series"])), list[Any]()
     for place, value in enumerate(values):
         widths = np.array([shares.get(value, 0) for shares in plot["series"].values()])
         bars.append(axes.barh(range(len(widths)), widths, left=left, color=_colour(place, len(values)), alpha=0.8))
@@ -71,7 +73,7 @@ def _shares(axes: Axes, plot: Json) -> None:
 
 
 def _along(axes: Axes, plot: Json) -> None:
-    handles: list[object] = []
+    handles: list[Any] = []
     count = len(plot["series"])
     for place, (x, y, *error) in enumerate(plot["series"].values()):
         colour = _colour(place, count)

@@ -80,7 +80,7 @@ def fisher_exact(data: Data) -> Fit:
         (a, m), (b, n) = ((int(sample.sum()), len(sample)) for sample in difference.samples)
         low, high = confint_proportions_2indep(a, m, b, n, method="newcomb", alpha=ALPHA)
         effect = Effect("difference in shares", a / m - b / n, float(low), float(high), in_units=True)
-        p = float(stats.fisher_exact([[a, m - a], [b, n - b]]).pvalue)
+        p = float(stats.fisher_exact(np.array([[a, m - a], [b, n - b]])).pvalue)
         tests.append(Test(difference.about, [effect], m + n, p=p))
     return Fit(tests)
 

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from importlib import metadata
 
 import numpy as np
-import pandas as pd
 
 from socgym.audits.pairwise import holm
 from socgym.audits.statistics import Array, mean_interval
@@ -98,9 +97,9 @@ def summary_of(given: Array | Sequence[float]) -> Json:
 
 def _describe(data: Data) -> dict[str, Json]:
     """A run counts once, however many rows it has."""
-    outcome, described = data.question.outcome, {}
+    outcome, described = data.question.outcome, dict[str, Json]()
     for name, runs in data.groups.items():
-        values: pd.Series[float] = runs[outcome]
+        values = runs[outcome]
         if data.kind == "categorical":
             described[name] = {"runs": len(runs), "mean": None, "shares": values.value_counts(normalize=True).to_dict()}
             continue

@@ -1,5 +1,7 @@
 """Methods for change over time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -30,9 +32,7 @@ def run_trend(data: Data) -> Fit:
         differences.append(Difference(name or outcome, (slopes,), f"change for each {time}", size))
     tests = [one.test() for one in differences]
     # The margin is in the outcome's units, and a slope is not.
-    tests = [
-        Test(**vars(t) | {"effects": [Effect(e.name, e.estimate, e.low, e.high) for e in t.effects]}) for t in tests
-    ]
+    tests = [replace(test, effects=[replace(one, in_units=False) for one in test.effects]) for test in tests]
     return Fit(tests, [one.samples[0] - one.estimate for one in differences if not one.is_nil], notes=notes)
 
 
@@ -49,7 +49,9 @@ def mann_kendall(data: Data) -> Fit:
             tests.append(Test(name or data.question.outcome, [], len(x), p=1.0))
             continue
         line, tau = stats.theilslopes(y, x), stats.kendalltau(x, y)
-        effect = Effect(f"Sen's slope for each {time}", *map(float, (line.slope, line.low_slope, line.high_slope)))
+        effect = Effect(
+            f"Sen's slope for each {time}", float(line.slope), float(line.low_slope), float(line.high_slope)
+        )
         about = name or data.question.outcome
         tests.append(Test(about, [effect], len(x), "tau", float(tau.statistic), p=float(tau.pvalue)))
         residuals.append(y - line.slope * x)

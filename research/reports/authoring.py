@@ -89,7 +89,7 @@ class Author:
             if not review or min(drafts[-1]["scores"].values()) >= GOOD_ENOUGH:
                 break
             faults = [f"A reviewer scored it {json.dumps(drafts[-1]['scores'])} out of 5: {review.advice}"]
-        best = max(drafts, key=_merit, default={"text": None, "scores": {}})
+        best: Json = max(drafts, key=_merit, default={"text": None, "scores": {}})
         return best | {"drafts": len(drafts) + len(rejected), "rejected": rejected}
 
 

@@ -47,7 +47,7 @@ def usual_design(name: str, paradigm: Paradigm, params: Json) -> Json:
         between = f"with {key} at {doses[-1]} than at {doses[0]}"
     else:
         treated = {"treated": dict(treatment.params)} if treatment else dict(list(variants.items())[:2])
-        groups = {"control": {}} | {n: {f"params.{k}": v for k, v in one.items()} for n, one in treated.items()}
+        groups: Json = {"control": {}} | {n: {f"params.{k}": v for k, v in one.items()} for n, one in treated.items()}
         design = {"groups": groups, "tests": [{"asks": f"Does {outcome} differ from the control's?"}]}
         contrast = [next(iter(treated)), "control"]
         between = f"in the group {contrast[0]} than in the control"

@@ -11,7 +11,7 @@ from socgym.sims.declared.problems import Faulty
 from socgym.sims.declared.program import read_program
 from socgym.sims.declared.questions import Decide, Request
 from socgym.sims.engine import Run
-from socgym.sims.exhibits import Lines
+from socgym.sims.exhibits import MOST_DRAWN_AGENTS, Lines, network_of
 from socgym.sims.phrases import Phrasebook
 from socgym.sims.scenario import Metrics, Scenario, Treatment
 
@@ -35,6 +35,8 @@ async def play(run: Run, params: FileParams, played: set[Place] | None = None) -
             series[name].append(None if value is None else float(value))
     if world.round > 1:
         run.show(*(Lines(name.replace("_", " ").capitalize(), "round", {name: line}) for name, line in series.items()))
+    if program.spec.network and len(agents) <= MOST_DRAWN_AGENTS:
+        run.show(*network_of(world.find_neighbours()))
     metrics = {name: _over(line, program.spec.metrics[name].over) for name, line in series.items()}
     for name, (low, high) in ranges(params).items():
         if (value := metrics[name]) is not None and not low - 1e-9 * (high - low) <= value <= high + 1e-9 * (

@@ -149,7 +149,7 @@ async def play(run: Run, params: Params) -> Metrics:
             {n: [spearman(simulated(n, step), observed) for step in steps] for n in calls},
         ),
     )
-    fits = {"rho": rho, "rmse": errors}
+    fits: dict[str, Metrics] = {"rho": rho, "rmse": errors}
     return {params.metric(measure, name): fits[measure][name] for measure in fits for name in calls}
 
 

@@ -13,7 +13,7 @@ from socgym.sims.agents.networks import Network, grid_width, neighbours
 from socgym.sims.agents.profiles import Agent, Attributes, Population
 from socgym.sims.decision import REASON, Choice, Decision, Fact, History, Listing
 from socgym.sims.engine import Run
-from socgym.sims.exhibits import Lines, Map
+from socgym.sims.exhibits import Lines, Map, Places, network_of
 from socgym.sims.measures import share
 from socgym.sims.policies import Rule
 from socgym.sims.scenario import SHIPPED, Contrast, Metrics, Scenario
@@ -84,6 +84,7 @@ async def play(run: Run, params: Params) -> Metrics:
         return tuple(theirs if name == adopted else mine for name, mine, theirs in choices)
 
     has_maps = params.network.kind in (None, "grid") and not params.network.table and len(ids) <= LARGEST_MAP
+    run.show(*[Places(ids, grid_width(len(ids)))] if has_maps else network_of(near))
     by_round, rng = [], run.rng("meetings")
     for step in range(params.rounds + 1):
         # Drawn for everybody, so that the same seed has the same chances in every condition.

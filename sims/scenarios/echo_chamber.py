@@ -29,7 +29,7 @@ from socgym.sims.decision import (
     Value,
 )
 from socgym.sims.engine import Run
-from socgym.sims.exhibits import Bars, Lines
+from socgym.sims.exhibits import Bars, Lines, network_of
 from socgym.sims.measures import assortativity, share
 from socgym.sims.policies import Rule, any_option
 from socgym.sims.scenario import SHIPPED, Contrast, Metrics, Scenario
@@ -155,6 +155,7 @@ async def play(run: Run, params: Params) -> Metrics:
     run.show(
         Lines("Interactions so far", "round", {name: [one[name] for one in so_far] for name in so_far[0]}),
         Bars("What active users did", "share", {action: actions[action] / actions.total() for action in ACTIONS}),
+        *network_of(contacts),
     )
     return {
         **so_far[-1],

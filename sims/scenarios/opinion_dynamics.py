@@ -8,15 +8,16 @@ from functools import partial
 from statistics import fmean
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from socgym.core.errors import unknown
 from socgym.sims.agents.mail import Speech
-from socgym.sims.agents.networks import Network
+from socgym.sims.agents.networks import Network, neighbours
 from socgym.sims.agents.profiles import Agent, Attributes, Population
 from socgym.sims.decision import REASON, AnswerField, Choice, Decision, Fact, History, Text
 from socgym.sims.engine import Run
-from socgym.sims.exhibits import Bars, Lines
+from socgym.sims.exhibits import Bars, Lines, network_of
 from socgym.sims.policies import Rule
 from socgym.sims.scenario import SHIPPED, Contrast, Metrics, Scenario
 from socgym.sims.scenarios._opinions import FULL, NONE, PARTIAL, UNSPECIFIED, Biases, Reading, read
@@ -102,6 +103,7 @@ async def play(run: Run, params: Params) -> Metrics:
     }
     anybody = params.network.kind in (None, "complete") and not params.network.table
     ties = [] if anybody else params.network.ties(ids, "complete", run.rng("network")).tolist()
+    run.show(*network_of(neighbours(np.array(ties), ids)) if ties else ())
 
     async def listen(step: int, me: str) -> Opinion | None:
         heard = run.mail.inbox(me, Opinion, last_met[me] + 1, step)

@@ -1,0 +1,118 @@
+"""What a command is doing in a run folder, so that another process can follow it, stop it or take it up again."""
+
+import json
+import os
+import signal
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from socgym.core.errors import Paused, SocgymError
+from socgym.core.records import Json, read_json, write_json
+
+ACTIVITY = ".activity.json"
+_FORMAT = 1
+_SECONDS_BETWEEN_NOTES = 1
+
+
+@dataclass
+class _Attended:
+    folder: Path
+    request: Json
+    has_claimed: bool
+    noted_at: float = 0
+
+    def note(self, **state: object) -> None:
+        self.noted_at = time.monotonic()
+        # It is a courtesy, and a full disk is for the work itself to report.
+        with suppress(OSError):
+            note_activity(self.folder, self.request, os.getpid(), **state)
+
+
+_attended: list[_Attended] = []
+
+
+def as_request(command: str, **arguments: object) -> Json:
+    return {"command": command, "arguments": json.loads(json.dumps(arguments, default=str)), "cwd": str(Path.cwd())}
+
+
+def note_activity(folder: Path, request: Json, pid: int, **state: object) -> None:
+    process = {"host": socket.gethostname(), "pid": pid, "born": psutil.Process(pid).create_time()}
+    write_json(folder / ACTIVITY, {"format": _FORMAT, "request": request, **process, "state": "running", **state})
+
+
+@contextmanager
+def attending(folder: Path, request: Json) -> Iterator[None]:
+    """Nothing is noted until the folder is claimed, so a command that is turned away leaves no trace."""
+    _attended.append(own := _Attended(folder.absolute(), request, has_claimed=False))
+    ending: Json = {"state": "finished"}
+    try:
+        yield
+    except BaseException as error:
+        ending = ending_by(error)
+        raise
+    finally:
+        _attended.remove(own)
+        if own.has_claimed:
+            own.note(**ending)
+
+
+def ending_by(error: BaseException) -> Json:
+    if isinstance(error, KeyboardInterrupt):
+        return {"state": "stopped"}
+    cause = str(error) if isinstance(error, SocgymError | OSError) else f"an unexpected {type(error).__name__}"
+    return {"state": "paused" if isinstance(error, Paused) else "failed", "why": cause}
+
+
+def on_claim(folder: Path) -> None:
+    for one in _attended:
+        if one.folder == folder.absolute() and not one.has_claimed:
+            one.has_claimed = True
+            one.note()
+
+
+def on_progress(label: str, done: int, total: int) -> None:
+    for one in _attended:
+        if one.has_claimed and time.monotonic() - one.noted_at >= _SECONDS_BETWEEN_NOTES:
+            one.note(progress={"label": label, "done": min(done, total), "total": total})
+
+
+def read_activity(folder: Path) -> Json | None:
+    """A command that was killed counts as stopped. One on another machine is taken at its word."""
+    if not (folder / ACTIVITY).is_file():
+        return None
+    if (noted := read_json(folder / ACTIVITY)).get("format") != _FORMAT:
+        raise SocgymError(f"{folder / ACTIVITY} has a format that this socgym cannot read: upgrade it")
+    noted["is_here"] = noted["host"] == socket.gethostname()
+    is_lost = noted["state"] == "running" and noted["is_here"] and not _process(noted)
+    return noted | {"state": "stopped"} if is_lost else noted
+
+
+def _process(noted: Json) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        process = psutil.Process(noted["pid"])
+        if abs(process.create_time() - noted["born"]) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    return None
+
+
+def own_activity(folder: Path) -> Json | None:
+    """To act on: in a shared folder, somebody else's note must not choose what this user runs or ends."""
+    if (noted := read_activity(folder)) and (folder / ACTIVITY).stat().st_uid != os.getuid():
+        raise SocgymError(f"{folder} was started by another user")
+    return noted
+
+
+def interrupt(folder: Path) -> None:
+    """As Ctrl-C would."""
+    if not (noted := own_activity(folder)) or noted["state"] != "running":
+        raise SocgymError(f"nothing is running in {folder}")
+    if not noted["is_here"]:
+        raise SocgymError(f"{folder} is running on {noted['host']}: stop it there")
+    if process := _process(noted):
+        process.send_signal(signal.SIGINT)

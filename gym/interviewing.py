@@ -1,0 +1,84 @@
+"""Putting a question to an agent of a recorded run. Nothing is written."""
+
+import re
+from pathlib import Path
+
+from socgym.core import tasks
+from socgym.core.activity import read_activity
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import derive_seed
+from socgym.core.models.base import GenerateRequest, Message, Sampling
+from socgym.core.records import Json
+from socgym.core.stage import CONFIG, read_stage
+from socgym.gym.config import LoopConfig
+from socgym.gym.loop import Loop
+from socgym.gym.sources import MODEL, Overrides, PathLike, Source
+from socgym.judges.cases import closed
+from socgym.sims.decision import Decision
+from socgym.sims.index import index_of
+from socgym.sims.prompt import Prompt
+from socgym.sims.scenario import find_scenario
+from socgym.sims.simulation import DECISIONS
+from socgym.sims.wording import Wording
+
+_LONGEST_QUESTION = 2000
+_DEEPEST = 5
+
+
+def ask(
+    folder: PathLike,
+    question: str,
+    *,
+    agent: str,
+    seed: int | None = None,
+    step: int | None = None,
+    overrides: Overrides = None,
+) -> Json:
+    """Ask an agent of a simulation, as it was after its last decision up to `step`. The run is not altered."""
+    if not 0 < len(question := question.strip()) <= _LONGEST_QUESTION:
+        raise SocgymError(f"the question is empty, or longer than the limit of {_LONGEST_QUESTION:,} characters")
+    if (stage := read_stage(folder := Path(folder))).kind != "simulate":
+        raise SocgymError(f"{folder} holds a '{stage.kind}' stage: name a simulation, such as one in an audit's cells/")
+    seed, index = stage.config["first_seed"] if seed is None else seed, index_of(folder / DECISIONS)
+    steps = [
+        one for one in index.find(["step"], run=seed, actor=agent)["step"].to_pylist() if step is None or one <= step
+    ]
+    found = index.records(run=seed, actor=agent, step=max(steps)) if steps else []
+    if not (own := [one for one in found if not re.search(":|^classifier$", one["purpose"])] or found):
+        raise SocgymError(f"no agent '{agent}' has decided in run {seed}" + f" by step {step}" * (step is not None))
+    if (record := own[-1])["mode"] == "scripted":
+        raise SocgymError(f"{agent} followed a rule in step {record['step']}, so there is no model to ask")
+    messages: list[Message] = [
+        *prompt_of(record, stage.config["condition"]).messages,
+        {"role": "assistant", "content": closed(record["replies"][-1]["text"]) if record["replies"] else ""},
+        {"role": "user", "content": f"Stay in your role, and answer in plain words, with no JSON: {question}"},
+    ]
+    source = _player(folder.resolve(), overrides)
+    with source.open() as backend:
+        source.check_played(backend, stage.config)
+        request = GenerateRequest(
+            messages, Sampling(temperature=0.7, max_tokens=200), derive_seed(question), model=record["model"]
+        )
+        reply = tasks.run_to_end(backend.generate(request))
+    if reply.failure and not reply.text.strip():
+        raise SocgymError(f"the model gave no reply: {reply.why or reply.failure}")
+    about = {"agent": agent, "seed": seed, "step": record["step"], "question": question}
+    return {**about, "answer": reply.text, "cut_short": bool(reply.failure)}
+
+
+def prompt_of(record: Json, condition: Json, wording: Json | None = None) -> Prompt:
+    chosen = Wording.parse(wording or condition["wording"], "the wording")
+    return Prompt(Decision.from_json(record["decision"]), chosen, find_scenario(condition["scenario"]).phrasebook)
+
+
+def _player(folder: Path, overrides: Overrides) -> Source:
+    """A simulation within an audit, a study or a loop takes its model from there."""
+    for home in [] if "model" in (overrides or {}) else [folder, *folder.parents][:_DEEPEST]:
+        if (home / MODEL).is_file():
+            return Source.of_simulation(home, overrides)
+        if home != folder and (home / CONFIG).is_file() and (stage := read_stage(home)).kind == "loop":
+            kind, _, number = folder.relative_to(home).parts[0].partition("-")
+            return Loop(LoopConfig.parse(stage.config, str(home)), home).source_after(int(number) - (kind == "round"))
+        if (noted := read_activity(home)) and (given := noted["request"]["arguments"]).get("model"):
+            return Source.named(given["model"], given.get("adapter"), given.get("overrides"))[0]
+    return Source.of_simulation(folder, overrides)

@@ -1,0 +1,60 @@
+"""How far the work in a run folder has come, and its result in a line."""
+
+from pathlib import Path
+
+from socgym.core.activity import read_activity
+from socgym.core.errors import SocgymError, first_line
+from socgym.core.records import Json
+from socgym.core.stage import CONFIG, has_results, read_stage, read_versioned
+from socgym.gym.summary import SUMMARY
+from socgym.judges.judging import describe_judging
+from socgym.research.analysis.numbers import number
+from socgym.slurm.jobs import HOME
+
+_METRICS_IN_A_LINE = 3
+
+
+def state_of(folder: Path) -> Json:
+    """`state` is empty, running, paused, stopped, failed, submitted, unfinished, finished or damaged."""
+    try:
+        return _state_of(folder)
+    except (SocgymError, OSError, KeyError, TypeError, AttributeError) as error:
+        why = str(error) if isinstance(error, SocgymError) else f"its records cannot be read ({first_line(error)})"
+        return {"kind": None, "state": "damaged", "why": why, "progress": None, "headline": "", "can_resume": False}
+
+
+def _state_of(folder: Path) -> Json:
+    noted = read_activity(folder) or {}
+    stage = read_stage(folder) if (folder / CONFIG).exists() else None
+    result = stage.result() if stage else None
+    if stage and stage.kind == "recipes" and (folder / SUMMARY).exists():
+        result = read_versioned(folder / SUMMARY)
+    state = noted.get("state", "finished")
+    if state == "finished" or (state == "stopped" and result is not None):
+        state = "finished" if result is not None else "submitted" if (folder / HOME).is_dir() else "unfinished"
+    if state == "unfinished" and not has_results(folder):
+        state = "empty"
+    return {
+        "kind": stage.kind if stage else noted.get("request", {}).get("command"),
+        "state": state,
+        "why": noted.get("why"),
+        "progress": noted.get("progress") if state == "running" else None,
+        "headline": _headline(folder, stage.kind, result) if stage and result is not None else "",
+        "can_resume": bool(noted) and state != "finished" and not (state == "running" and noted["is_here"]),
+    }
+
+
+def _headline(folder: Path, kind: str, result: Json) -> str:
+    if kind == "simulate":
+        means = [f"{name} {'undefined' if mean is None else number(mean)}" for name, mean in result["metrics"].items()]
+        fallbacks = [f"{result['fallbacks']:,} fallbacks"] * bool(result["fallbacks"])
+        return ", ".join([f"{result['runs']:,} runs", *means[:_METRICS_IN_A_LINE], *fallbacks])
+    if kind == "audit":
+        return str(result["card"]["headline"])
+    if kind == "judge":
+        return describe_judging(result)
+    if kind == "train":
+        return f"{result['rows']:,} rows in {result['steps']:,} steps"
+    if kind == "study":
+        return str(result["study"]["question"])
+    return str(read_versioned(folder / SUMMARY)["verdict"] if kind == "loop" else result.get("verdict", ""))

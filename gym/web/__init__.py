@@ -1,0 +1,1 @@
+"""The workbench: pages over run folders and the Python API."""

@@ -1,0 +1,70 @@
+"""Audits side by side, with every run as a dot that leads to it."""
+
+from statistics import fmean
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from socgym import gym
+from socgym.audits import sentences
+from socgym.audits.figures import MOST_DOTS
+from socgym.audits.sentences import Scale
+from socgym.core.errors import SocgymError
+from socgym.core.records import Json
+from socgym.core.stage import read_finished
+from socgym.gym.web.pages import Served, page
+
+routes = APIRouter()
+_MOST_AUDITS, _MOST_ROWS = 12, 400
+
+
+@routes.get("/audits")
+def side_by_side(root: Served, path: Annotated[list[str] | None, Query()] = None) -> Response:
+    if not path or len(paths := list(dict.fromkeys(path))) > _MOST_AUDITS:
+        raise SocgymError(f"choose 1 to {_MOST_AUDITS} audits")
+    folders = [root.folder(one) for one in paths]
+    audits = {root.name(folder): read_finished(folder, "audit")[1] for folder in folders}
+    table, note = [], None
+    try:
+        if len(folders) > 1:
+            compared = gym.compare(*folders)
+            scale = Scale(**compared["outcome"])
+            table = [sentences.checkpoint_cells(row, compared["group"], scale) for row in compared["checkpoints"]]
+            note = f"The table is for the {sentences.group_name(compared['group'])}."
+    except SocgymError as error:
+        note = f"No shift is computed: {error}."
+    groups, rows = list[Json](), 0
+    names = list(dict.fromkeys(name for audit in audits.values() for name in audit["groups"]))
+    for name in names:
+        cells = list(dict.fromkeys(c for one in audits.values() for c in one["groups"].get(name, {}).get("cells", ())))
+        if (rows := rows + len(cells)) > _MOST_ROWS and groups:
+            break
+        panels = [_panel(place, audit, name, cells) for place, audit in audits.items()]
+        groups.append({"title": sentences.group_name(name), "cells": cells, "panels": panels})
+    shown = {"audits": audits, "groups": groups, "left_out": len(names) - len(groups), "most_dots": MOST_DOTS}
+    return page("audits", root, columns=sentences.CHECKPOINT_COLUMNS, table=table, note=note, **shown)
+
+
+def _panel(place: str, audit: Json, group: str, cells: list[str]) -> Json | None:
+    if not (own := audit["groups"].get(group)):
+        return None
+    scale = Scale(**audit["outcome"])
+
+    def along(value: float) -> float:
+        return round(2 + 96 * (value - scale.low) / (scale.high - scale.low), 2)
+
+    rows = {}
+    for name in set(cells) & set(own["cells"]):
+        cell = audit["cells"][name]
+        runs = [(seed, value) for seed, value in enumerate(cell["by_run"].get(scale.name, ())) if value is not None]
+        dots = [{"seed": seed, "x": along(value), "value": scale.level(value)} for seed, value in runs[:MOST_DOTS]]
+        mean = along(fmean(cell["values"])) if runs else None
+        rows[name] = {"path": f"{place}/cells/{name}", "dots": dots, "mean": mean}
+    gap = f"typical gap {scale.interval(own['typical_gap'])}" if own["typical_gap"] else own["why"]
+    return {
+        "verdict": own["verdict"],
+        "gap": gap,
+        "rows": rows,
+        "label": scale.label,
+        "ends": [scale.level(scale.low), scale.level(scale.high)],
+    }

@@ -1,0 +1,122 @@
+"""One decision: its prompt, its replies, the verdicts on them, and the same decision in other words."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+
+from socgym.audits.default_suites import USUAL_PERTURBATIONS
+from socgym.audits.taxonomy import default_variants
+from socgym.core.errors import SocgymError
+from socgym.core.models.recorded import CALLS
+from socgym.core.records import Json
+from socgym.core.settings import override
+from socgym.core.stage import CONFIG, is_finished, read_stage
+from socgym.gym.interviewing import prompt_of
+from socgym.gym.previews import as_lines
+from socgym.gym.web.pages import Served, page
+from socgym.gym.web.playback import SECONDS_TO_INDEX, open_simulation
+from socgym.gym.web.root import NotFound, Root
+from socgym.judges.cases import closed
+from socgym.judges.reviews import Reviews, read_judgements
+from socgym.sims.condition import Condition
+from socgym.sims.decision import Decision
+from socgym.sims.index import index_of
+from socgym.sims.simulation import DECISIONS
+
+routes = APIRouter()
+_MOST_SIBLINGS, _MOST_WORDS = 200, 5000
+
+
+@routes.get("/decision")
+def decision(root: Served, path: str, seed: int, step: int, actor: str, purpose: str, other: str = "") -> Response:
+    folder, config, index = open_simulation(root, path)
+    address = {"run": _within(seed), "step": _within(step), "actor": actor, "purpose": purpose}
+    if not (found := index.records(**address)):
+        raise NotFound("there is no such decision")
+    record, condition = found[0], config["condition"]
+    calls = index_of(folder / CALLS, SECONDS_TO_INDEX).records(**address)
+    shown: Json = {"wordings": [], "diff": None, "twin": None, "why_no_diff": None}
+    try:
+        wordings = _other_wordings(root, folder, condition)
+        shown["wordings"] = list(wordings)
+        if other in wordings:
+            wording, sibling = wordings[other]
+            texts = ("\n".join(as_lines(prompt_of(record, condition, one).messages)) for one in (None, wording))
+            shown |= {"diff": _marked(*texts), "twin": sibling and _twin(sibling, address, record)}
+    except SocgymError as error:
+        shown["why_no_diff"] = str(error)
+    return page(
+        "decision",
+        root,
+        path=path,
+        address=address,
+        record=record,
+        messages=calls[0]["request"].get("messages") if calls else None,
+        replies=[reply | {"text": closed(reply["text"])} for reply in record["replies"]],
+        chances=_chances(record),
+        verdicts=list(_verdicts(root, folder, address)),
+        other=other,
+        **shown,
+    )
+
+
+def _within(number: int) -> int:
+    if abs(number) >= 1 << 62:
+        raise NotFound("there is no such decision")
+    return number
+
+
+def _chances(record: Json) -> list[tuple[object, float]]:
+    return list(zip(Decision.from_json(record["decision"]).options, record["probabilities"] or (), strict=False))
+
+
+def _other_wordings(root: Root, folder: Path, condition: Json) -> dict[str, tuple[Json, Path | None]]:
+    """Those that were played beside this one, with their folders; or else the usual ones."""
+    found: dict[str, tuple[Json, Path | None]] = {}
+    is_one_of_several = folder.parent.name in ("cells", "simulate") and root.holds(folder.parent)
+    for path in sorted(folder.parent.glob(f"*/{CONFIG}"))[:_MOST_SIBLINGS] if is_one_of_several else ():
+        own = read_stage(sibling := root.folder(path.parent)).config["condition"]
+        if own["wording"] != condition["wording"] and own | {"wording": None} == condition | {"wording": None}:
+            found[sibling.name] = own["wording"], sibling
+    for dimension in () if found else USUAL_PERTURBATIONS:
+        for name, changes in default_variants(dimension, Condition.parse(condition, "the condition")).items():
+            if (wording := override(condition, changes)["wording"]) != condition["wording"]:
+                found[name] = wording, None
+    return found
+
+
+def _twin(sibling: Path, address: Json, record: Json) -> Json | None:
+    """The answer in the other wording, if play there had led to the very same facts."""
+    found = index_of(sibling / DECISIONS, SECONDS_TO_INDEX).records(**address)
+    is_same = found and found[0]["decision"] == record["decision"]
+    return (
+        {"answer": found[0]["answer"], "fallback": found[0]["fallback"], "chances": _chances(found[0])}
+        if is_same
+        else None
+    )
+
+
+def _marked(one: str, other: str) -> list[list[tuple[bool, str]]]:
+    """Each side in pieces, and whether the other side lacks them."""
+    sides = [re.findall(r"\w+|\W", text) for text in (one, other)]
+    if max(map(len, sides)) > _MOST_WORDS:
+        sides = [text.splitlines(keepends=True) for text in (one, other)]
+    steps = difflib.SequenceMatcher(None, sides[0], sides[1], autojunk=False).get_opcodes()
+    return [
+        [(tag != "equal", "".join(side[ends[2 * n] : ends[2 * n + 1]])) for tag, *ends in steps]
+        for n, side in enumerate(sides)
+    ]
+
+
+def _verdicts(root: Root, folder: Path, address: Json) -> Iterator[Json]:
+    for place in (folder / "judge", *[folder.parent.parent / "judge"] * (folder.parent.name == "simulate")):
+        if root.holds(place.parent) and place.is_dir() and is_finished(judged := root.folder(place)):
+            reviews = list(Reviews(root.folder(place.parent) / judged.name))
+            for one in read_judgements(judged):
+                if address.items() <= one["source"].items() and (
+                    place.parent == folder or one["source"]["simulation"] == folder.name
+                ):
+                    yield one | {"judged": root.name(judged), "reviews": [r for r in reviews if r["id"] == one["id"]]}

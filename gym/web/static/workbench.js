@@ -1,0 +1,95 @@
+// Pages are made by the server. This swaps parts of them, and adds keys.
+"use strict";
+
+const address = new URL(location);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
+const byId = (id) => document.getElementById(id);
+const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+
+async function fetchPart(id) {
+  const text = await (await fetch(address)).text();
+  return new DOMParser().parseFromString(text, "text/html").getElementById(id);
+}
+
+async function keepLive() {
+  while (byId("live")?.dataset.every) {
+    await pause(Number(byId("live").dataset.every));
+    const fresh = await fetchPart("live").catch(() => undefined);
+    if (fresh === undefined) continue; // the tunnel may come back
+    if (!fresh) return location.reload();
+    for (const box of fresh.querySelectorAll("[type=checkbox]")) {
+      box.checked = [...document.querySelectorAll(":checked")].some((old) => old.value === box.value);
+    }
+    // A button that is replaced between press and release loses its click.
+    if (!byId("live").matches(":active")) byId("live").replaceWith(fresh);
+  }
+}
+
+function setUpPlayback(slider, button) {
+  async function show() {
+    const wanted = slider.value;
+    address.searchParams.set("step", wanted);
+    address.searchParams.delete("skip");
+    history.replaceState(null, "", address);
+    const frame = await fetchPart("frame");
+    if (frame && slider.value === wanted) byId("frame").replaceWith(frame);
+  }
+  let playing = null;
+  slider.addEventListener("input", show);
+  button.addEventListener("click", async () => {
+    const own = (playing = playing ? null : {});
+    button.textContent = own ? "Pause" : "Play";
+    if (own && slider.value === slider.max) slider.value = slider.min;
+    while (own && playing === own) {
+      await Promise.all([show(), pause(600)]);
+      if (playing !== own) return;
+      if (slider.value === slider.max) return button.click();
+      slider.stepUp();
+    }
+  });
+}
+
+function setUpReview(form) {
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") return document.activeElement.blur();
+    if (event.target.matches("textarea, select, input:not([type=radio])")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+    if (event.key === "s") return byId("skip").click();
+    if (!/^[1-5d]$/.test(event.key)) return;
+    event.preventDefault();
+    form.elements.grade.value = event.key === "d" ? "drop" : event.key;
+    form.elements.stay.value = /[1-3]/.test(event.key) ? "yes" : "";
+    form.requestSubmit();
+  });
+}
+
+function setUpEditor(text) {
+  for (const row of document.querySelectorAll("[data-line]")) {
+    row.addEventListener("click", () => {
+      const lines = text.value.split("\n").slice(0, Number(row.dataset.line));
+      const end = lines.join("\n").length;
+      text.focus();
+      text.setSelectionRange(end - lines.at(-1).length, end);
+      text.scrollTop = (lines.length - 5) * parseFloat(getComputedStyle(text).lineHeight);
+    });
+  }
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
+});
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (event.target.ariaBusy) event.preventDefault();
+  event.target.ariaBusy = "true";
+});
+addEventListener("pageshow", () => document.querySelectorAll("[aria-busy]").forEach((form) => (form.ariaBusy = null)));
+
+keepLive();
+if (byId("step")) setUpPlayback(byId("step"), byId("play"));
+if (byId("review")) setUpReview(byId("review"));
+if (byId("editor")) setUpEditor(byId("editor").elements.text);

@@ -1,0 +1,120 @@
+"""Finding records in a simulation's logs by address, without reading them all.
+
+A finished part of a log never changes, so its index is kept in the user's cache. The run folder is only read.
+"""
+
+import gzip
+import json
+import os
+import time
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+
+from socgym.core.errors import SocgymError
+from socgym.core.hashing import digest
+from socgym.core.records import Json, log_files, replacing
+
+_SCHEMA = pa.schema(
+    {
+        "run": pa.int64(),
+        "step": pa.int64(),
+        "actor": pa.string(),
+        "purpose": pa.string(),
+        "answer": pa.string(),
+        "number": pa.float64(),
+        "fallback": pa.bool_(),
+        "part": pa.int32(),
+        "offset": pa.int64(),
+    }
+)
+_VERSION = 1
+_LONGEST_ANSWER = 80
+
+
+class StillIndexing(Exception):
+    def __init__(self, done: int, total: int) -> None:
+        self.done, self.total = done, total
+
+
+@dataclass(frozen=True)
+class Index:
+    files: list[Path]
+    tables: list[ds.Dataset]
+
+    def find(self, columns: list[str] | None = None, **wanted: object) -> pa.Table:
+        fits = pc.scalar(True)
+        for name, value in wanted.items():
+            fits &= pc.field(name) == value
+        return pa.concat_tables([one.to_table(columns=columns, filter=fits) for one in self.tables])
+
+    def records(self, **wanted: object) -> list[Json]:
+        found = []
+        for row in self.find(["part", "offset"], **wanted).to_pylist():
+            with (gzip.open if (path := self.files[row["part"]]).suffix == ".gz" else open)(path, "rb") as file:
+                file.seek(row["offset"])
+                found.append(json.loads(file.readline()))
+        return found
+
+
+def index_of(log: Path, seconds: float = float("inf")) -> Index:
+    """Raises `StillIndexing` after about `seconds`, and keeps what is done."""
+    files, stored, live, deadline = log_files(log), [], [_SCHEMA.empty_table()], time.monotonic() + seconds
+    for part, path in enumerate(files):
+        state = path.stat()
+        version = digest([_VERSION, str(path.resolve()), state.st_size, state.st_mtime_ns])
+        if path.suffix != ".gz":
+            live.append(_scan_once(path, part, version))
+            continue
+        if not (kept := _cache() / f"{version}.parquet").exists():
+            if time.monotonic() > deadline:
+                raise StillIndexing(part, len(files))
+            table = _scan(path, part)
+            with replacing(kept) as file:
+                pq.write_table(table, file)
+        stored.append(str(kept))
+    return Index(files, [ds.dataset(stored, schema=_SCHEMA), ds.dataset(pa.concat_tables(live))])
+
+
+def _cache() -> Path:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "socgym" / "index"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+@lru_cache(16)
+def _scan_once(path: Path, part: int, version: str) -> pa.Table:
+    return _scan(path, part)
+
+
+def _scan(path: Path, part: int) -> pa.Table:
+    try:
+        contents = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise SocgymError(f"{path} is damaged: {error}") from None
+    rows, offset = [], 0
+    for number, line in enumerate(contents.split(b"\n")[:-1], start=1):  # what follows the last line end is torn
+        try:
+            rows.append((*_entry(line), part, offset))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise SocgymError(f"{path} is damaged at line {number}: it is not a record") from None
+        offset += len(line) + 1
+    return pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA) if rows else _SCHEMA.empty_table()
+
+
+def _entry(line: bytes) -> tuple[object, ...]:
+    try:
+        record = orjson.loads(line)
+    except ValueError:  # half a character
+        record = json.loads(line)
+    answer = next(iter(record.get("answer", {}).values()), "")
+    text = str(answer)[:_LONGEST_ANSWER].encode(errors="replace").decode()
+    place = int(record["run"]), int(record["step"]), str(record["actor"]), str(record["purpose"])
+    return *place, text, None if isinstance(answer, str) else float(answer), bool(record.get("fallback"))
