@@ -31,6 +31,7 @@ bench: $(READY) | runs/demo/adapter
 	$(BIN)/python benchmarks/large_table.py
 	$(BIN)/python benchmarks/large_log.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/workbench.py
 
 runs/demo/adapter:
 	$(MAKE) demo

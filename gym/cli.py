@@ -305,6 +305,14 @@ def doctor(
         raise typer.Exit(1)
 
 
+@app.command(epilog="Example: socgym settings > settings.md")
+def settings(as_json: AsJson = False) -> None:
+    """List every setting, with its type and default."""
+    from socgym.gym import reference
+
+    show(found := reference.sections(), as_json, reference.as_markdown(found))
+
+
 app.add_typer(cli_authoring.commands)
 app.add_typer(cli_research.commands)
 app.add_typer(cli_judging.commands)

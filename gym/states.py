@@ -46,9 +46,11 @@ def _state_of(folder: Path) -> Json:
 
 def _headline(folder: Path, kind: str, result: Json) -> str:
     if kind == "simulate":
-        means = [f"{name} {'undefined' if mean is None else number(mean)}" for name, mean in result["metrics"].items()]
+        means = [f"{name.replace('_', ' ')} {number(v)}" for name, v in result["metrics"].items() if v is not None]
         fallbacks = [f"{result['fallbacks']:,} fallbacks"] * bool(result["fallbacks"])
-        return ", ".join([f"{result['runs']:,} runs", *means[:_METRICS_IN_A_LINE], *fallbacks])
+        return ", ".join(
+            [f"{result['runs']:,} run{'s' * (result['runs'] > 1)}", *means[:_METRICS_IN_A_LINE], *fallbacks]
+        )
     if kind == "audit":
         return str(result["card"]["headline"])
     if kind == "judge":

@@ -57,7 +57,8 @@ def _panel(place: str, audit: Json, group: str, cells: list[str]) -> Json | None
     for name in set(cells) & set(own["cells"]):
         cell = audit["cells"][name]
         runs = [(seed, value) for seed, value in enumerate(cell["by_run"].get(scale.name, ())) if value is not None]
-        dots = [{"seed": seed, "x": along(value), "value": scale.level(value)} for seed, value in runs[:MOST_DOTS]]
+        in_order = sorted(runs[:MOST_DOTS], key=lambda run: run[1])  # so that neighbours get different heights
+        dots = [{"seed": seed, "x": along(value), "value": scale.level(value)} for seed, value in in_order]
         mean = along(fmean(cell["values"])) if runs else None
         rows[name] = {"path": f"{place}/cells/{name}", "dots": dots, "mean": mean}
     gap = f"typical gap {scale.interval(own['typical_gap'])}" if own["typical_gap"] else own["why"]

@@ -55,7 +55,7 @@ def decision(root: Served, path: str, seed: int, step: int, actor: str, purpose:
         address=address,
         record=record,
         messages=calls[0]["request"].get("messages") if calls else None,
-        replies=[reply | {"text": closed(reply["text"])} for reply in record["replies"]],
+        closed=closed,
         chances=_chances(record),
         verdicts=list(_verdicts(root, folder, address)),
         other=other,

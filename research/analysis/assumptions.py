@@ -56,6 +56,13 @@ def _normal(data: Data, fit: Fit) -> Check:
     )
 
 
+def _symmetric(data: Data, fit: Fit) -> Check:
+    if not (samples := [one for one in _spread(fit.residuals) if len(one) >= _FEWEST_TO_TELL]):
+        return Check(None, "too few runs to tell")
+    p = min(min(float(stats.skewtest(one).pvalue) for one in samples) * len(samples), 1)
+    return _by(p, f"D'Agostino's test of skew, {p_value(p)}")
+
+
 def _by(p: float, evidence: str) -> Check:
     return Check(p >= ALPHA, evidence) if np.isfinite(p) else Check(None, "the check is undefined here")
 
@@ -113,6 +120,7 @@ INDEPENDENT_SEEDS = Assumption("Runs with different seeds are independent", _ind
 NORMAL = Assumption("Residuals are normal, or the runs are many", _normal)
 EQUAL_SPREAD = Assumption("Conditions have equal variances", lambda data, fit: _equal_spread(fit.residuals))
 ALIKE = Assumption("Groups have a like spread", lambda data, _: _equal_spread([data.values(n) for n in data.groups]))
+SYMMETRIC = Assumption("The differences are symmetric", _symmetric)
 LINEAR = Assumption("The relation is straight", _linear)
 DISTINCT_PREDICTORS = Assumption("Predictors are not nearly collinear", _distinct_predictors)
 ENOUGH_EVENTS = Assumption("The rarer outcome has ten cases for each term", _enough_events)

@@ -1,20 +1,17 @@
-"""Regressions and factorial designs. Their matrices are built here, since a formula would evaluate users' names."""
+"""Regressions. Their matrices are built here, since a formula would evaluate users' names."""
 
 import math
 from collections.abc import Sequence
-from functools import reduce
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from statsmodels.discrete.discrete_model import Logit
 from statsmodels.regression.linear_model import OLS
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 from socgym.audits.statistics import Array
 from socgym.research.analysis.data import Data, levels
-from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, eta_squared, two_sided, varies
+from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, two_sided
 
 _MOST_TERMS, _MOST_ENTRIES = 250, 50_000_000
 _MOST_SEEDS_IN_A_MIXED_MODEL = 5000
@@ -22,14 +19,14 @@ _NO_ERROR = 1e-7
 """As a share of the outcome's spread. Below it lies only the noise of the computation."""
 
 
-def _check_size(data: Data, terms: int) -> None:
+def check_size(data: Data, terms: int) -> None:
     if terms > _MOST_TERMS or terms * len(data.runs) > _MOST_ENTRIES:
         raise Unfit(f"the limit is {_MOST_TERMS} terms, and {_MOST_ENTRIES:,} terms times runs")
     if len(data.runs) < terms + 2:
         raise Unfit(f"{len(data.runs)} runs are too few for {terms} terms")
 
 
-def _dummies(data: Data, name: str) -> dict[str, Array]:
+def dummies(data: Data, name: str) -> dict[str, Array]:
     found = levels(data.runs[name])
     base = data.control if name == data.question.group and data.control is not None else found[0]
     return {f"{name}: {one} − {base}": np.asarray(data.runs[name] == one, dtype=float) for one in found if one != base}
@@ -38,11 +35,11 @@ def _dummies(data: Data, name: str) -> dict[str, Array]:
 def _design(data: Data) -> tuple[list[str], Array, Array]:
     """The terms, a matrix with the intercept first and the rest standardised, and each term's own spread."""
     names = [*data.question.factors, *data.question.predictors]
-    _check_size(data, 1 + sum(data.runs[n].nunique() - 1 if data.kinds[n] == "categorical" else 1 for n in names))
+    check_size(data, 1 + sum(data.runs[n].nunique() - 1 if data.kinds[n] == "categorical" else 1 for n in names))
     columns: dict[str, Array] = {}
     for name in names:
         is_factor = data.kinds[name] == "categorical"
-        columns |= _dummies(data, name) if is_factor else {name: data.runs[name].to_numpy(dtype=float)}
+        columns |= dummies(data, name) if is_factor else {name: data.runs[name].to_numpy(dtype=float)}
     raw = np.column_stack(list(columns.values()))
     matrix = np.column_stack([np.ones(len(raw)), (raw - raw.mean(axis=0)) / raw.std(axis=0)])
     if np.linalg.matrix_rank(matrix) < matrix.shape[1]:
@@ -123,49 +120,10 @@ def mixed_model(data: Data) -> Fit:
     degrees = np.where(moves, len(seeds) - count - moves.sum(), count - 1 - (~moves).sum()).tolist()
     tests = _coefficients(data, terms, spreads, fit.fe_params * scale, fit.bse_fe * scale, degrees)
     left = (data.outcome - data.outcome.mean()) - matrix @ fit.fe_params * scale
-    return Fit(tests, _by_condition(data, _within_seeds(left, seeds)), design=matrix)
+    return Fit(tests, by_condition(data, _within_seeds(left, seeds)), design=matrix)
 
 
-def _by_condition(data: Data, residuals: Array) -> list[Array]:
+def by_condition(data: Data, residuals: Array) -> list[Array]:
     if not data.question.factors:
         return [residuals]
     return [residuals[places] for places in data.runs.groupby(data.question.factors).indices.values()]
-
-
-def factorial_anova(data: Data) -> Fit:
-    """Type II sums of squares for every factor and interaction. Shared seeds are blocks."""
-    factors = data.question.factors
-    _check_size(data, cells := math.prod(data.runs[name].nunique() for name in factors))
-    if len(data.runs.drop_duplicates(factors)) < cells:
-        raise Unfit(f"some combinations of {' and '.join(factors)} have no run")
-    blocks = _seeds(data) if data.shares_seeds else np.zeros(len(data.runs))
-    dummies = {name: np.column_stack(list(_dummies(data, name).values())) for name in factors}
-
-    def crossed(one: Array, other: Array) -> Array:
-        return (one[:, :, None] * other[:, None, :]).reshape(len(one), -1)
-
-    terms = {
-        term: _within_seeds(reduce(crossed, (dummies[name] for name in term)), blocks)
-        for order in range(1, len(factors) + 1)
-        for term in combinations(factors, order)
-    }
-    y = _within_seeds(data.outcome, blocks)
-
-    def residuals(kept: Sequence[tuple[str, ...]]) -> Array:
-        return np.asarray(OLS(y, np.hstack([terms[term] for term in kept])).fit().resid) if kept else y
-
-    if np.linalg.matrix_rank(np.hstack(list(terms.values()))) < cells - 1:
-        raise Unfit("a factor does not vary within a seed")
-    if not varies(y, 1e3 * float(np.abs(data.outcome).max())):
-        return Fit([Test(" × ".join(term), [], len(y), p=1.0) for term in terms])
-    left, within = residuals(list(terms)), len(y) - int(blocks.max()) - cells
-    if within < 1 or not varies(left, 1e3 * float(np.abs(data.outcome).max())):
-        raise Unfit("there is no spread between runs within a condition")
-    tests = []
-    for term, columns in terms.items():
-        others, between = [one for one in terms if not set(term) <= set(one)], columns.shape[1]
-        gain = float(np.square(residuals(others)).sum() - np.square(residuals([*others, term])).sum())
-        f = max(gain, 0) / between / (float(left @ left) / within)
-        effect, p = eta_squared("partial η²", f, between, within), float(stats.f.sf(f, between, within))
-        tests.append(Test(" × ".join(term), [effect], len(y), "F", f, [between, within], p))
-    return Fit(tests, _by_condition(data, left))

@@ -16,7 +16,7 @@ CAPTIONS = {
     "scatter": f"A dot is one run (at most {MOST_DOTS} a group are drawn).",
     "lines": "The mean at each step, with a band of one standard error.",
     "interaction": "The mean of each condition, with a bar of one standard error.",
-    "effects": "The claimed difference under each wording, with its 95% interval.",
+    "effects": "The claimed difference under each wording, with its 95% interval. The verdict uses one-sided bounds.",
     "people": "Each condition's mean. On the line, agents and people agree.",
 }
 _LONGEST_LABEL = 40

@@ -38,7 +38,7 @@ def _chance_of_higher(seen: float, m: int, n: int) -> Effect:
 
 
 def wilcoxon(data: Data) -> Fit:
-    tests, is_one_sample = [], data.question.against is not None
+    tests, residuals, is_one_sample = [], [], data.question.against is not None
     for difference in means.from_value(data) if is_one_sample else means.paired(data):
         # Rounded, so that the error of a subtraction breaks no tie.
         scale = max(difference.size, float(np.abs(difference.samples[0]).max())) or 1
@@ -46,13 +46,14 @@ def wilcoxon(data: Data) -> Fit:
         if not (untied := int(np.count_nonzero(values))):
             tests.append(Test(difference.about, [], len(values), p=1.0))
             continue
+        residuals.append(values)
         result, higher = stats.wilcoxon(values[values != 0]), int((values > 0).sum())
         low, high = proportion_confint(higher, untied, ALPHA, "wilson")
         effect = Effect("share of untied runs that are higher", higher / untied, float(low), float(high))
         tests.append(
             Test(difference.about, [effect], len(values), "W", float(result.statistic), p=float(result.pvalue))
         )
-    return Fit(tests, notes=[] if is_one_sample else list(means.unpaired_runs(data)))
+    return Fit(tests, residuals, notes=[] if is_one_sample else list(means.unpaired_runs(data)))
 
 
 def kruskal_wallis(data: Data) -> Fit:

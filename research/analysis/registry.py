@@ -9,7 +9,7 @@ import numpy as np
 
 from socgym.core.errors import SocgymError, first_line, unknown
 from socgym.research.analysis import assumptions as assume
-from socgym.research.analysis import linear, means, ranks, trends
+from socgym.research.analysis import factorial, linear, means, ranks, trends
 from socgym.research.analysis.assumptions import ALIKE, INDEPENDENT, INDEPENDENT_SEEDS, NORMAL, Assumption
 from socgym.research.analysis.data import Data, Kind
 from socgym.research.analysis.findings import Fit, Unfit
@@ -91,7 +91,7 @@ _ALL = [
         "non-parametric",
         ["comparison", "matched"],
         _ONE_OR_TWO,
-        [INDEPENDENT_SEEDS],
+        [INDEPENDENT_SEEDS, assume.SYMMETRIC],
     ),
     Method(ranks.kruskal_wallis, "Kruskal–Wallis test", "non-parametric", ["group"], _GROUP, [INDEPENDENT, ALIKE]),
     Method(
@@ -142,12 +142,20 @@ _ALL = [
         instead="regression",
     ),
     Method(
-        linear.factorial_anova,
+        factorial.repeated_anova,
+        "Repeated-measures ANOVA",
+        "multi-factor",
+        ["group", "shared"],
+        {"group", "by"},
+        _BY_SEED,
+    ),
+    Method(
+        factorial.factorial_anova,
         "Factorial ANOVA",
         "multi-factor",
         ["group"],
         {"group", "by"},
-        [*_BY_SEED, assume.EQUAL_SPREAD],
+        [*_T, assume.EQUAL_SPREAD],
         instead="regression",
     ),
     Method(trends.run_trend, "Trend within runs", "time series", ["time", "seed"], _OVER_TIME, _BY_SEED),
@@ -176,15 +184,16 @@ def usual_methods(data: Data) -> list[list[str]]:
         correlation = ["spearman" if kind == "ordinal" else "pearson"] * is_simple
         return [["logistic"] * (kind == "binary") + ["regression"], *[correlation] * is_simple]
     if question.by:
-        return [["factorial_anova", "mixed_model", "regression"]]
+        usual = "repeated_anova" if data.is_paired else "mixed_model" if data.shares_seeds else "factorial_anova"
+        return [[usual, "regression"]]
     if not question.group:
         return []
     if kind == "categorical":
         return [["chi_square"]]
     if data.is_paired:
-        overall, pairwise = ["factorial_anova"], ["paired_t", "wilcoxon"]
+        overall, pairwise = ["repeated_anova"], ["paired_t", "wilcoxon"]
     elif data.shares_seeds:
-        overall, pairwise = ["factorial_anova"], ["mixed_model", "regression"]
+        return [["mixed_model", "regression"]]
     elif kind == "binary":
         overall, pairwise = ["chi_square"], ["fisher_exact"]
     else:

@@ -111,7 +111,7 @@ def doubts(answers: Sequence[Json]) -> Iterator[str]:
         for analysis in (analysis for analysis in one["analyses"] if analysis["role"] != "check"):
             for check in (check for check in analysis["assumptions"] if check["holds"] is False):
                 where = f"{analysis['title']} of {label(one['question']['outcome'])}"
-                yield f"{where}: the assumption '{check['assumption']}' is not met ({check['evidence']})."
+                yield f"{where}: it is assumed that {check['assumption'].lower()}, and that is not met ({check['evidence']})."
 
 
 def describe_agreement(people: Json) -> str:

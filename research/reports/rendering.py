@@ -60,7 +60,7 @@ def _latex(text: str) -> str:
         return r"\allowbreak{}".join(map(latex_text, pieces)).replace('"', r"\textquotedbl{}")
 
     printable = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text))
-    words = " ".join(map(escaped, printable.split(" ")))
+    words = " ".join(map(escaped, printable.split(" "))).replace(r"\textless{} ", r"\textless{}~")
     return words.translate({ord(symbol): f"\\ensuremath{{{maths}}}" for symbol, maths in _AS_MATHS.items()})
 
 
@@ -75,5 +75,5 @@ def _stand_ins(body: str) -> str:
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> Markup:
-    widths = [min(max(map(len, column)), 40) + 3 for column in zip(*rows, strict=True)]
+    widths = [min(max(map(len, column)), 40) + 4 for column in zip(*rows, strict=True)]
     return Markup("".join(f"L{{{width / sum(widths):.3f}}}" for width in widths))

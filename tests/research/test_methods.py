@@ -100,7 +100,7 @@ CASES = [
         {"estimate": math.exp(2.3787), "value": 2.234, "p": 0.02546},
     ),
     ("mixed_model", STOOLS, PAIRS, 0, {"estimate": 3.8889, "value": 7.4976, "df": 24, "low": 2.8184}),
-    ("factorial_anova", STOOLS, PAIRS, 0, {"value": 22.356, "df": 24}),
+    ("repeated_anova", STOOLS, PAIRS, 0, {"value": 22.356}),
     ("factorial_anova", LOOMS, {"group": "wool", "by": "tension"}, 2, {"value": 4.189, "df": 48, "p": 0.02104}),
     ("run_trend", GIRLS, {"time": "age", "seed": "s"}, 0, {"estimate": 0.47955, "value": 0.47955 / 0.0662}),
     ("mann_kendall", bundled("nile", "volume"), {"time": "year"}, 0, {"estimate": -2.6, "value": -0.2807}),
@@ -132,6 +132,23 @@ def test_a_textbook_case(method, table, asked, place, expected):
 
 def test_every_method_has_a_case():
     assert {case[0] for case in CASES} == METHODS.keys()
+
+
+def test_each_repeated_term_has_its_own_error():
+    from statsmodels.stats.anova import AnovaRM
+
+    expected = AnovaRM(LOOMS, "y", "s", ["wool", "tension"]).fit().anova_table["F Value"].tolist()
+    tests = analysed(LOOMS, group="wool", by="tension", seed="s")["tests"]
+    assert [test["value"] for test in tests] == pytest.approx(expected)
+
+
+def test_seeds_that_tie_some_conditions_closely_raise_no_false_alarms():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(200):
+        y = np.repeat(rng.normal(size=(10, 2)), 4, axis=1) + rng.normal(0, 0.05, (10, 8))
+        table = pd.DataFrame({"s": np.repeat(range(10), 8), "g": np.tile(range(8), 10), "y": y.ravel()})
+        alarms += analysed(table, method="repeated_anova", **PAIRS)["tests"][0]["p"] < 0.05
+    assert 3 <= alarms <= 17
 
 
 def test_unbalanced_factors_get_type_two_sums_of_squares():

@@ -95,7 +95,7 @@ def open_page(browser, bench):
             browser.new_context(viewport={"width": 1280, "height": 800}, base_url=f"http://127.0.0.1:{bench.port}")
         )
         page = contexts[-1].new_page()
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(45_000)
         page.on("pageerror", troubles.append)
         page.on("request", lambda sent: f"127.0.0.1:{bench.port}" in sent.url or troubles.append(sent.url))
         page.on("console", lambda said: "Content Security Policy" in said.text and troubles.append(said.text))

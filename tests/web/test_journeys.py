@@ -10,7 +10,7 @@ from tests.mock_server import completion
 from tests.research.test_new import GOOD
 from tests.web.conftest import HOSTILE
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=45_000)
 
 
 def click(page, name, role="link"):
@@ -25,8 +25,8 @@ def test_from_audits_to_a_run_a_decision_and_its_other_wording(open_page):
     click(page, "Set the ticked audits side by side", "button")
     expect(page.locator(".dots circle")).to_have_count(32)
     expect(page.locator(".dots thead")).to_contain_text("sensitive")
-    page.locator(".dots circle").nth(2).click()
-    expect(page.locator("h1")).to_contain_text("Run 2")
+    page.locator(".dots circle").nth(7).click()
+    expect(page.locator("h1")).to_contain_text("Run 7")
     click(page, "Cooperate")
     expect(page.locator("pre").first).to_contain_text(HOSTILE)
     click(page, "Compare", "button")
@@ -127,7 +127,7 @@ def test_a_library_scenario_is_copied_broken_and_mended(open_page):
 
 def test_a_scenario_is_written_in_conversation(open_page, bench, server):
     page, replies = open_page("/new"), iter(GOOD)
-    server.answer = lambda body: completion(json.dumps(next(replies)))
+    server.answer = lambda body: completion(json.dumps(next(replies)), usage={"prompt_tokens": 2000})
     page.get_by_label("What should happen").fill("Neighbours clear the snow.")
     page.get_by_label("Model", exact=True).fill("openai:mock")
     page.get_by_label("Server").fill(server.url)
