@@ -7,13 +7,21 @@ description asks for. That is a floor: whether it means the same needs a reader.
 """
 
 import argparse
+import asyncio
+import shutil
 import time
 from collections import Counter
 from pathlib import Path
 
 from socgym import gym
+from socgym.core import tasks
+from socgym.core.hashing import digest
 from socgym.core.settings import parse_overrides
 from socgym.core.yamlfiles import read_yaml
+from socgym.gym.advisers import open_adviser
+from socgym.research.asking import Adviser
+from socgym.research.drafts import open_draft
+from socgym.research.writing import DESCRIPTION, Unfinished, Writer
 
 # By name: the description, its roles, and its kind of answer.
 TASKS = {
@@ -72,10 +80,16 @@ TASKS = {
 }
 
 
-def outcome(name: str, model: str, out: Path, overrides: dict[str, object]) -> str:
+async def outcome(name: str, adviser: Adviser, out: Path) -> str:
+    """What `socgym new` does, but with one model for all descriptions, so that their calls are batched."""
     description, roles, answer = TASKS[name]
-    result = gym.new(description, out / name, model=model, overrides=overrides)
-    if not result["ok"]:
+    with open_draft(out / name) as draft:
+        draft.write(DESCRIPTION, f"{description}\n", digest(description))
+        try:
+            await Writer(draft, adviser).write(None)
+        except Unfinished as left:
+            return f"stopped at {left.file}"
+    if not (result := await asyncio.to_thread(gym.new, None, out / name))["ok"]:
         return f"stopped at {result['errors'][0].partition(':')[0]}"
     file = read_yaml(out / name / "scenario.yaml")
     fits = len(file["roles"]) >= roles and any(phase.get(answer) for phase in file["phases"])
@@ -87,14 +101,20 @@ def main() -> None:
     parser.add_argument("--model", required=True)
     parser.add_argument("--out", type=Path, default=Path("runs/authoring"))
     parser.add_argument("--set", action="append", default=[])
-    given, outcomes, start = parser.parse_args(), Counter[str](), time.monotonic()
-    given.out.mkdir(parents=True, exist_ok=True)
-    for name in TASKS:
-        # Giving a failed draft's command again would buy it more repairs.
-        if not (kept := given.out / f"{name}.txt").exists():
-            kept.write_text(outcome(name, given.model, given.out, parse_overrides(given.set)))
-        outcomes[kept.read_text()] += 1
-        print(f"{name}: {kept.read_text()}", flush=True)
+    given, start = parser.parse_args(), time.monotonic()
+    with open_adviser(given.model, given.out, parse_overrides(given.set)) as adviser:
+        if not adviser:
+            parser.error("a scripted model writes no scenario")
+
+        async def once(name: str) -> str:
+            # Giving a failed draft's command again would buy it more repairs.
+            if not (kept := given.out / f"{name}.txt").exists():
+                shutil.rmtree(given.out / name, ignore_errors=True)
+                kept.write_text(await outcome(name, adviser, given.out))
+            print(f"{name}: {kept.read_text()}", flush=True)
+            return kept.read_text()
+
+        outcomes = Counter(tasks.run_to_end(tasks.each(TASKS, once)))
     print(*(f"{count} of {len(TASKS)}: {how}" for how, count in outcomes.most_common()), sep="\n")
     print(f"{(time.monotonic() - start) / 60:.0f} minutes")
 

@@ -108,11 +108,12 @@ def own_activity(folder: Path) -> Json | None:
     return noted
 
 
-def interrupt(folder: Path) -> None:
-    """As Ctrl-C would."""
+def interrupt(folder: Path) -> list[str]:
+    """As Ctrl-C would. Returns the process's id, if there was one."""
     if not (noted := own_activity(folder)) or noted["state"] != "running":
-        raise SocgymError(f"nothing is running in {folder}")
+        return []
     if not noted["is_here"]:
         raise SocgymError(f"{folder} is running on {noted['host']}: stop it there")
     if process := _process(noted):
         process.send_signal(signal.SIGINT)
+    return [str(noted["pid"])]

@@ -47,9 +47,9 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
 
 @commands.command(epilog="Example: socgym cancel runs/a")
 def cancel(folder: Folder, as_json: AsJson = False) -> None:
-    """Cancel this folder's jobs, and no others. Submit again to go on."""
+    """Cancel this folder's jobs, or stop the command that works in it. Submit again, or resume, to go on."""
     ids = gym.cancel(folder)
-    show({"cancelled": ids}, as_json, f"Cancelled {', '.join(ids)}" if ids else f"{folder} has no job in the queue")
+    show({"cancelled": ids}, as_json, f"Cancelled {', '.join(ids)}" if ids else f"{folder} has nothing to cancel")
 
 
 @commands.command(epilog="Example: socgym prefetch qwen2.5-1.5b-dpo")

@@ -8,6 +8,7 @@ from typing import Any
 
 from socgym.audits.audit import NO_EFFECT_ON_RUNS
 from socgym.audits.design import Design
+from socgym.core.activity import interrupt, read_activity
 from socgym.core.errors import SocgymError
 from socgym.core.models.local.files import adapter_digest, find_model
 from socgym.core.models.opening import check_settings_apply, weights_of
@@ -21,6 +22,7 @@ from socgym.gym.loop import Loop
 from socgym.gym.plans import plan_for
 from socgym.gym.requests import REQUEST, AuditRequest, Request, read_request, swept_loops
 from socgym.gym.sources import Overrides, PathLike, Source
+from socgym.gym.states import state_of
 from socgym.slurm.commands import call, settled_queue
 from socgym.slurm.jobs import HOME, Plan
 from socgym.slurm.profile import Profile
@@ -78,11 +80,24 @@ def submit_audit(
 
 def status(folder: PathLike) -> Json:
     """The overall `state`, and each job's, with its progress or the cause of its failure, and its log."""
+    if _is_local(Path(folder)):
+        own = state_of(Path(folder))
+        detail = "{label}: {done:,} of {total:,}".format_map(own["progress"]) if own["progress"] else own["why"] or ""
+        state = {"finished": "done", "stopped": "cancelled"}.get(own["state"], own["state"])
+        job = {"name": own["kind"], "state": state, "id": None, "detail": detail, "log": None}
+        return {"state": state, "jobs": [job | {"tasks": 1, "tasks_done": int(state == "done")}], "queue_error": None}
     return job_states(_stored_plan(folder))
 
 
+def _is_local(folder: Path) -> bool:
+    noted = read_activity(folder)
+    return bool(noted and (noted["state"] == "running" or not (folder / HOME / REQUEST).exists()))
+
+
 def cancel(folder: PathLike) -> list[str]:
-    """Cancel this folder's jobs, and return their ids."""
+    """Cancel this folder's jobs, or stop the command that works in it, and return their ids."""
+    if _is_local(Path(folder)):
+        return interrupt(Path(folder))
     plan = _stored_plan(folder)
     with only_submitter(plan.folder):
         return cancel_all(plan)

@@ -7,7 +7,9 @@ from typing import get_args
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.hashing import digest
+from socgym.core.models.opening import kind_of
 from socgym.core.records import Json, write_json, write_text
+from socgym.core.settings import override
 from socgym.core.stage import FORMAT, read_versioned
 from socgym.core.yamlfiles import dump_yaml, read_yaml
 from socgym.gym import authoring
@@ -28,9 +30,9 @@ _HEADER = "# Edit this freely until the first run. docs/studies.md explains the 
 
 
 def design_study(
-    question: str, folder: Path, planner: str | None, paradigm: str | None, scenario: str | None, agents: Json
+    question: str, folder: Path, planner: str | None, paradigm: str | None, scenario: str | None, settings: Json
 ) -> list[str]:
-    """Writes the file, unless it is there, and returns notes. `agents` has the model that plays, and its settings."""
+    """Writes the file, unless it is there, and returns notes. `settings` go into it, by dotted key."""
     if not 0 < len(question) <= _LONGEST_QUESTION:
         raise SocgymError(f"the question is empty, or longer than the limit of {_LONGEST_QUESTION:,} characters")
     if paradigm and paradigm not in get_args(Paradigm):
@@ -38,7 +40,7 @@ def design_study(
     if scenario:
         find_scenario(scenario := anchored_scenario(scenario))
     asked, path, record = (
-        digest([question, planner, paradigm, scenario]),
+        digest([question, planner, paradigm, scenario, settings]),
         folder / STUDY_FILE,
         folder / _DESIGN / "draft.json",
     )
@@ -50,9 +52,7 @@ def design_study(
             raise SocgymError(
                 f"{path} has been edited or run: go on with socgym study {path}, or choose another folder"
             )
-    overrides = {
-        f"backend.{key}": value for key, value in agents.get("backend", {}).items() if planner == agents["model"]
-    }
+    overrides = _planners_settings(planner, settings)
     with claim(None, folder), open_adviser(planner, folder, overrides, _DESIGN) as adviser:
         notes: list[str] = []
         start = _approach(question, adviser, paradigm, scenario, notes)
@@ -60,15 +60,24 @@ def design_study(
             start["scenario"] = _author(question, folder, planner, overrides, notes)
         start["params"] = read_preset(name, "small").params if (name := start["scenario"]) in python_names() else {}
         design = _design(start, adviser, notes)
-        usual = {"power": PowerSettings().as_json()}
+        usual = {"model": None, "power": PowerSettings().as_json()}
         if Path(name).is_relative_to(folder.resolve()):
             start["scenario"] = str(Path(name).relative_to(folder.resolve()))
-        write_text(path, _HEADER + dump_yaml({"format": 1, **start, **agents, **usual, **design}))
+        write_text(path, _HEADER + dump_yaml(override({"format": 1, **start, **usual, **design}, settings)))
         record.parent.mkdir(exist_ok=True)
         write_json(
             record, {"format": FORMAT, "asked": asked, "written": digest(path.read_bytes().hex()), "notes": notes}
         )
     return notes
+
+
+def _planners_settings(planner: str | None, settings: Json) -> Json:
+    """Like any further model, it uses the agents' server, unless `backend.further` gives it its own."""
+    backend = override({}, settings).get("backend", {})
+    if planner != settings["model"]:
+        is_served = kind_of(planner or "")[0] == "openai"
+        backend = backend | {"revision": None} | backend.get("further", {}).get(planner, {}) if is_served else {}
+    return {f"backend.{key}": value for key, value in backend.items()}
 
 
 def _approach(

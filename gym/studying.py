@@ -1,12 +1,13 @@
 """Running a study, from a question or from its file."""
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 
 from socgym.core import tasks
 from socgym.core.activity import as_request, attending
 from socgym.core.errors import SocgymError
-from socgym.core.models.opening import anchored, check_settings_apply
+from socgym.core.models.opening import anchored, check_settings_apply, kind_of
 from socgym.core.records import Json, write_json
 from socgym.core.settings import override
 from socgym.core.stage import is_finished
@@ -40,9 +41,12 @@ def study(
     if not (isinstance(question, Path) or name.lower().endswith((".yaml", ".yml")) or is_study(name)):
         if not model:
             raise SocgymError("name the model that plays the agents, as --model")
-        backend = {key: value for key, value in (overrides or {}).items() if key.split(".")[0] == "backend"}
-        agents = override({"model": anchored(model)}, backend)
-        notes = design_study(name, folder, anchored(planner or model), paradigm, scenario, agents)
+        overrides = dict(overrides or {})
+        if planner and kind_of(planner)[0] == "openai" != kind_of(model)[0] and "backend.base_url" in overrides:
+            overrides["backend.further"] = {planner: {"base_url": overrides.pop("backend.base_url")}}
+        Source.named(model, None, overrides)  # a wrong setting, which might be a key, must not reach the file
+        anchor_paths(settings := copy.deepcopy({**overrides, "model": model}), Path())
+        notes = design_study(name, folder, anchored(planner or model), paradigm, scenario, settings)
         name = str(folder / STUDY_FILE)
     elif planner or paradigm or scenario:
         raise SocgymError("--planner, --paradigm and --scenario shape a new design: edit the study file, or use --set")

@@ -8,6 +8,7 @@ from socgym.audits import sentences
 from socgym.audits.recipe_tables import describe_choice, recipe_tables
 from socgym.audits.sentences import RATE, Scale
 from socgym.core.records import Json
+from socgym.slurm.jobs import HOME
 
 _KINDS = {"equivalent": "equivalent wording", "treatment": "treatment", "parameter": "scenario parameter"}
 
@@ -109,7 +110,8 @@ def status(result: Json, folder: Path) -> Iterator[str]:
     elif result["state"] == "stuck":
         yield "SLURM will not start a job as it stands: cancel, change the cluster profile, and submit again."
     elif result["state"] not in ("running", "queued", "unknown"):
-        yield "Submit again to go on from what is saved."
+        how = "Submit again" if (folder / HOME).is_dir() else f"Run socgym resume {shlex.quote(str(folder))}"
+        yield f"{how} to go on from what is saved."
 
 
 def doctor(checks: list[Json]) -> Iterator[str]:

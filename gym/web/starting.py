@@ -8,7 +8,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 
 from socgym import gym
-from socgym.core.activity import as_request, interrupt, note_activity, read_activity
+from socgym.core.activity import as_request, note_activity
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.settings import override
@@ -23,7 +23,6 @@ from socgym.gym.web.pages import Form, Served, go_to, overrides_in, page
 from socgym.gym.web.root import Root
 from socgym.sims.condition import Condition
 from socgym.sims.scenario import scenario_names
-from socgym.slurm.jobs import HOME
 
 routes = APIRouter()
 _TITLES = {
@@ -140,9 +139,5 @@ def resume(root: Served, path: str) -> Response:
 
 @routes.post("/stop")
 def stop(root: Served, path: str) -> Response:
-    noted = read_activity(folder := root.folder(path))
-    if (folder / HOME).is_dir() and not (noted and noted["state"] == "running"):
-        gym.cancel(folder)
-    else:
-        interrupt(folder)
+    gym.cancel(root.folder(path))
     return go_to("experiment", path=path)

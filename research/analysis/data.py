@@ -188,6 +188,11 @@ def typed_rows(table: Table, question: Question, seed: str | None, notes: list[s
     return rows
 
 
+def label_key(label: str) -> str:
+    """Alike for labels that differ only in letter case, spacing, or a whole number's trailing zero."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(label.split())).casefold()
+
+
 def _labels(table: Table, name: str, notes: list[str], *, is_measure: bool) -> "pd.Series[Any]":
     """A group may be called `none`, and a measure that says so is missing."""
     cells = table.cells[name]
@@ -195,8 +200,7 @@ def _labels(table: Table, name: str, notes: list[str], *, is_measure: bool) -> "
     spellings: dict[str, str] = {}
     merged = {}
     for label in cells.dropna().unique():
-        plain = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(label.split()))
-        merged[label] = spellings.setdefault(plain.casefold(), plain)
+        merged[label] = spellings.setdefault(label_key(label), label)
     if other := next(
         (label for label, kept in merged.items() if label.casefold() == kept.casefold() != "" and label != kept), None
     ):

@@ -10,7 +10,7 @@ from socgym.audits.verdicts import FEWEST_RUNS
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.tables import Table, read_table
-from socgym.research.analysis.data import Question, levels, typed_rows
+from socgym.research.analysis.data import Question, label_key, levels, typed_rows
 from socgym.research.analysis.findings import Effect, Unfit, standardised, varies
 from socgym.research.analysis.means import Difference
 
@@ -23,18 +23,17 @@ def agreement(agents: Table, seed: str | None, people: Table, question: Question
         raise SocgymError("people's data are compared by condition, so a group is needed")
     asked, notes = Question(outcome=question.outcome, group=question.group, by=question.by), list[str]()
     sides = {"agents": _rows(agents, asked, seed, []), "people": _rows(people, asked, None, notes)}
-    names = {side: {name.casefold(): name for name in rows[_CONDITION].unique()} for side, rows in sides.items()}
-    shared = [folded for folded in names["agents"] if folded in names["people"]]
+    names = {side: list(rows[_CONDITION].unique()) for side, rows in sides.items()}
+    shared = [name for name in names["agents"] if name in names["people"]]
     notes = [f"People's table: {note}" for note in notes]
     for side, own in names.items():
-        if alone := [name for folded, name in own.items() if folded not in shared]:
+        if alone := [name for name in own if name not in shared]:
             notes.append(f"Only the {side} have {'; '.join(alone[:10])}, which is left out of the comparison.")
     if len(shared) < 2:
-        listed = "; ".join(list(names["agents"].values())[:10])
+        listed = "; ".join(names["agents"][:10])
         raise SocgymError(f"{people.source} shares fewer than two conditions with the agents, who have: {listed}")
     for side, rows in sides.items():
-        rows = rows[rows[_CONDITION].str.casefold().isin(shared)]
-        sides[side] = rows.assign(**{name: rows[name].str.casefold() for name in [_CONDITION, *asked.factors]})
+        sides[side] = rows[rows[_CONDITION].isin(shared)]
         if (counts := sides[side].groupby(_CONDITION)[_UNIT].nunique()).min() < FEWEST_RUNS:
             raise SocgymError(f"the {side} have too few rows in '{counts.idxmin()}': {FEWEST_RUNS} or more are needed")
     means = {side: rows.groupby(_CONDITION)[asked.outcome].mean()[shared].to_numpy() for side, rows in sides.items()}
@@ -44,7 +43,7 @@ def agreement(agents: Table, seed: str | None, people: Table, question: Question
         "source": people.source,
         "outcome": asked.outcome,
         "rows": {side: len(rows) for side, rows in sides.items()},
-        "means": {names["agents"][name]: {s: float(means[s][n]) for s in sides} for n, name in enumerate(shared)},
+        "means": {name: {s: float(means[s][n]) for s in sides} for n, name in enumerate(shared)},
         "correlation": float(np.corrcoef(means["agents"], means["people"])[0, 1]) if can_correlate else None,
         "mean_gap": float(np.abs(means["agents"] - means["people"]).mean()),
         "effects": _effects(sides, asked, {side: variance for side, (variance, _) in variances.items()}),
@@ -63,6 +62,7 @@ def _rows(table: Table, asked: Question, seed: str | None, notes: list[str]) -> 
     rows = typed_rows(table, asked, seed, notes)
     if not pd.api.types.is_float_dtype(rows[asked.outcome]):
         raise SocgymError(f"{table.source}: to be compared, {asked.outcome} must hold numbers, or two kinds of answer")
+    rows = rows.assign(**{name: rows[name].map(label_key) for name in asked.factors})
     condition = reduce(lambda one, other: one + ", " + other, (rows[name] for name in asked.factors))
     return rows.assign(**{_UNIT: rows[seed] if seed else rows.index, _CONDITION: condition})
 

@@ -41,7 +41,8 @@ def describe_test(analysis: Json, test: Json) -> str:
     figures = [f"{effect['name']} {interval(effect)}" for effect in test["effects"][:1]]
     if test["effects"]:
         figures.append(f"corrected {p_value(test['p_holm'])}" if test["p_holm"] is not None else _statistic(test))
-    doubt = " An assumption of the test fails." * any(one["holds"] is False for one in analysis["assumptions"])
+    is_in_doubt = test["effects"] and any(one["holds"] is False for one in analysis["assumptions"])
+    doubt = " An assumption of the method fails." if is_in_doubt else ""
     mark = " (exploratory)" * analysis["exploratory"]
     return f"{test['about']}{mark}: {'; '.join([VERDICTS[test['verdict']], *figures])}.{doubt}"
 
@@ -111,7 +112,7 @@ def doubts(answers: Sequence[Json]) -> Iterator[str]:
         for analysis in (analysis for analysis in one["analyses"] if analysis["role"] != "check"):
             for check in (check for check in analysis["assumptions"] if check["holds"] is False):
                 where = f"{analysis['title']} of {label(one['question']['outcome'])}"
-                yield f"{where}: it is assumed that {check['assumption'].lower()}, and that is not met ({check['evidence']})."
+                yield f"{where} assumes that {check['assumption'].lower()}, which is not met ({check['evidence']})."
 
 
 def describe_agreement(people: Json) -> str:

@@ -16,6 +16,7 @@ def test_resume_gives_the_same_command_again(tmp_path, monkeypatch):
         patch.setattr("socgym.core.models.opening.ScriptedModel", lambda name: dying)
         gym.simulate("jury", "scripted:random", tmp_path / "a", seeds=2)
     assert (state_of(tmp_path / "a")["state"], state_of(tmp_path / "a")["why"]) == ("failed", "killed")
+    assert "killed" in socgym("status", tmp_path / "a").stdout and gym.cancel(tmp_path / "a") == []
     assert json.loads(socgym("resume", tmp_path / "a", "--json").stdout) == expected
 
 

@@ -135,9 +135,12 @@ def test_every_method_has_a_case():
 
 
 def test_each_repeated_term_has_its_own_error():
-    from statsmodels.stats.anova import AnovaRM
+    from statsmodels.formula.api import ols
+    from statsmodels.stats.anova import anova_lm
 
-    expected = AnovaRM(LOOMS, "y", "s", ["wool", "tension"]).fit().anova_table["F Value"].tolist()
+    squares = anova_lm(ols("y ~ (wool + tension + C(s)) ** 2", LOOMS).fit())["mean_sq"]
+    errors = {"wool": "wool:C(s)", "tension": "tension:C(s)", "wool:tension": "Residual"}
+    expected = [squares[term] / squares[error] for term, error in errors.items()]
     tests = analysed(LOOMS, group="wool", by="tension", seed="s")["tests"]
     assert [test["value"] for test in tests] == pytest.approx(expected)
 

@@ -12,6 +12,7 @@ from socgym.gym.config import STUDIES
 from socgym.gym.studying import read_study
 from socgym.research.studies.power import sized, t_power
 from socgym.sims.scenario import scenario_names
+from tests.mock_server import MockServer
 from tests.research.test_new import GOOD
 from tests.support import Model, play, prompts, reply_with, socgym
 
@@ -48,12 +49,12 @@ def test_a_shipped_study_runs(path, tmp_path):
 
 
 def test_a_planted_effect_is_found_and_a_planted_null_is_reported_as_one(tmp_path):
-    planted = {"params.rule": {"slope": 0.5, "forced": 0, "noise": 1}}
+    planted = {"params.rule": {"slope": 0.4, "forced": 0, "noise": 1}}
     result = gym.study("public_goods_study", tmp_path, model=RANDOM, consent=True, overrides=planted)
     assert verdicts(result)["leader"] == "effect"
     assert verdicts(result)["mechanism: forced − voluntary"] == "identical"
     slope = result["answers"][1]["analyses"][0]["tests"][1]["effects"][0]
-    assert slope["low"] < 0.5 < slope["high"] < 0.6
+    assert 0.3 < slope["low"] < 0.4 < slope["high"] < 0.5
     assert "a null result" in (page := (tmp_path / "report.html").read_text()) and "no wording to audit" in page
 
 
@@ -186,6 +187,14 @@ def test_every_scenario_has_a_usual_design(tmp_path, scenario):
     )["plan"]["planned_tests"]
 
 
+def test_settings_given_with_a_question_go_into_its_file(tmp_path):
+    gym.study("Why do bystanders fail to help?", tmp_path, model=RANDOM, overrides={"mode": "free", "seeds": 3})
+    assert read_study(tmp_path / "study.yaml", {})[0].study.mode == "free"
+    with pytest.raises(SocgymError, match="unknown key 'api_key'"):
+        gym.study("Why do bystanders fail to help?", tmp_path, model=RANDOM, overrides={"backend.api_key": "sk-1"})
+    assert "sk-1" not in (tmp_path / "study.yaml").read_text()
+
+
 def test_the_paradigm_can_be_overridden_and_edits_are_kept(tmp_path):
     command = ["study", "Why do bystanders fail to help?", "--model", RANDOM, "--out", tmp_path, "--json"]
     gym.study(command[1], tmp_path, model=RANDOM)
@@ -233,6 +242,13 @@ def test_a_model_can_author_the_scenario(tmp_path, monkeypatch):
         "Who clears the snow?", tmp_path, model=RANDOM, planner="openai:m", consent=True, overrides={"seeds": 3}
     )
     assert result["ran"] and read_yaml(tmp_path / "study.yaml")["scenario"] == "scenario/scenario.yaml"
+
+
+def test_a_base_url_is_the_planners_if_only_it_is_served(tmp_path):
+    with MockServer() as server:
+        given = {"planner": "openai:m", "overrides": {"backend.base_url": [server.url], "seeds": 3}}
+        assert gym.study("Why do bystanders fail to help?", tmp_path, model=RANDOM, consent=True, **given)["ran"]
+    assert {seen.body["model"] for seen in server.seen} == {"m"}
 
 
 def test_a_model_that_cannot_plan_leaves_it_to_the_rules(tmp_path, monkeypatch):
