@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -189,8 +190,8 @@ def typed_rows(table: Table, question: Question, seed: str | None, notes: list[s
 
 
 def label_key(label: str) -> str:
-    """Alike for labels that differ only in letter case, spacing, or a whole number's trailing zero."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(label.split())).casefold()
+    """Alike for labels that differ only in letter case, spacing, encoding, or a whole number's trailing zero."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(normalize("NFKC", label).split())).casefold()
 
 
 def _labels(table: Table, name: str, notes: list[str], *, is_measure: bool) -> "pd.Series[Any]":
@@ -200,7 +201,7 @@ def _labels(table: Table, name: str, notes: list[str], *, is_measure: bool) -> "
     spellings: dict[str, str] = {}
     merged = {}
     for label in cells.dropna().unique():
-        merged[label] = spellings.setdefault(label_key(label), label)
+        merged[label] = spellings.setdefault(label_key(label), normalize("NFC", label))
     if other := next(
         (label for label, kept in merged.items() if label.casefold() == kept.casefold() != "" and label != kept), None
     ):

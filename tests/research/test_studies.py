@@ -251,10 +251,11 @@ def test_a_base_url_is_the_planners_if_only_it_is_served(tmp_path):
     assert {seen.body["model"] for seen in server.seen} == {"m"}
 
 
-def test_a_model_that_cannot_plan_leaves_it_to_the_rules(tmp_path, monkeypatch):
-    reply_with(monkeypatch, lambda *_: "Let me think.")
+@pytest.mark.parametrize("reply", ["Let me think.", {"paradigm": "deductive", "reasons": ["So."], "scenario": "jury"}])
+def test_a_model_that_cannot_plan_leaves_it_to_the_rules(tmp_path, monkeypatch, reply):
+    reply_with(monkeypatch, lambda *_: reply)
     plan = gym.study("Why do bystanders fail to help?", tmp_path, model="openai:m")["plan"]
-    assert plan["scenario"] == "bystander" and "no usable recommendation" in plan["notes"][0]
+    assert plan["scenario"] == "bystander" and "no usable design" in plan["notes"][0]
 
 
 def test_a_profile_is_set_by_value_or_rewritten_once(tmp_path):
