@@ -24,6 +24,7 @@ _CITATION = re.compile(
     r"|\b[A-Z][a-z]+ (?:and|&) [A-Z][a-z]+ (?:found|show|argu|report|propos)"
 )
 _COPIED_WORDS = 12
+_A_NAME = "a group's name"
 
 
 def results_by_name(result: Json) -> dict[str, Span]:
@@ -39,7 +40,7 @@ def _results(result: Json) -> Iterator[tuple[str, str, str]]:
     if "model" in result:
         yield "model", result["model"]["name"], "the model that played the agents"
     for place, (name, one) in enumerate(list(groups.items())[:_MOST_GROUPS], start=1):
-        yield f"group_{place}", name or "all runs", "a group's name"
+        yield f"group_{place}", name or "all runs", _A_NAME
         if one["mean"]:
             yield f"mean_{place}", interval(one["mean"]), f"the mean {label(outcome)} of {name or 'all runs'}"
     tests = [(a, t) for a in result["answers"] for analysis in a["analyses"] for t in analysis["tests"] if t["effects"]]
@@ -69,6 +70,9 @@ def faults_in(text: str, results: Mapping[str, Span], works: Mapping[str, Json],
     if re.search(r"[-−+.]\{(?:mean|effect|runs|groups|wordings|gap|variance)|\}[.,]?\{", re.sub(r"\.\s", " ", text)):
         yield "a sign or another result stands directly before a result, and would change its value"
     rest = "".join(c for c in _REFERENCE.sub(" ", text) if unicodedata.category(c) != "Cf")
+    # A name such as 8+forced cannot be taken for a result, while a bare 8 could.
+    for name in (one.text for one in results.values() if one.meaning == _A_NAME and re.search("[A-Za-z]{2}", one.text)):
+        rest = re.sub(rf"(?<![\w.]){re.escape(name)}(?!\w)", " ", rest)
     if digits := "".join(c if c.isnumeric() else " " for c in rest).split():
         yield f"it has a number that is not a reference to a result: {digits[0][:20]}"
     elif word := _NUMBER_WORDS.search(rest):

@@ -16,7 +16,10 @@ from tests.research.test_analyze import table
 from tests.support import reply_with
 
 PLAIN = "The agents in the treated group gave more than the others did"
-RESULTS, WORKS = {"effect_1": Span("0.5")}, {"axelrod": {}}
+RESULTS, WORKS = (
+    {"effect_1": Span("0.5"), "group_1": Span("12+forced", "a group's name"), "group_2": Span("12", "a group's name")},
+    {"axelrod": {}},
+)
 BIBTEX = r"""@article{axelrod, author={Axelrod, Robert},
   title={The Dissemination of {C}ulture}, journal={J. Confl. Resolut.}, year=1997}
 @book{unused, author={M{\"u}ller, A and B, C and D, E}, title={50\% of it}, year={2001}}"""
@@ -63,7 +66,9 @@ def analysis(tmp_path):
 )
 def test_a_draft_with_its_own_number_or_citation_is_rejected(ending):
     assert list(faults_in(f"{PLAIN} {ending}.", RESULTS, WORKS, ""))
-    assert not list(faults_in(f"{PLAIN}, by {{effect_1}} [@axelrod]. One would expect that.", RESULTS, WORKS, ""))
+    assert not list(
+        faults_in(f"{PLAIN}, by {{effect_1}} [@axelrod]. One expects that of 12+forced.", RESULTS, WORKS, "")
+    )
 
 
 @given(st.text(), st.characters(categories=["Nd"]), st.text())
