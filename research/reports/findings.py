@@ -12,7 +12,7 @@ VERDICTS = {
     "effect": "an effect is shown",
     "negligible": "an effect is shown, but it is smaller than the margin",
     "null": "a null result",
-    "identical": "a null result, the same in every run",
+    "identical": "a null result, exactly zero in every run",
     "inconclusive": "inconclusive",
     "withheld": "the verdict is withheld",
 }

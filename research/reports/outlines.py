@@ -136,6 +136,11 @@ def _audit(result: Json) -> Iterator[Block]:
     yield said(f"{result['study']['claim']['statement']} {card['claim']} {card['headline']}")
     if effects := audit["claim"]["effects"]:
         yield Picture("claim", {"kind": "effects", "outcome": scale.name, "series": effects}, CAPTIONS["effects"])
+        points = " A point is 0.01." * scale.is_rate
+        yield said(
+            f"The audit allows for a rare extreme run, so with few seeds it is stricter than the tests.{points}",
+            "quiet",
+        )
     rows = [["Perturbation", "Kind", "Verdict", "Typical gap", "Worst gap"]]
     for row in (row for row in card["dimensions"] if row["verdict"] != "unaudited"):
         gaps = [scale.interval(row[key]) if row[key] else "–" for key in ("typical_gap", "worst_gap")]
