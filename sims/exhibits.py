@@ -47,6 +47,7 @@ class Places:
     width: int | None = None
     ties: Sequence[Sequence[int]] = ()
     """Pairs of places in `agents`."""
+    title: str = "Places"
     kind: Literal["places"] = "places"
 
 

@@ -70,7 +70,7 @@ def test_a_forced_answer_is_not_the_models(tmp_path):
         ({"interventions": [{"where": {"age": 3}, "notice": "x"}]}, "unknown attribute 'age'"),
         ({"interventions": [{"where": {"id": "C"}, "notice": "x"}]}, "reaches nobody"),
         ({"interventions": [{"answer": {"action": "Flee"}}]}, "'flee' is not one of"),
-        ({"interventions": [{"at": 2}]}, "needs a notice, a persona or an answer"),
+        ({"interventions": [{"at": 2}]}, "needs a notice, a persona, a profile"),
         ({"models": {"teacher": "scripted:last"}}, "unknown role or id 'teacher'"),
     ],
 )
