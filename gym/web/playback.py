@@ -54,13 +54,13 @@ def run(root: Served, path: str, seed: int | None = None, step: int | None = Non
         "seed": seed,
         "metrics": ended and ended["metrics"],
     }
-    every = index.find(["step", "actor", "purpose", "answer", "number", "fallback"], run=seed)
+    every = index.find(["step", "purpose", "answer", "number"], run=seed)
     if not (steps := sorted(pc.unique(every["step"]).to_pylist())):
         return page("run", root, steps=[], **shown)
     step = max((one for one in steps if step is not None and one <= step), default=steps[0])
     purposes = {one["values"]: one["counts"] for one in pc.value_counts(every["purpose"]).to_pylist()}
     purpose = MAIN if MAIN in purposes else max(purposes, key=purposes.__getitem__)
-    main, now = every.filter(pc.field("purpose") == purpose), every.filter(pc.field("step") == step)
+    main, now = every.filter(pc.field("purpose") == purpose), index.find(run=seed, step=step)
     palette = _Palette(main)
     now = now.append_column("length", pc.utf8_length(now["actor"])).sort_by(
         [(key, "ascending") for key in ("length", "actor", "purpose")]
@@ -79,7 +79,7 @@ def run(root: Served, path: str, seed: int | None = None, step: int | None = Non
         skip=max(skip, 0),
         page_size=ROWS_A_PAGE,
         palette=palette,
-        world=places and _world(places, main.filter(pc.field("step") <= step), step, palette),
+        world=places and _world(places, index.find(run=seed, purpose=purpose), step, palette),
         charts=[_scaled(chart, step) for chart in charts if any(chart["lines"].values())],
         **shown,
     )
@@ -152,8 +152,8 @@ def _scaled(chart: Json, step: int) -> Json:
     }
 
 
-def _world(places: Json, so_far: pa.Table, step: int, palette: _Palette) -> Json:
-    latest = {row["actor"]: row for row in so_far.sort_by("step").to_pylist()}
+def _world(places: Json, decisions: pa.Table, step: int, palette: _Palette) -> Json:
+    latest = {row["actor"]: row for row in decisions.filter(pc.field("step") <= step).sort_by("step").to_pylist()}
     count, width = len(places["agents"]), places["width"]
     spots = (
         [((n % width + 0.5) * 100 / width, (n // width + 0.5) * 100 / width) for n in range(count)]
