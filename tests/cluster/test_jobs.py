@@ -206,7 +206,7 @@ def test_checkpoints_are_audited_as_jobs(llama, tmp_path):
 
 def test_a_study_as_jobs_gives_what_one_process_gives(tmp_path):
     settings = {"model": "scripted:random", "power.most": 6, "audit.perturbations": ["paraphrase"]}
-    jobs = gym.submit("public_goods_study", profile(tmp_path), tmp_path / "run", overrides=settings)["jobs"]
+    jobs = gym.submit("public_goods_study", profile(tmp_path, shards=2), tmp_path / "run", overrides=settings)["jobs"]
     assert [job["name"] for job in jobs] == ["check", "pilot", "study-play", "study"]
     expected = gym.study("public_goods_study", tmp_path / "alone", consent=True, overrides=settings)
     wait_for_the_end(tmp_path / "run")
