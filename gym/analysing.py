@@ -57,7 +57,7 @@ def analyze(
             group, by = usual_groups[0], () if time else usual_groups[1:]
     if not outcome:
         raise SocgymError("name the column with the result, as --outcome")
-    if (is_advised := bool(if_capable(model))) and (planned or method or not out):
+    if if_capable(model) and (planned or method or not out):
         raise SocgymError("a model chooses the method, so it needs --out, and takes no --method or --planned")
     columns = {"outcome": outcome, "group": group, "by": _listed(by), "predictors": _listed(predictors), "time": time}
     choices = {"control": control, "against": against, "margin": margin, "method": method, "plot": plot}
@@ -97,7 +97,7 @@ def analyze(
     config = {"asked": asked.as_json(), "seed": seed, "planned": planned, "rows": digest(int(rows))}
     with open_stage(Path(out), "analysis", config) as stage:
         with open_adviser(model, stage.folder, overrides) as adviser:
-            if adviser and is_advised:
+            if adviser:
                 result = result_with(tasks.run_to_end(choose(adviser, data)))
         write_document(stage.finish(result), stage.folder)
     return with_usage(result, Path(out))

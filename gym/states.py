@@ -20,7 +20,11 @@ def state_of(folder: Path) -> Json:
         return _state_of(folder)
     except (SocgymError, OSError, KeyError, TypeError, AttributeError) as error:
         why = str(error) if isinstance(error, SocgymError) else f"its records cannot be read ({first_line(error)})"
-        return {"kind": None, "state": "damaged", "why": why, "progress": None, "headline": "", "can_resume": False}
+        return damaged(why)
+
+
+def damaged(why: str) -> Json:
+    return {"kind": None, "state": "damaged", "why": why, "progress": None, "headline": "", "can_resume": False}
 
 
 def _state_of(folder: Path) -> Json:

@@ -16,7 +16,7 @@ from socgym.core.records import Json
 from socgym.core.stage import CONFIG, MANIFEST, read_finished, read_stage, read_versioned
 from socgym.gym import terminal
 from socgym.gym.requests import REQUEST
-from socgym.gym.states import state_of
+from socgym.gym.states import damaged, state_of
 from socgym.gym.summary import SUMMARY
 from socgym.gym.web.pages import Served, page
 from socgym.gym.web.root import NotFound, Root
@@ -34,14 +34,7 @@ def _row(root: Root, folder: Path) -> Json:
     try:
         state = state_of(root.folder(folder))
     except (SocgymError, OSError) as error:
-        state = {
-            "kind": None,
-            "state": "damaged",
-            "why": str(error),
-            "progress": None,
-            "headline": "",
-            "can_resume": False,
-        }
+        state = damaged(str(error))
     return {"path": root.name(folder), **state}
 
 
