@@ -19,6 +19,7 @@ from socgym.gym.previews import as_lines
 from socgym.gym.web.pages import Served, page
 from socgym.gym.web.playback import SECONDS_TO_INDEX, open_simulation
 from socgym.gym.web.root import NotFound, Root
+from socgym.gym.web.verdicts import takes_reviews, verdicts_in
 from socgym.judges.cases import closed
 from socgym.judges.reviews import Reviews, read_judgements
 from socgym.sims.condition import Condition
@@ -114,9 +115,9 @@ def _marked(one: str, other: str) -> list[list[tuple[bool, str]]]:
 def _verdicts(root: Root, folder: Path, address: Json) -> Iterator[Json]:
     for place in (folder / "judge", *[folder.parent.parent / "judge"] * (folder.parent.name == "simulate")):
         if root.holds(place.parent) and place.is_dir() and is_finished(judged := root.folder(place)):
-            reviews = list(Reviews(root.folder(place.parent) / judged.name))
-            for one in read_judgements(judged):
-                if address.items() <= one["source"].items() and (
-                    place.parent == folder or one["source"]["simulation"] == folder.name
-                ):
-                    yield one | {"judged": root.name(judged), "reviews": [r for r in reviews if r["id"] == one["id"]]}
+            verdicts, reviews = verdicts_in(judged), list(Reviews(root.folder(place.parent) / judged.name))
+            for one in map(verdicts.of, verdicts.replies_to.get(tuple(address.values()), ())):
+                if place.parent == folder or one["source"]["simulation"] == folder.name:
+                    if own := [review for review in reviews if review["id"] == one["id"]]:
+                        one = next(found for found in read_judgements(judged) if found["id"] == own[0]["id"])
+                    yield one | {"judged": root.name(judged) if takes_reviews(judged) else None, "reviews": own}

@@ -20,6 +20,7 @@ from socgym.gym.states import damaged, state_of
 from socgym.gym.summary import SUMMARY
 from socgym.gym.web.pages import Served, page
 from socgym.gym.web.root import NotFound, Root
+from socgym.gym.web.verdicts import takes_reviews
 from socgym.research.reports.outlines import summary
 from socgym.slurm.jobs import HOME
 
@@ -76,7 +77,7 @@ def experiment(root: Served, path: str) -> Response:
 
 
 def _can_be_reviewed(row: Json) -> bool:
-    return (row["kind"], row["state"]) == ("judge", "finished") and "evaluation-" not in row["path"]
+    return (row["kind"], row["state"]) == ("judge", "finished") and takes_reviews(Path(row["path"]))
 
 
 def _results(folder: Path) -> Iterator[str]:

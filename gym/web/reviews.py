@@ -5,13 +5,13 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 
 from socgym.core.errors import SocgymError
-from socgym.core.records import Json
+from socgym.core.stage import is_finished
 from socgym.gym import review_sheet
-from socgym.gym.reviewing import find_judged, most_doubtful, usual_reviewer
+from socgym.gym.reviewing import find_judged, usual_reviewer
 from socgym.gym.web.pages import Form, Served, go_to, page
-from socgym.gym.web.root import NotFound, Root
-from socgym.judges.judging import summarise
-from socgym.judges.reviews import Reviews, checked_review, read_judgements, rubric_of
+from socgym.gym.web.root import Root
+from socgym.gym.web.verdicts import verdicts_in
+from socgym.judges.reviews import Reviews, checked_review, rubric_of
 
 routes = APIRouter()
 _LONGEST_NAME = 80
@@ -23,12 +23,6 @@ def _judged(root: Root, path: str) -> Path:
     return judged
 
 
-def _find(judged: Path, reply: str) -> Json:
-    if not (found := next((one for one in read_judgements(judged) if one["id"] == reply), None)):
-        raise NotFound("there is no such reply")
-    return found
-
-
 @routes.get("/review")
 def queue(root: Served, path: str, reviewer: str = "", reply: str = "", skip: int = 0, clash: bool = False) -> Response:
     return _page(root, path, reply, max(skip, 0), {"reviewer": reviewer}, clash=clash)
@@ -38,20 +32,23 @@ def _page(
     root: Root, path: str, reply: str, skip: int, form: dict[str, str], why: str | None = None, clash: bool = False
 ) -> Response:
     judged = _judged(root, path)
-    waiting = [_find(judged, reply)] if reply else most_doubtful(judged, skip + 1, again=False)[skip:]
-    reviews = Reviews(judged)
+    reviews, verdicts = Reviews(judged), verdicts_in(judged)
+    given = list(reviews)
+    reviewed = {review["id"] for review in given} & verdicts.offsets.keys()
+    one = verdicts.of(reply) if reply else verdicts.waiting(reviewed, skip)
     return page(
         "review",
         root,
         422 if why else 200,
         path=path,
         skip=skip,
-        one=review_sheet.shown(waiting[0]) if waiting else None,
-        earlier=[one for one in reviews if waiting and one["id"] == waiting[0]["id"]],
-        counts=summarise(read_judgements(judged)),
+        one=review_sheet.shown(one) if one else None,
+        earlier=[review for review in given if one and review["id"] == one["id"]],
+        counts=(len(reviewed), len(verdicts.offsets)),
         failures=list(rubric_of(judged).failures),
         form=form | {"reviewer": form.get("reviewer", "").strip() or usual_reviewer()},
         is_done=reviews.is_done,
+        has_rows=any(is_finished(judged.parent / place) for place in ("rows", "sft/rows", "dpo/rows")),
         why=why,
         clash=clash,
     )
@@ -61,7 +58,7 @@ def _page(
 def save(root: Served, form: Form, path: str, reply: str, skip: int = 0) -> Response:
     judged, reviewer = _judged(root, path), form.get("reviewer", "").strip()[:_LONGEST_NAME] or usual_reviewer()
     try:
-        if not (review := checked_review(_find(judged, reply), form, rubric_of(judged))):
+        if not (review := checked_review(verdicts_in(judged).of(reply), form, rubric_of(judged))):
             raise SocgymError("give a grade, an explanation or a better reply")
     except (ValueError, SocgymError) as error:
         return _page(root, path, reply, skip, form, str(error))

@@ -8,7 +8,9 @@ import pytest
 from socgym import gym
 from socgym.core.errors import SocgymError
 from socgym.core.records import read_records
-from socgym.judges.reviews import read_judgements
+from socgym.gym.reviewing import most_doubtful
+from socgym.gym.web.verdicts import verdicts_in
+from socgym.judges.reviews import Reviews, read_judgements
 from tests.support import socgym, wait_for
 from tests.web.conftest import SHORT, serving
 
@@ -142,3 +144,15 @@ def test_an_edit_never_replaces_one_that_it_has_not_seen(bench):
     file.write_text(theirs := file.read_text() + "# theirs\n")
     status, text = bench.ask("/edit", {"text": "# mine", "version": version}, path="vote/scenario.yaml")
     assert (status, "# mine" in text, file.read_text()) == (409, True, theirs)
+
+
+def test_the_queue_keeps_the_order_of_socgym_review_as_reviews_come_in(tmp_path, monkeypatch):
+    monkeypatch.setattr("socgym.gym.web.verdicts._REVIEWS_A_SORTING", 3)
+    gym.simulate("prisoners_dilemma", "scripted:random", tmp_path, seeds=3, overrides=SHORT)
+    gym.judge(tmp_path)
+    reviews = Reviews(judged := tmp_path / "judge")
+    while expected := most_doubtful(judged, 100, again=False):
+        shown = [verdicts_in(judged).waiting(set(reviews.latest()), skip) for skip in range(len(expected) + 1)]
+        assert shown == [*expected, None]
+        reviews.add([{"id": expected[0]["id"], "grade": 2}], "one")
+    assert len(reviews.latest()) == 18
