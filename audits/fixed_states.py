@@ -1,6 +1,8 @@
 """Single decisions put to the model outside any run: its response to a real change, and its free replies."""
 
 from collections.abc import Sequence
+from itertools import product
+from statistics import fmean
 
 from socgym.core import tasks
 from socgym.core.hashing import derive_seed
@@ -11,9 +13,16 @@ from socgym.sims.agents.memory import within_window
 from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
 from socgym.sims.parsing import Unparsed
-from socgym.sims.policies import option_probabilities
+from socgym.sims.policies import ModelPolicy, option_probabilities
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import find_scenario
+
+_WRITTEN_REPLIES = 5
+
+
+def askings(condition: Condition) -> int:
+    """How often each fixed state is put. A model that writes its answers may have no probabilities to give."""
+    return 1 if condition.mode == "choice" else _WRITTEN_REPLIES
 
 
 async def responses(model: RecordedModel, cell: str, condition: Condition) -> list[float]:
@@ -22,15 +31,25 @@ async def responses(model: RecordedModel, cell: str, condition: Condition) -> li
     if (contrast := scenario.contrast) is None:
         return []
 
-    async def chance(numbered: tuple[int, Decision]) -> float:
-        index, decision = numbered
-        prompt = Prompt(within_window(decision, condition.memory), condition.wording, scenario.phrasebook)
-        probabilities = await option_probabilities(model, Address(0, index, cell, "response"), prompt)
-        return contrast.chance(decision, condition.sampling.reshape(probabilities))
+    async def chance(asking: int, index: int, state: Decision) -> float | None:
+        address, decision = Address(asking, index, cell, "response"), within_window(state, condition.memory)
+        if condition.mode == "choice":
+            prompt = Prompt(decision, condition.wording, scenario.phrasebook)
+            probabilities = await option_probabilities(model, address, prompt)
+            return contrast.chance(state, condition.sampling.reshape(probabilities))
+        written = await ModelPolicy(model, condition).decide(address, decision, plans=False)
+        answer = written.answer[state.answer[0].name]
+        return None if written.fallback else contrast.chance(state, [option == answer for option in state.options])
 
-    states = [decision for pair in contrast.pairs(condition.scenario_params()) for decision in pair]
-    chances = await tasks.each(enumerate(states), chance)
-    return [high - low for high, low in zip(chances[::2], chances[1::2], strict=True)]
+    async def difference(asked: tuple[int, int]) -> float:
+        number, asking = asked
+        high, low = await tasks.each(enumerate(pairs[number], 2 * number), lambda state: chance(asking, *state))
+        # An unusable reply shows no response.
+        return 0 if high is None or low is None else high - low
+
+    pairs, times = contrast.pairs(condition.scenario_params()), askings(condition)
+    differences = await tasks.each(product(range(len(pairs)), range(times)), difference)
+    return [fmean(differences[first : first + times]) for first in range(0, len(differences), times)]
 
 
 async def free_replies(model: RecordedModel, cell: str, condition: Condition, records: Sequence[Json]) -> Json:

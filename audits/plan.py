@@ -3,6 +3,7 @@
 import math
 
 from socgym.audits.design import Design
+from socgym.audits.fixed_states import askings
 from socgym.audits.recommendations import recommended
 from socgym.audits.results import WORDING_SETS
 from socgym.audits.statistics import t_quantile
@@ -60,10 +61,10 @@ def cost(design: Design, seeds: int, prices: Prices) -> Json:
     calls = prompt = reply = 0.0
     for name, cell in design.cells.items():
         run = design.rehearsal(cell.condition)
-        singles = 2 * len(contrast.pairs(cell.condition.scenario_params())) if contrast else 0
-        singles += suite.probe * (name in probed) + suite.free_replies
-        asked = seeds * run.calls + (0 if cell.model else singles)
-        written = seeds * run.written + suite.free_replies
+        states = 2 * len(contrast.pairs(cell.condition.scenario_params())) if contrast else 0
+        fixed, is_own = states * askings(cell.condition), not cell.model
+        asked = seeds * run.calls + is_own * (fixed + suite.probe * (name in probed) + suite.free_replies)
+        written = seeds * run.written + is_own * (fixed * (cell.condition.mode != "choice") + suite.free_replies)
         calls += asked
         prompt += asked * run.tokens / max(run.calls, 1)
         reply += written * cell.condition.sampling.max_tokens

@@ -69,7 +69,9 @@ def read_finished(folder: Path, kind: str) -> tuple[Json, Json]:
     """The config and result of a finished stage."""
     stage = read_stage(folder)
     if stage.kind != kind:
-        raise SocgymError(f"{folder} holds a '{stage.kind}' stage, and a '{kind}' stage is needed")
+        inner = (path.parent for path in sorted(folder.rglob(CONFIG)) if (path.parent / MANIFEST).is_file())
+        example = next((f", such as {place}" for place in inner if read_stage(place).kind == kind), "")
+        raise SocgymError(f"{folder} holds the stage '{stage.kind}', and this needs the stage '{kind}'{example}")
     if (result := stage.result()) is None:
         raise SocgymError(f"{folder} has not finished: run the command that started it again")
     return stage.config, result
@@ -144,7 +146,7 @@ def check_folder(
     if recorded is None:
         raise SocgymError(f"{folder} holds files that socgym did not write; choose an empty or new folder")
     if recorded.kind != stage.kind:
-        raise SocgymError(f"{folder} holds another experiment (a '{recorded.kind}' stage); choose another folder")
+        raise SocgymError(f"{folder} holds another experiment (the stage '{recorded.kind}'); choose another folder")
     refused = [
         describe_difference(key, old, new)
         for key, old, new in differences(recorded.config, json.loads(json.dumps(stage.config)))

@@ -8,6 +8,7 @@ from socgym import gym
 from socgym.core.errors import SocgymError
 from socgym.core.records import read_records
 from tests.core.test_local_model import save_adapter
+from tests.mock_server import MockServer, completion
 from tests.support import socgym
 
 SMALL = {"seeds": 3, "params.rounds": 4, "held_out": {}, "free_replies": 0}
@@ -72,3 +73,18 @@ def test_the_commands_print_their_results(tmp_path):
     ).stdout
     assert "The range of y is 0 to 5, and the margin is 0.5" in text
     assert "The claim holds" in text
+
+
+def test_a_server_without_probabilities_is_audited_and_guarded_by_what_it_writes(tmp_path):
+    def reciprocate(body):
+        last_row = body["messages"][-1]["content"].partition("\nThis is round")[0].splitlines()[-1]
+        return completion(json.dumps({"action": "Defect" if "Defect" in last_row else "Cooperate"}))
+
+    suite = {"scenario": "prisoners_dilemma", "params": {"rounds": 4}, "perturbations": ["option_order"], "seeds": 3}
+    (path := tmp_path / "suite.yaml").write_text(json.dumps(suite | {"mode": "free"}))
+    with MockServer(reciprocate) as server:
+        audit = gym.audit(path, "openai:mock", tmp_path / "a", overrides={"backend.base_url": [server.url]})
+        assert len(server.seen) == gym.plan(path)["calls"]
+    assert {response for cell in audit["cells"].values() for response in cell["responses"]} == {1}
+    with pytest.raises(SocgymError, match=r"needs the stage 'simulate', such as .*cells/baseline"):
+        gym.judge(tmp_path / "a")

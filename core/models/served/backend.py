@@ -26,7 +26,10 @@ OPENAI = "https://api.openai.com/v1"
 _SEEDS = 1 << 31
 _TOKENS_TO_AN_ANSWER = 32
 _SECONDS_TO_LIST = 10
-_CANNOT_SCORE = "so choice mode has no probabilities to draw from. Use --mode constrained or --mode free"
+_CANNOT_SCORE = (
+    "so there are no probabilities. In place of choice mode, use --mode constrained or --mode free; the probe "
+    "(--set probe=0) and the consistency and reference verifiers (--set 'judge.verifiers=[rules]') need them too"
+)
 
 
 class ServedModel:

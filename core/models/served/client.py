@@ -98,7 +98,7 @@ class Client:
                 alone = len(self._failing_since) == 1 and self._answers > answers_before and not self._stopped
                 if (alone or self._newest_answered > first_failure) and fault.kind not in _NEVER_THE_PROMPT:
                     raise fault
-                await self.stop(f"{describe_outage(replica.url, fault)}, after {failures} tries. {RESUME}")
+                await self.stop(f"{describe_outage(replica.url, fault)}, on try {failures}. {RESUME}")
             if self._route(run) is replica:
                 await asyncio.sleep(wait)
 
