@@ -12,7 +12,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.hashing import digest
@@ -30,12 +32,15 @@ class TrackingSettings(Settings):
     """By default, the run folder's name and a digest of its path."""
 
 
+def _base_url() -> str:
+    return os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
+
+
 def is_logged_in() -> bool:
     if os.environ.get("WANDB_API_KEY") or os.environ.get("WANDB_IDENTITY_TOKEN_FILE"):
         return True
-    host = urlsplit(os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")).netloc
     try:
-        return host in netrc.netrc(os.environ.get("NETRC")).hosts
+        return urlsplit(_base_url()).netloc in netrc.netrc(os.environ.get("NETRC")).hosts
     except (OSError, netrc.NetrcParseError):
         return False
 
@@ -208,12 +213,24 @@ def sync_offline_runs(folder: Path) -> int:
         return 0
     if importlib.util.find_spec("wandb") is None or not is_logged_in():
         raise SocgymError("syncing needs W&B and a login: pip install wandb, then wandb login")
+    _require_an_answer()
     online = {name: value for name, value in os.environ.items() if name != "WANDB_MODE"}
     command = [sys.executable, "-P", "-m", "wandb", "sync", "--yes", *map(str, waiting)]
     subprocess.run(command, env={"WANDB_ERROR_REPORTING": "false", **online}, stdin=subprocess.DEVNULL, stdout=2)
     if left := [run for run in waiting if not _is_synced(run)]:
         raise SocgymError(f"W&B did not take {len(left)} of {len(waiting)} runs; they stay in {folder} for another try")
     return len(waiting)
+
+
+def _require_an_answer() -> None:
+    """`wandb sync` would try for ever."""
+    try:
+        urlopen(_base_url(), timeout=20).close()
+    except HTTPError as answer:
+        answer.close()
+    except OSError as error:
+        cause = getattr(error, "reason", error)
+        raise SocgymError(f"cannot reach W&B at {_base_url()} ({cause}): sync from a machine that is online") from None
 
 
 def _is_synced(run: Path) -> bool:
