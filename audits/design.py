@@ -3,8 +3,8 @@
 import itertools
 import math
 import random
+import time
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 from socgym.audits.rehearsal import Rehearsal
@@ -12,6 +12,7 @@ from socgym.audits.suite import Perturbation, Suite
 from socgym.audits.taxonomy import DIMENSIONS, Variants, default_variants
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
+from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.core.stage import differences
@@ -21,6 +22,7 @@ from socgym.sims.scenario import find_scenario
 Kind = Literal["equivalent", "treatment", "parameter"]
 BASELINE = "baseline"
 MOST_CELLS = 5000
+_SECONDS_OF_SILENCE = 10
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Design:
         self.groups: dict[str, Json] = {}
         self.perturbations: dict[str, Json] = {}
         """Each one's kind and dimension, or why it cannot be audited."""
-        self._rehearse = cache(lambda identity: Rehearsal(Condition.model_validate_json(identity)))
+        self._rehearsals: dict[str, Rehearsal] = {}
+        self._seconds_unannounced = 0.0
         self._names: dict[str, str] = {}
         self._add_wordings()
         factors = {name: self._usable_variants(name, spec) for name, spec in suite.perturbations.items()}
@@ -64,7 +67,14 @@ class Design:
         self._check_ranges()
 
     def rehearsal(self, condition: Condition) -> Rehearsal:
-        return self._rehearse(condition.model_dump_json())
+        if (identity := condition.model_dump_json()) not in self._rehearsals:
+            started = time.monotonic()
+            self._rehearsals[identity] = Rehearsal(condition)
+            self._seconds_unannounced += time.monotonic() - started
+            if self._seconds_unannounced > _SECONDS_OF_SILENCE:
+                self._seconds_unannounced = 0
+                say(f"Rehearsing the conditions, with no model: {len(self._rehearsals)} so far")
+        return self._rehearsals[identity]
 
     def wording_groups(self) -> dict[str, Json]:
         """Those that vary equivalent wordings, with everything else at the baseline."""

@@ -20,6 +20,7 @@ _EXTRAS = {
     "train": ("torch", "transformers", "trl", "peft", "accelerate", "datasets", "llguidance", "wandb"),
     "deepspeed": ("deepspeed",),
     "vllm": ("vllm",),
+    "web": ("fastapi", "uvicorn"),
 }
 _QUESTION: list[Message] = [
     {"role": "user", "content": 'Pick a side. Reply with only this JSON: {"side": "Left"} or {"side": "Right"}'}
@@ -92,9 +93,10 @@ def _slurm() -> Json:
 
 
 def _wandb() -> Json:
-    return _check(
-        "W&B", is_logged_in(), "logged in" if is_logged_in() else "no login, so runs stay offline", "wandb login"
-    )
+    if importlib.util.find_spec("wandb") is None:
+        return _check("W&B", False, "not installed, so nothing is tracked", "pip install wandb, then wandb login")
+    found = "logged in" if is_logged_in() else "no login, so runs stay offline"
+    return _check("W&B", is_logged_in(), found, "wandb login")
 
 
 def _model(source: Source) -> Iterator[Json]:

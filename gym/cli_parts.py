@@ -7,8 +7,27 @@ from types import ModuleType
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+
+_BY_JOB = {
+    "Start": ("demo", "doctor", "serve", "settings"),
+    "Simulate": ("scenarios", "new", "check", "profiles", "simulate", "ask"),
+    "Audit": ("audit", "audit-table", "wordings", "probe", "compare"),
+    "Study and publish": ("study", "analyze", "report", "export"),
+    "Judge and tune": ("run", "import", "judge", "judge-check", "review", "train", "recipes"),
+    "Manage runs, here or on SLURM": ("submit", "prefetch", "status", "cancel", "resume", "sync"),
+}
+
+
+class _CommandsByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in _BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl([(f"{name:11}", self.commands[name].get_short_help_str(200)) for name in names])
+
 
 app = typer.Typer(
+    cls=_CommandsByJob,
     help="Measure how much LLM social simulations depend on wording, and train that away.",
     epilog="Example: socgym demo --out runs/demo",
     add_completion=False,
@@ -16,6 +35,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        print(f"socgym {metadata.version('socgym')}", file=sys.__stdout__)
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
 
 OUT_HELP = "The run folder. Give the same one again to resume."
 MODEL_HELP = "A hub name, a model folder, vllm:NAME, openai:NAME, or scripted:random|first|last."

@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 from typer.main import get_command
@@ -26,6 +28,12 @@ def test_every_command_has_an_example_and_json(name):
     text = CliRunner().invoke(app, [name, "--help"]).output
     assert f"Example: socgym {name}" in text
     assert "--json" in text
+
+
+def test_help_lists_every_command_once_and_whole():
+    listed = [line.split()[0] for line in socgym("--help").stdout.splitlines() if re.match(r"  [a-z-]+  ", line)]
+    assert sorted(name for name in listed if name[0] != "-") == sorted(get_command(app).commands)
+    assert socgym("--version").stdout == f"socgym {metadata.version('socgym')}\n"
 
 
 def test_help_loads_nothing_heavy():

@@ -1,0 +1,174 @@
+"""The commands that measure sensitivity."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from socgym import gym
+from socgym.core.errors import SocgymError
+from socgym.gym.cli_parts import (
+    MODEL_HELP,
+    OUT_HELP,
+    AsJson,
+    BaseUrl,
+    DryRun,
+    Mode,
+    Sets,
+    SuiteName,
+    as_overrides,
+    report_line,
+    show,
+    terminal,
+    usage_lines,
+)
+
+commands = typer.Typer()
+
+
+class FailOn(StrEnum):
+    sensitive = "sensitive"
+    inconclusive = "inconclusive"
+
+
+Fail = Annotated[
+    FailOn | None,
+    typer.Option(help="Exit with 3 on this verdict or a worse one. A withheld verdict fails either way."),
+]
+
+
+def _exit_for(verdict: str, fail_on: FailOn | None) -> None:
+    if fail_on and verdict != "stable" and (verdict != "inconclusive" or fail_on == "inconclusive"):
+        raise typer.Exit(3)
+
+
+@commands.command(
+    epilog="Example: socgym audit trails_persona --model HuggingFaceTB/SmolLM2-135M-Instruct --out runs/audit"
+)
+def audit(
+    suite: SuiteName,
+    model: Annotated[str | None, typer.Option(help=MODEL_HELP)] = None,
+    out: Annotated[Path | None, typer.Option(help=OUT_HELP)] = None,
+    adapter: Annotated[
+        list[Path] | None, typer.Option(help="A PEFT adapter, or a folder of them; may be repeated.")
+    ] = None,
+    base_url: BaseUrl = None,
+    mode: Mode = None,
+    seeds: Annotated[int | None, typer.Option(help="Runs a condition, in place of the suite's.")] = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Only state the cost, the power and what is missing.")] = False,
+    cluster: Annotated[
+        str | None, typer.Option(help="Submit the audit as SLURM jobs, with this cluster profile.")
+    ] = None,
+    dry_run: DryRun = False,
+    fail_on: Fail = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Test a claim, and measure how much results depend on wording."""
+    overrides = as_overrides(sets, base_url, mode=mode, seeds=seeds)
+    if plan:
+        planned = gym.plan(suite, overrides=overrides)
+        return show(planned, as_json, *terminal().plan(planned))
+    if not model or not out:
+        raise SocgymError("an audit needs --model and --out, unless it is only a --plan")
+    if cluster and fail_on:
+        raise SocgymError(
+            "--fail-on needs the verdict: when the jobs have ended, give the same command without --cluster"
+        )
+    if cluster:
+        jobs = gym.submit_audit(
+            suite, model, cluster, out, adapters=adapter or (), dry_run=dry_run, overrides=overrides
+        )
+        return show(jobs, as_json, *terminal().submission(jobs, out))
+    if dry_run:
+        raise SocgymError("--dry-run needs --cluster; to see what an audit would cost, use --plan")
+    result = gym.audit(suite, model, out, adapters=adapter or (), overrides=overrides)
+    lines = getattr(terminal(), result["kind"])(result)
+    show(result, as_json, *lines, *usage_lines(result), report_line(out))
+    _exit_for(result["verdict"], fail_on)
+
+
+@commands.command(
+    "audit-table", epilog="Example: socgym audit-table results.csv --outcome score --variant prompt --by model"
+)
+def audit_table(
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, JSONL or Parquet table.")],
+    outcome: Annotated[str, typer.Option(help="The column with the result.")],
+    variant: Annotated[str, typer.Option(help="The column with the wording, which should not matter.")],
+    seed: Annotated[
+        str | None, typer.Option(help="Rows that share variant and seed are one run, and runs pair.")
+    ] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(help="Audit each value of this column apart; may be repeated.")
+    ] = None,
+    treatment: Annotated[
+        str | None, typer.Option(help="Test whether this column's effect holds in every variant.")
+    ] = None,
+    control: Annotated[str | None, typer.Option(help="The treatment column's value for the control arm.")] = None,
+    direction: Annotated[str | None, typer.Option(help="The claim: the treated arm is higher, or lower.")] = None,
+    scale: Annotated[
+        tuple[float, float] | None,
+        typer.Option("--range", metavar="LOW HIGH", help="The outcome's scale [default: 0 1, or else as observed]."),
+    ] = None,
+    margin: Annotated[float | None, typer.Option(help="The gap that matters [default: a tenth of the range].")] = None,
+    out: Annotated[Path | None, typer.Option(help="Also write a report into this folder.")] = None,
+    fail_on: Fail = None,
+    as_json: AsJson = False,
+) -> None:
+    """Audit results made with any simulator."""
+    result = gym.audit_table(
+        file,
+        outcome=outcome,
+        variant=variant,
+        seed=seed,
+        by=by or (),
+        treatment=treatment,
+        control=control,
+        direction=direction,
+        range=scale,
+        margin=margin,
+        out=out,
+    )
+    show(result, as_json, *terminal().table(result), report_line(out))
+    _exit_for(result["verdict"], fail_on)
+
+
+@commands.command(epilog="Example: socgym wordings prisoners_dilemma")
+def wordings(
+    suite: Annotated[
+        str, typer.Argument(help="A suite, or a scenario to see every perturbation.")
+    ] = "prisoners_dilemma",
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show each variant's prompt as a difference from the baseline's."""
+    shown = gym.wordings(suite, overrides=as_overrides(sets))
+    show(shown, as_json, *terminal().wordings(shown))
+
+
+@commands.command(epilog="Example: socgym probe runs/a --search 40")
+def probe(
+    folder: Annotated[Path, typer.Argument(help="A finished simulation.")],
+    suite: Annotated[str | None, typer.Option(help="Use this suite's wordings, and not the generic ones.")] = None,
+    decisions: Annotated[int, typer.Option(help="How many logged decisions to ask again.")] = 30,
+    search: Annotated[int, typer.Option(help="Try this many wordings to find the most damaging, and confirm it.")] = 0,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask logged decisions again in other wordings: a cheap screen."""
+    result = gym.probe(folder, suite=suite, decisions=decisions, search=search, overrides=as_overrides(sets))
+    show(result, as_json, *terminal().probe(result), *usage_lines(result))
+
+
+@commands.command(epilog="Example: socgym compare runs/demo/audit-0 runs/demo/audit-1")
+def compare(
+    folders: Annotated[list[Path], typer.Argument(help="Two or more finished audits, the earliest first.")],
+    out: Annotated[Path | None, typer.Option(help="Also write a report into this folder.")] = None,
+    fail_on: Fail = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how sensitivity moved between finished audits."""
+    result = gym.compare(*folders, out=out)
+    show(result, as_json, *terminal().checkpoints(result), report_line(out))
+    _exit_for(result["verdict"], fail_on)
