@@ -1,6 +1,7 @@
 """The files that a user gives to a writing model: a bibliography, and a paper for its style."""
 
 import logging
+import re
 from pathlib import Path
 
 from pybtex.database import Entry, parse_string
@@ -16,6 +17,7 @@ from socgym.core.textfiles import check_file, read_text
 MOST_WORKS = 200
 _MOST_BIBLIOGRAPHY_BYTES, _MOST_PAPER_BYTES = 2 << 20, 50 << 20
 _STYLE_CHARACTERS, _STYLE_PAGES = 3000, 3
+_FORMATTING = re.compile(r"\\(?:emph|text(?:it|bf|sc|tt|rm|sl)|it|em|bf|sc|url|enquote|mkbib(?:emph|quote))\b *")
 
 
 def read_bibliography(path: Path) -> dict[str, Json]:
@@ -31,7 +33,8 @@ def read_bibliography(path: Path) -> dict[str, Json]:
 
 
 def _plain(latex: str) -> str:
-    return " ".join(Text.from_latex(latex.replace("\\%", "%").replace("%", "\\%")).render_as("text").split())
+    bare = _FORMATTING.sub("", latex).replace("\\%", "%").replace("%", "\\%")
+    return " ".join(Text.from_latex(bare).render_as("text").split())
 
 
 def _work(key: str, entry: Entry) -> Json:

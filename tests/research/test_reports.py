@@ -22,7 +22,7 @@ RESULTS, WORKS = (
 )
 BIBTEX = r"""@article{axelrod, author={Axelrod, Robert},
   title={The Dissemination of {C}ulture}, journal={J. Confl. Resolut.}, year=1997}
-@book{unused, author={M{\"u}ller, A and B, C and D, E}, title={50\% of it}, year={2001}}"""
+@book{unused, author={M{\"u}ller, A and B, C and D, E}, title={50\% of \emph{it}}, year={2001}}"""
 GOOD = {"rigour": 5, "clarity": 4, "validation": 4, "writing": 5, "advice": ""}
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 
