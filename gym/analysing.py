@@ -15,7 +15,7 @@ from socgym.gym.advisers import if_capable, open_adviser
 from socgym.gym.sources import Overrides, PathLike, with_usage
 from socgym.research.analysis.choosing import choose
 from socgym.research.analysis.data import Question, prepare
-from socgym.research.analysis.folders import SEED, Played, of_audit
+from socgym.research.analysis.folders import SEED, Played, of_audits
 from socgym.research.analysis.people import agreement
 from socgym.research.analysis.running import answer, conclude, software
 from socgym.research.reports.rendering import write_document
@@ -51,10 +51,10 @@ def analyze(
     if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
         if seed not in (None, SEED):
             raise SocgymError("a run folder knows its own seeds, so leave the seed out")
-        played, usual_outcome, usual_groups = _runs_in(Path(source))
+        played, usual_outcome, usual_group = _runs_in(Path(source))
         outcome, seed = outcome or usual_outcome, SEED
-        if usual_groups and not (group or predictors or by):
-            group, by = usual_groups[0], () if time else usual_groups[1:]
+        if not (group or predictors or by):
+            group = usual_group
     if not outcome:
         raise SocgymError("name the column with the result, as --outcome")
     if if_capable(model) and (planned or method or not out):
@@ -68,12 +68,11 @@ def analyze(
         else _read(source, [*asked.columns, *filter(None, [seed])], () if seed else _LIKE_A_SEED)
     )
     data = prepare(table, asked, seed)
-    data.notes.extend(() if seed else _repeated_runs(table, asked))
-    compared = (
-        None
-        if people is None
-        else agreement(table, seed, _read(people, asked.columns[: 1 + len(asked.factors)]), asked)
-    )
+    data.notes.extend(played.notes(asked) if played else () if seed else _repeated_runs(table, asked))
+    compared = None
+    if people is not None:
+        theirs = _read(people, [asked.outcome, *asked.factors], [seed] if seed else ())
+        compared = agreement(table, seed, theirs, asked)
 
     def result_with(chosen: Json | None) -> Json:
         found = answer(data, planned=planned, chosen=chosen)
@@ -90,15 +89,13 @@ def analyze(
             "people": compared,
         }
 
-    result = result_with(None)
     if not out:
-        return result
+        return result_with(None)
     rows = pd.util.hash_pandas_object(data.rows, index=False).sum()
     config = {"asked": asked.as_json(), "seed": seed, "planned": planned, "rows": digest(int(rows))}
     with open_stage(Path(out), "analysis", config) as stage:
         with open_adviser(model, stage.folder, overrides) as adviser:
-            if adviser:
-                result = result_with(tasks.run_to_end(choose(adviser, data)))
+            result = result_with(tasks.run_to_end(choose(adviser, data)) if adviser else None)
         write_document(stage.finish(result), stage.folder)
     return with_usage(result, Path(out))
 
@@ -123,19 +120,19 @@ def _repeated_runs(table: Table, asked: Question) -> list[str]:
     ][:1]
 
 
-def _runs_in(folder: Path) -> tuple[Played, str, list[str]]:
-    """With the usual outcome, and the columns that tell its conditions apart."""
+def _runs_in(folder: Path) -> tuple[Played, str, str | None]:
+    """With the usual outcome, and the column that tells its conditions apart."""
     kind = read_stage(folder).kind
     if kind not in ("simulate", "audit", "loop", STUDY):
         raise SocgymError(f"{folder} holds a '{kind}' stage; a simulation, an audit, a loop or a study can be analysed")
     result = read_finished(folder, kind)[1]
     if kind == "simulate":
-        return Played(str(folder), {folder: {}}), next(iter(result["metrics"])), []
+        return Played(str(folder), {folder: {}}), next(iter(result["metrics"])), None
     if kind == STUDY:
-        return played_in(folder), result[STUDY]["outcome"], [GROUP]
+        return played_in(folder), result[STUDY]["outcome"], GROUP
     if kind == "audit":
-        groups = ["setting"] if result["suite"]["settings"] else ["variant"]
-        return Played(str(folder), of_audit(folder)), result["outcome"]["name"], groups
+        group = "setting" if len(result["suite"]["settings"]) > 1 else "variant"
+        return of_audits(folder, {folder: {}}), result["outcome"]["name"], group
     audits = sorted(folder.glob("audit-[0-9]*"), key=lambda path: int(path.name[6:]))
-    places = {place: one for path in audits for place, one in of_audit(path, tuning_round=path.name[6:]).items()}
-    return Played(str(folder), places), read_finished(audits[0], "audit")[1]["outcome"]["name"], ["tuning_round"]
+    played = of_audits(folder, {path: {"tuning_round": path.name[6:]} for path in audits})
+    return played, read_finished(audits[0], "audit")[1]["outcome"]["name"], "tuning_round"

@@ -52,7 +52,7 @@ def study(
         print("Run it? [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().casefold() in ("y", "yes")
 
-    is_in_its_folder = question.endswith("/study.yaml") and Path(question).with_name("design").is_dir()
+    is_in_its_folder = Path(question).name == "study.yaml" and Path(question).with_name("design").is_dir()
     out = out or (Path(question).parent if is_in_its_folder else Path("runs/study"))
     choices = {"model": model, "planner": planner, "paradigm": paradigm, "scenario": scenario}
     result = gym.study(question, out, **choices, consent=consent, overrides=as_overrides(sets, base_url))
@@ -118,8 +118,10 @@ def analyze(
     lines = [
         *terminal().columns(findings.group_rows(one["groups"], one["question"]["group"] or "")),
         *one["notes"],
+        *findings.sent_back(one),
         *[f"Methods: {', '.join(analysis['title'] for analysis in one['analyses'])}."] * bool(one["analyses"]),
         *summary(result),
+        *(result["people"]["notes"] if result["people"] else ()),
         *findings.doubts([one]),
     ]
     show(result, as_json, *map(printable, lines), *usage_lines(result), report_line(out))

@@ -37,6 +37,18 @@ def _independent_seeds(data: Data, fit: Fit) -> Check:
     return Check(None, f"the {data.runs[data.seed].nunique():,} seeds are taken to be independent")
 
 
+def _compares_two_samples(data: Data) -> bool:
+    return data.question.against is None and not data.is_paired
+
+
+def _independent_as_designed(data: Data, fit: Fit) -> Check:
+    return (_independent if _compares_two_samples(data) else _independent_seeds)(data, fit)
+
+
+def _poolable(data: Data, fit: Fit) -> Check:
+    return _equal_spread(fit.residuals) if _compares_two_samples(data) else Check(True, "no variances are pooled")
+
+
 def _spread(samples: list[Array]) -> list[Array]:
     return [sample for sample in samples if len(sample) > 2 and varies(sample)]
 
@@ -117,6 +129,8 @@ def _enough_seeds(data: Data, fit: Fit) -> Check:
 
 INDEPENDENT = Assumption("Runs are independent", _independent)
 INDEPENDENT_SEEDS = Assumption("Runs with different seeds are independent", _independent_seeds)
+INDEPENDENT_OR_PAIRED = Assumption("Runs are independent, or paired", _independent_as_designed)
+POOLABLE = Assumption("Unpaired groups have equal variances", _poolable)
 NORMAL = Assumption("Residuals are normal, or the runs are many", _normal)
 EQUAL_SPREAD = Assumption("Conditions have equal variances", lambda data, fit: _equal_spread(fit.residuals))
 ALIKE = Assumption("Groups have a like spread", lambda data, _: _equal_spread([data.values(n) for n in data.groups]))

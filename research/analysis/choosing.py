@@ -26,7 +26,12 @@ async def choose(adviser: Adviser, data: Data) -> Json:
     """The model sees the variables and no value of the outcome, so it cannot choose for a result."""
     plots, sent_back = fitting_plots(data), []
     asked = {key: value for key, value in data.question.as_json().items() if value not in (None, [])}
-    design = {"types": data.kinds, "runs": len(data.runs), "groups": len(data.groups), "paired": data.is_paired}
+    design = {
+        "types": data.kinds,
+        "runs": data.count_runs(data.runs),
+        "groups": len(data.groups),
+        "paired": data.is_paired,
+    }
     question = f"Question: {json.dumps(asked | design, ensure_ascii=False)}"
     listed = "\n".join(f"- {name}: {method.title} ({method.family})" for name, method in METHODS.items())
 

@@ -1,6 +1,7 @@
 """What is asked of a table, and the table made ready for it: typed, with one row a run and every exclusion stated."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -17,14 +18,16 @@ from socgym.audits.verdicts import FEWEST_RUNS
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.settings import Settings
 from socgym.core.tables import Table, fold
+from socgym.research.analysis.findings import varies
 
 Kind = Literal["continuous", "ordinal", "binary", "categorical"]
 Plot = Literal["dots", "interaction", "scatter", "lines", "shares"]
 Label = Annotated[str, BeforeValidator(lambda value: label_of(value))]
 MOST_LEVELS, MOST_FOR_ALL_PAIRS = 200, 8
 _MOST_ORDINAL_LEVELS = 7
-_PAIRED_SHARE = 0.8
+PAIRED_SHARE = 0.8
 _LARGEST = 1e100
+_NO_LABEL = ["", "na", "n/a", "#n/a", "nan", "<na>"]
 
 
 def label_of(value: Any) -> Any:
@@ -65,6 +68,8 @@ class Question(Settings):
             raise ValueError(f"one column is given for two purposes: {', '.join(self.columns)}")
         if (self.by or self.control) and not self.group:
             raise ValueError("by and control need a group")
+        if self.control and (self.time or self.against is not None):
+            raise ValueError("with time or against, each group is tested alone, so a control has no use")
         if self.time and (self.by or self.predictors):
             raise ValueError("a trend over time takes a group, and no further factors or predictors")
         return self
@@ -101,11 +106,10 @@ class Data:
 
     @cached_property
     def control(self) -> str | None:
-        given = self.question.control
-        named = [name for name in self.groups if fold(name) in ({fold(given)} if given else CONTROL_NAMES)]
-        if given and not named:
+        found = control_among(self.groups, given := self.question.control)
+        if given and not found:
             raise SocgymError(unknown("control group", given, self.groups))
-        return named[0] if len(named) == 1 else None
+        return found
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -125,11 +129,24 @@ class Data:
         if not (self.seed and self.shares_seeds and (factors := self.question.factors)):
             return False
         played = self.runs.drop_duplicates([self.seed, *factors])[self.seed].value_counts()
-        return bool((played == len(self.runs.drop_duplicates(factors))).mean() >= _PAIRED_SHARE)
+        return bool((played == len(self.runs.drop_duplicates(factors))).mean() >= PAIRED_SHARE)
+
+    def count_runs(self, rows: pd.DataFrame) -> int:
+        """The steps of a series are one run."""
+        if not self.question.time:
+            return len(rows)
+        keys = [*filter(None, [self.seed]), *self.question.factors]
+        return len(rows.drop_duplicates(keys)) if keys else 1
 
     def differences(self, first: str, second: str) -> Array:
         one, other = (self.groups[name].set_index(self.seed)[self.question.outcome] for name in (first, second))
         return np.asarray((one - other).dropna(), dtype=float)
+
+
+def control_among(names: Collection[str], given: str | None) -> str | None:
+    wanted = {fold(label_key(given))} if given else CONTROL_NAMES
+    named = [given] if given in names else [name for name in names if fold(label_key(name)) in wanted]
+    return named[0] if len(named) == 1 else None
 
 
 def levels(column: "pd.Series[Any]") -> list[str]:
@@ -163,7 +180,7 @@ def typed_rows(table: Table, question: Question, seed: str | None, notes: list[s
     rows = pd.DataFrame(index=table.cells.index)
     for name in [*question.columns, *filter(None, [seed])]:
         if name in (seed, *question.factors) or not (name == question.time or table.holds_numbers(name)):
-            rows[name] = _labels(table, name, notes, is_measure=name not in (seed, *question.factors))
+            rows[name] = _labels(table, name, notes, is_factor=name in question.factors)
         else:
             rows[name] = table.numbers(name)
             if (huge := rows[name].abs() > _LARGEST).any():
@@ -173,7 +190,9 @@ def typed_rows(table: Table, question: Question, seed: str | None, notes: list[s
             raise SocgymError(f"{table.source}: no row has {name}, together with the other columns asked for")
         if missing.any():
             count, first = int(missing.sum()), missing.idxmax()
+            words = ", ".join(f"'{word}'" for word in table.cells.loc[rows.index[missing], name].unique() if word)
             notes.append(f"Left out for lack of {name}: {count:,} of {len(rows):,} rows (the first is row {first}).")
+            notes += [f"In {name}, this was taken to mean a missing value: {words}."] * bool(words)
             kept = rows[~missing]
             for lost in set(rows[question.group].dropna()) - set(kept[question.group]) if question.group else ():
                 notes.append(f"That leaves out the whole group '{lost}'.")
@@ -194,10 +213,10 @@ def label_key(label: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(normalize("NFKC", label).split())).casefold()
 
 
-def _labels(table: Table, name: str, notes: list[str], *, is_measure: bool) -> "pd.Series[Any]":
-    """A group may be called `none`, and a measure that says so is missing."""
+def _labels(table: Table, name: str, notes: list[str], *, is_factor: bool) -> "pd.Series[Any]":
+    """A group may be called `none`, and a measure or a seed that says so is missing."""
     cells = table.cells[name]
-    cells = cells.where(~table.missing(name) if is_measure else ~cells.str.casefold().isin(["", "na", "n/a", "nan"]))
+    cells = cells.where(~cells.str.casefold().isin(_NO_LABEL) if is_factor else ~table.missing(name))
     spellings: dict[str, str] = {}
     merged = {}
     for label in cells.dropna().unique():
@@ -231,11 +250,13 @@ def _check_enough(source: str, data: Data) -> None:
             where = f"the group '{name}' has" if name else "there are"
             raise SocgymError(f"{source}: too few runs: {where} {count}, and {FEWEST_RUNS} or more are needed")
     for name in question.columns:
-        if data.runs[name].nunique() == 1:
-            value = data.runs[name].iloc[0]
+        column = data.runs[name]
+        if not (varies(column.to_numpy()) if _is_numeric(column) else column.nunique() > 1):
+            value = column.iloc[0]
             shown = f"{value:g}" if isinstance(value, float) else f"'{value}'"
             raise SocgymError(f"{source}: {name} is constant ({shown} in every run), so there is nothing to test")
-    if data.control and not question.control:
+    compares = not question.time and question.against is None
+    if data.control and not question.control and compares:
         data.notes.append(f"By its name, '{data.control}' is taken as the control group.")
-    if len(data.groups) > MOST_FOR_ALL_PAIRS and not data.pairs and not (question.time or question.by):
+    if len(data.groups) > MOST_FOR_ALL_PAIRS and not data.pairs and compares and not question.by:
         data.notes.append("With this many groups, pairs are compared only if you name a control.")

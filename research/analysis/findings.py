@@ -25,6 +25,7 @@ class Effect:
     high: float
     in_units: bool = False
     """It is a difference in the outcome's units, so the margin applies to it."""
+    is_ratio: bool = False
 
     @classmethod
     def by_t(cls, name: str, estimate: float, error: float, degrees: float, *, in_units: bool = False) -> "Effect":
@@ -65,6 +66,11 @@ class Fit:
 def varies(values: Array, beside: float = 0) -> bool:
     """By more than rounding, in numbers of their own size or that of `beside`."""
     return bool(np.ptp(values) > 1e-12 * max(float(np.abs(values).max()), beside))
+
+
+def tied(values: Array, size: float) -> Array:
+    """As shares of `size`, and rounded, so that the error of a sum or a subtraction breaks no tie."""
+    return np.round(values / (size or 1), 12)
 
 
 def noncentrality(below: Callable[[float], float], guess: float) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """Run folders as tables, with one row a run, or a row for each step of a run."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from socgym.sims.decision import MAIN
 from socgym.sims.simulation import DECISIONS, RUNS
 
 SEED = "seed"
+_MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Played:
 
     source: str
     places: Mapping[Path, Json]
+    left_out: Sequence[str] = ()
+    """An audit's variants that were not played in every setting."""
 
     @property
     def summaries(self) -> list[Json]:
@@ -38,6 +41,14 @@ class Played:
             f"{rate:.1%} of the decisions in '{place.name}' got no usable reply, and the limit is {MOST_FALLBACKS:.0%}"
         )
         return why if rate > MOST_FALLBACKS else None
+
+    def notes(self, question: Question) -> Iterator[str]:
+        if self.left_out:
+            yield f"Left out, for not being played in every setting: {', '.join(self.left_out)}."
+        for key in sorted({"variant", "setting", "tuning_round"} - set(map(fold, question.columns))):
+            if len(values := list(dict.fromkeys(one[key] for one in self.places.values() if key in one))) > 1:
+                more = f" and {len(values) - _MOST_LISTED} more" * (len(values) > _MOST_LISTED)
+                yield f"Results are averaged over each {key}: {', '.join(values[:_MOST_LISTED])}{more}."
 
     def table(self, question: Question) -> Table:
         rows = [
@@ -82,11 +93,18 @@ class Played:
         yield from (values | known | {question.time: step} for step, values in steps.items())
 
 
-def of_audit(folder: Path, **more: str) -> dict[Path, Json]:
-    cells = read_finished(folder, "audit")[1]["cells"]
-    for name in (name for name, cell in cells.items() if not cell["by_run"]):
-        raise SocgymError(f"no reply in {folder / 'cells' / name} was usable, so it has no runs to analyse")
-    return {
-        folder / "cells" / name: {"variant": cell["variant"], "setting": cell["setting"], **more}
-        for name, cell in cells.items()
-    }
+def of_audits(source: Path, audits: Mapping[Path, Json]) -> Played:
+    """An audit plays its control in one setting only, and a mean with it would be unlike the other settings'."""
+    places, left_out = {}, list[str]()
+    for folder, more in audits.items():
+        cells = read_finished(folder, "audit")[1]["cells"]
+        settings = {cell["setting"] for cell in cells.values()}
+        played_in = Counter(cell["variant"] for cell in cells.values())
+        for name, cell in cells.items():
+            if played_in[cell["variant"]] < len(settings):
+                left_out.append(cell["variant"])
+            elif cell["by_run"]:
+                places[folder / "cells" / name] = {"variant": cell["variant"], "setting": cell["setting"], **more}
+            else:
+                raise SocgymError(f"no reply in {folder / 'cells' / name} was usable, so it has no runs to analyse")
+    return Played(str(source), places, list(dict.fromkeys(left_out)))

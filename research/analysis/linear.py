@@ -47,6 +47,13 @@ def _design(data: Data) -> tuple[list[str], Array, Array]:
     return list(columns), matrix, raw.std(axis=0)
 
 
+def _additive(data: Data) -> list[str]:
+    factors = " and ".join(data.question.factors)
+    return [f"The regression takes the effects of {factors} to add up, and tests no interaction."] * bool(
+        data.question.by
+    )
+
+
 def _seeds(data: Data) -> Array:
     return np.asarray(pd.factorize(data.runs[str(data.seed)])[0])
 
@@ -84,7 +91,7 @@ def regression(data: Data) -> Fit:
     options, degrees = _errors(data, matrix.shape[1], "HC3")
     fit = OLS(data.outcome, matrix).fit(**options)
     tests = _coefficients(data, terms, spreads, fit.params, fit.bse, [degrees] * len(terms))
-    return Fit(tests, [fit.resid], fit.fittedvalues, matrix)
+    return Fit(tests, [fit.resid], fit.fittedvalues, matrix, notes=_additive(data))
 
 
 def logistic(data: Data) -> Fit:
@@ -96,10 +103,11 @@ def logistic(data: Data) -> Fit:
     degrees, tests = degrees if data.shares_seeds else 1e9, []
     for term, estimate, error in zip(terms, fit.params[1:] / spreads, fit.bse[1:] / spreads, strict=True):
         logged, z = Effect.by_t("", estimate, error, degrees), float(estimate / error)
-        effect = Effect("odds ratio", math.exp(logged.estimate), math.exp(logged.low), math.exp(logged.high))
+        odds, low, high = map(math.exp, (logged.estimate, logged.low, logged.high))
+        effect = Effect("odds ratio", odds, low, high, is_ratio=True)
         statistic, shown = ("t", [degrees]) if data.shares_seeds else ("z", [])
         tests.append(Test(term, [effect], len(data.runs), statistic, z, shown, two_sided(z, degrees)))
-    return Fit(tests, design=matrix)
+    return Fit(tests, design=matrix, notes=_additive(data))
 
 
 def _within_seeds(values: Array, seeds: Array) -> Array:
@@ -120,7 +128,7 @@ def mixed_model(data: Data) -> Fit:
     degrees = np.where(moves, len(seeds) - count - moves.sum(), count - 1 - (~moves).sum()).tolist()
     tests = _coefficients(data, terms, spreads, fit.fe_params * scale, fit.bse_fe * scale, degrees)
     left = (data.outcome - data.outcome.mean()) - matrix @ fit.fe_params * scale
-    return Fit(tests, by_condition(data, _within_seeds(left, seeds)), design=matrix)
+    return Fit(tests, by_condition(data, _within_seeds(left, seeds)), design=matrix, notes=_additive(data))
 
 
 def by_condition(data: Data, residuals: Array) -> list[Array]:

@@ -20,7 +20,7 @@ _PRIOR_WIDTH = math.sqrt(0.5)
 class Difference:
     about: str
     samples: tuple[Array, ...]
-    """One, whose mean is compared with zero; or two."""
+    """One, whose mean is compared with zero; or the first, and those whose means are subtracted from it."""
     name: str = "difference"
     size: float = 0
     """Of the numbers that were subtracted, below which a spread is only rounding."""

@@ -15,9 +15,14 @@ def number(value: float, precision: float | None = None) -> str:
 
 
 def interval(found: Json) -> str:
+    """An end keeps its side of zero. A ratio's ends may differ by many powers of ten, so each has its own digits."""
     if found["low"] is None:
         return number(found["estimate"])
-    estimate, low, high = (number(found[end], found["high"] - found["low"]) for end in ("estimate", "low", "high"))
+    ends, precision = [found["low"], found["high"]], None
+    if not found.get("is_ratio"):
+        finer = [(found["high"] - found["low"]) / 10**digits for digits in range(4)]
+        precision = next((one for one in finer if all(number(e, one).strip("0.") for e in ends if e)), finer[0])
+    estimate, low, high = (number(value, precision) for value in (found["estimate"], *ends))
     return f"{estimate} ({low} to {high})"
 
 

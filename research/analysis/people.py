@@ -1,6 +1,8 @@
 """Agents beside people: condition means, effect sizes and variances."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
@@ -10,22 +12,25 @@ from socgym.audits.verdicts import FEWEST_RUNS
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.tables import Table, read_table
-from socgym.research.analysis.data import Question, label_key, levels, typed_rows
-from socgym.research.analysis.findings import Effect, Unfit, standardised, varies
+from socgym.research.analysis.data import PAIRED_SHARE, Question, control_among, label_key, levels, typed_rows
+from socgym.research.analysis.findings import Unfit, standardised, varies
 from socgym.research.analysis.means import Difference
 
 _UNIT, _CONDITION = "\0unit", "\0condition"
 
 
 def agreement(agents: Table, seed: str | None, people: Table, question: Question) -> Json:
-    """A row of one table must be the like of a row of the other. The agents' intervals count runs, and not rows."""
+    """A row of one table must be the like of a row of the other. Intervals count seeds, where a table has them."""
     if not question.group:
         raise SocgymError("people's data are compared by condition, so a group is needed")
     asked, notes = Question(outcome=question.outcome, group=question.group, by=question.by), list[str]()
-    sides = {"agents": _rows(agents, asked, seed, []), "people": _rows(people, asked, None, notes)}
+    person = seed if seed in people.cells else None
+    sides = {"agents": _rows(agents, asked, seed, []), "people": _rows(people, asked, person, notes)}
+    _check_same_words(agents, people, asked.outcome)
     names = {side: list(rows[_CONDITION].unique()) for side, rows in sides.items()}
     shared = [name for name in names["agents"] if name in names["people"]]
     notes = [f"People's table: {note}" for note in notes]
+    notes += ["Each of the people's rows counts as independent of the others."] * (not person)
     for side, own in names.items():
         if alone := [name for name in own if name not in shared]:
             notes.append(f"Only the {side} have {'; '.join(alone[:10])}, which is left out of the comparison.")
@@ -36,7 +41,9 @@ def agreement(agents: Table, seed: str | None, people: Table, question: Question
         sides[side] = rows[rows[_CONDITION].isin(shared)]
         if (counts := sides[side].groupby(_CONDITION)[_UNIT].nunique()).min() < FEWEST_RUNS:
             raise SocgymError(f"the {side} have too few rows in '{counts.idxmin()}': {FEWEST_RUNS} or more are needed")
-    means = {side: rows.groupby(_CONDITION)[asked.outcome].mean()[shared].to_numpy() for side, rows in sides.items()}
+    cells = {side: rows.pivot_table(asked.outcome, _UNIT, _CONDITION)[shared] for side, rows in sides.items()}
+    means = {side: one.mean().to_numpy() for side, one in cells.items()}
+    conditions = sides["agents"].drop_duplicates(_CONDITION).set_index(_CONDITION)[asked.factors]
     variances = {side: _variance(rows, asked.outcome) for side, rows in sides.items()}
     can_correlate = len(shared) > 2 and all(map(varies, means.values()))
     return {
@@ -46,7 +53,10 @@ def agreement(agents: Table, seed: str | None, people: Table, question: Question
         "means": {name: {s: float(means[s][n]) for s in sides} for n, name in enumerate(shared)},
         "correlation": float(np.corrcoef(means["agents"], means["people"])[0, 1]) if can_correlate else None,
         "mean_gap": float(np.abs(means["agents"] - means["people"]).mean()),
-        "effects": _effects(sides, asked, {side: variance for side, (variance, _) in variances.items()}),
+        "effects": [
+            {"about": about, **{side: _effect(cells[side], pairs, variances[side][0]) for side in sides}}
+            for about, pairs in _contrasts(conditions, question)
+        ],
         "variance_ratio": _ratio(*variances.values()),
         "notes": notes,
     }
@@ -67,6 +77,18 @@ def _rows(table: Table, asked: Question, seed: str | None, notes: list[str]) -> 
     return rows.assign(**{_UNIT: rows[seed] if seed else rows.index, _CONDITION: condition})
 
 
+def _check_same_words(agents: Table, people: Table, outcome: str) -> None:
+    """Each table's words are coded alone, so other words might be coded the other way round."""
+    if agents.holds_numbers(outcome) or people.holds_numbers(outcome):
+        return
+    ours, theirs = (set(map(label_key, one.cells[outcome][~one.missing(outcome)].unique())) for one in (agents, people))
+    if ours != theirs:
+        raise SocgymError(
+            f"{people.source}: {outcome} has the answers {' and '.join(sorted(theirs))}, and the agents have "
+            f"{' and '.join(sorted(ours))}: use the same words in both"
+        )
+
+
 def _variance(rows: pd.DataFrame, outcome: str) -> tuple[float, float]:
     """Pooled within conditions, and the variance of its logarithm from how units differ."""
     squares = (rows[outcome] - rows.groupby(_CONDITION)[outcome].transform("mean")) ** 2
@@ -80,24 +102,35 @@ def _ratio(agents: tuple[float, float], people: tuple[float, float]) -> Json | N
     if not people[0] or not agents[0]:
         return {"estimate": 0.0, "low": None, "high": None} if people[0] else None
     logged = standardised("", math.log(agents[0] / people[0]), agents[1] + people[1])
-    return {end: math.exp(getattr(logged, end)) for end in ("estimate", "low", "high")}
+    return {end: math.exp(getattr(logged, end)) for end in ("estimate", "low", "high")} | {"is_ratio": True}
 
 
-def _effects(sides: dict[str, pd.DataFrame], asked: Question, variances: dict[str, float]) -> list[Json]:
-    """Each level against the first, over the other factors."""
-    found = []
-    for factor in asked.factors:
-        base, *others = levels(sides["agents"][factor])
-        for level in others:
-            row: Json = {"about": f"{factor}: {level} − {base}"}
-            for side, rows in sides.items():
-                units = rows.groupby([factor, _UNIT])[asked.outcome].mean()
-                difference = Difference("", (units.loc[level].to_numpy(), units.loc[base].to_numpy()))
-                try:
-                    effect: Effect | None = difference.test().effects[0]
-                except Unfit:
-                    effect = None
-                ends = {"estimate": difference.estimate, "low": effect and effect.low, "high": effect and effect.high}
-                row[side] = ends | {"d": difference.estimate / math.sqrt(variances[side]) if variances[side] else None}
-            found.append(row)
-    return found
+def _contrasts(conditions: pd.DataFrame, question: Question) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each level against the control or the first, as the pairs of conditions that differ in nothing else."""
+    named = {tuple(values): str(name) for name, *values in conditions.itertuples()}
+    for place, factor in enumerate(question.factors):
+        found = levels(conditions[factor])
+        base = control_among(found, question.control if factor == question.group else None) or found[0]
+        for level in (level for level in found if level != base):
+            twins = {
+                name: (*key[:place], base, *key[place + 1 :]) for key, name in named.items() if key[place] == level
+            }
+            if pairs := [(name, named[twin]) for name, twin in twins.items() if twin in named]:
+                yield f"{factor}: {level} − {base}", pairs
+
+
+def _effect(cells: pd.DataFrame, pairs: list[tuple[str, str]], variance: float) -> Json:
+    """The pairs weigh the same, so that uneven numbers of people do not mix one factor's effect into another's."""
+    weights = pd.Series({name: sign / len(pairs) for pair in pairs for name, sign in zip(pair, (1, -1), strict=True)})
+    parts = (cells[weights.index] * weights).dropna(how="all")
+    if len(whole := parts.dropna()) >= max(PAIRED_SHARE * len(parts), FEWEST_RUNS):
+        difference = Difference("", (whole.sum(axis=1).to_numpy(),), size=float(whole.abs().to_numpy().max()))
+    else:
+        first, *others = (parts[name].dropna().to_numpy() for name in parts)
+        difference = Difference("", (first, *(-other for other in others)))
+    ends: Json = {"low": None, "high": None}
+    with suppress(Unfit):
+        for effect in difference.test().effects[:1]:
+            ends = {"low": effect.low, "high": effect.high}
+    estimate = 0.0 if difference.is_nil else difference.estimate
+    return {"estimate": estimate, **ends, "d": estimate / math.sqrt(variance) if variance else None}

@@ -14,7 +14,7 @@ _MOST_ROWS, _MOST_LINES, _MOST_STEPS = 40, 10, 400
 
 
 def fitting_plots(data: Data) -> list[Plot]:
-    """The best first."""
+    """The best first, or only the one that the question names."""
     question, is_number = data.question, data.kind != "categorical"
     fits: dict[Plot, object] = {
         "lines": is_number and question.time,
@@ -23,7 +23,10 @@ def fitting_plots(data: Data) -> list[Plot]:
         "dots": is_number and data.kind != "binary",
         "shares": data.kind != "continuous",
     }
-    return [kind for kind, fitting in fits.items() if fitting]
+    fitting = [kind for kind, does_fit in fits.items() if does_fit]
+    if question.plot and question.plot not in fitting:
+        raise SocgymError(f"the plot '{question.plot}' does not fit these variables; choose from {', '.join(fitting)}")
+    return [question.plot] if question.plot else fitting
 
 
 def _measure(data: Data) -> str | None:
@@ -35,9 +38,7 @@ def _some(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def plot_data(data: Data, kind: Plot | None) -> Json:
-    question, outcome, fitting = data.question, data.question.outcome, fitting_plots(data)
-    if (kind := kind or fitting[0]) not in fitting:
-        raise SocgymError(f"the plot '{kind}' does not fit these variables; choose from {', '.join(fitting)}")
+    question, outcome, kind = data.question, data.question.outcome, kind or fitting_plots(data)[0]
     groups, along = data.groups, question.time if kind == "lines" else _measure(data)
     legend = question.group
     if kind == "interaction":

@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from socgym.audits.figures import COLOURS, INK, MOST_DOTS
 from socgym.core.records import Json
+from socgym.research.analysis.data import levels
 
 CAPTIONS = {
     "dots": f"A dot is one run (at most {MOST_DOTS} a row are drawn), and a bar is the mean of all.",
@@ -16,7 +18,7 @@ CAPTIONS = {
     "scatter": f"A dot is one run (at most {MOST_DOTS} a group are drawn).",
     "lines": "The mean at each step, with a band of one standard error.",
     "interaction": "The mean of each condition, with a bar of one standard error.",
-    "effects": "The claimed difference under each wording, with its 95% interval. The verdict uses one-sided bounds.",
+    "effects": "Under each wording, with its 95% interval. The verdict uses one-sided bounds.",
     "people": "Each condition's mean. On the line, agents and people agree.",
 }
 _LONGEST_LABEL = 40
@@ -62,7 +64,7 @@ def _dots(axes: Axes, plot: Json) -> None:
 
 
 def _shares(axes: Axes, plot: Json) -> None:
-    values = sorted({value for shares in plot["series"].values() for value in shares})
+    values = levels(pd.Series(sorted({value for shares in plot["series"].values() for value in shares})))
     left, bars = np.zeros(len(plot["series"])), list[Any]()
     for place, value in enumerate(values):
         widths = np.array([shares.get(value, 0) for shares in plot["series"].values()])

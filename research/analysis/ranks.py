@@ -1,23 +1,39 @@
 """Methods on ranks and on counts."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+from socgym.audits.statistics import Array
 from socgym.audits.verdicts import ALPHA
 from socgym.research.analysis import means
 from socgym.research.analysis.data import Data
-from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, Z, eta_squared, noncentrality
+from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, Z, eta_squared, noncentrality, tied
+
+_MOST_ORDERS = 50_000
+_EXACT = stats.PermutationMethod(n_resamples=_MOST_ORDERS)
+
+
+def _are_few(sizes: Sequence[int]) -> bool:
+    """Then every order of the ranks is tried: the usual approximations would find effects that so few cannot show."""
+    return math.lgamma(sum(sizes) + 1) - sum(math.lgamma(size + 1) for size in sizes) < math.log(_MOST_ORDERS)
+
+
+def _ranks(*samples: Array) -> list[Array]:
+    pooled = np.concatenate(samples)
+    ranks = stats.rankdata(tied(pooled, float(np.abs(pooled).max())))
+    return np.split(ranks, np.cumsum([len(sample) for sample in samples])[:-1])
 
 
 def mann_whitney(data: Data) -> Fit:
     tests = []
     for difference in means.independent(data):
-        one, other = difference.samples
-        result = stats.mannwhitneyu(one, other)
+        one, other = _ranks(*difference.samples)
+        result = stats.mannwhitneyu(one, other, method=_EXACT if _are_few([len(one), len(other)]) else "auto")
         effect = _chance_of_higher(float(result.statistic) / len(one) / len(other), len(one), len(other))
         p = float(np.nan_to_num(result.pvalue, nan=1))
         tests.append(Test(difference.about, [effect], len(one) + len(other), "U", float(result.statistic), p=p))
@@ -40,9 +56,7 @@ def _chance_of_higher(seen: float, m: int, n: int) -> Effect:
 def wilcoxon(data: Data) -> Fit:
     tests, residuals, is_one_sample = [], [], data.question.against is not None
     for difference in means.from_value(data) if is_one_sample else means.paired(data):
-        # Rounded, so that the error of a subtraction breaks no tie.
-        scale = max(difference.size, float(np.abs(difference.samples[0]).max())) or 1
-        values = np.round(difference.samples[0] / scale, 12)
+        values = tied(difference.samples[0], max(difference.size, float(np.abs(difference.samples[0]).max())))
         if not (untied := int(np.count_nonzero(values))):
             tests.append(Test(difference.about, [], len(values), p=1.0))
             continue
@@ -57,11 +71,22 @@ def wilcoxon(data: Data) -> Fit:
 
 
 def kruskal_wallis(data: Data) -> Fit:
-    result = stats.kruskal(*(data.values(name) for name in data.groups))
+    samples = _ranks(*map(data.values, data.groups))
+    result = stats.kruskal(*samples)
+    p = float(result.pvalue)
+    if _are_few([len(sample) for sample in samples]):
+        p = float(
+            stats.permutation_test(samples, _spread_of_ranks, n_resamples=_MOST_ORDERS, alternative="greater").pvalue
+        )
     runs, between = len(data.runs), len(data.groups) - 1
     share, within = min(float(result.statistic) / (runs - 1), 1 - 1e-4), runs - between - 1
     effect = eta_squared("η² of the ranks", share / between / ((1 - share) / within), between, within)
-    return Fit([Test(str(data.question.group), [effect], runs, "H", float(result.statistic), [between], result.pvalue)])
+    return Fit([Test(str(data.question.group), [effect], runs, "H", float(result.statistic), [between], p)])
+
+
+def _spread_of_ranks(*samples: Array, axis: int) -> Array:
+    """It rises with H."""
+    return np.asarray(sum(sample.sum(axis) ** 2 / sample.shape[axis] for sample in samples))
 
 
 def chi_square(data: Data) -> Fit:
@@ -93,7 +118,8 @@ def _correlations(data: Data, *, on_ranks: bool) -> Fit:
     residuals = []
     for name in data.question.predictors:
         x = data.runs[name].to_numpy(dtype=float)
-        result = stats.spearmanr(x, y) if on_ranks else stats.pearsonr(x, y)
+        both = [*_ranks(x), *_ranks(y)] if on_ranks else [x, y]
+        result = stats.pearsonr(*both, method=_EXACT if on_ranks and _are_few([1] * runs) else None)
         r = float(result.statistic)
         # For ranks, with the variance of Bonett and Wright (2000).
         reach = Z * math.sqrt((1 + on_ranks * r * r / 2) / (runs - 3))

@@ -15,6 +15,8 @@ from socgym.research.analysis.data import Data, Kind
 from socgym.research.analysis.findings import Fit, Unfit
 
 _NUMBERS: tuple[Kind, ...] = ("continuous", "ordinal", "binary")
+_FEWEST_REPEATS = 10
+"""Of seeds, for a mixed model. They are its degrees of freedom, however many other runs there are."""
 _NEEDS: dict[str, tuple[str, Callable[[Data], object]]] = {
     "group": ("a group", lambda data: data.question.group),
     "pairs": ("a few groups, or a control", lambda data: data.pairs),
@@ -75,6 +77,7 @@ class Method:
 
 _GROUP, _ONE_OR_TWO, _TERMS = {"group"}, {"group", "against"}, {"group", "by", "predictors"}
 _T, _BY_SEED = [INDEPENDENT, NORMAL], [INDEPENDENT_SEEDS, NORMAL]
+_AS_DESIGNED = [assume.INDEPENDENT_OR_PAIRED, NORMAL]
 _FITTED = [INDEPENDENT_SEEDS, assume.ENOUGH_SEEDS, assume.DISTINCT_PREDICTORS]
 _RELATED, _OVER_TIME = ["measures", "unshared"], {"group", "time"}
 _ALL = [
@@ -160,8 +163,8 @@ _ALL = [
     ),
     Method(trends.run_trend, "Trend within runs", "time series", ["time", "seed"], _OVER_TIME, _BY_SEED),
     Method(trends.mann_kendall, "Mann–Kendall trend test", "time series", ["time"], _OVER_TIME, [assume.UNCORRELATED]),
-    Method(means.bayes_t, "Bayesian t test", "Bayesian", ["comparison"], _ONE_OR_TWO, _BY_SEED),
-    Method(means.equivalence, "Equivalence test", "equivalence", ["comparison", "margin"], _ONE_OR_TWO, _BY_SEED),
+    Method(means.bayes_t, "Bayesian t test", "Bayesian", ["comparison"], _ONE_OR_TWO, [*_AS_DESIGNED, assume.POOLABLE]),
+    Method(means.equivalence, "Equivalence test", "equivalence", ["comparison", "margin"], _ONE_OR_TWO, _AS_DESIGNED),
 ]
 METHODS = {method.fit.__name__: method for method in _ALL}
 
@@ -183,17 +186,17 @@ def usual_methods(data: Data) -> list[list[str]]:
         is_simple = len(question.predictors) == 1 and not METHODS["pearson"].objection(data) and kind != "binary"
         correlation = ["spearman" if kind == "ordinal" else "pearson"] * is_simple
         return [["logistic"] * (kind == "binary") + ["regression"], *[correlation] * is_simple]
+    if data.shares_seeds and question.group and kind != "categorical" and not data.is_paired:
+        repeats = int(data.runs[str(data.seed)].duplicated().sum())
+        return [["mixed_model"] * (repeats >= _FEWEST_REPEATS) + ["regression"]]
     if question.by:
-        usual = "repeated_anova" if data.is_paired else "mixed_model" if data.shares_seeds else "factorial_anova"
-        return [[usual, "regression"]]
+        return [["repeated_anova" if data.is_paired else "factorial_anova", "regression"]]
     if not question.group:
         return []
     if kind == "categorical":
         return [["chi_square"]]
     if data.is_paired:
         overall, pairwise = ["repeated_anova"], ["paired_t", "wilcoxon"]
-    elif data.shares_seeds:
-        return [["mixed_model", "regression"]]
     elif kind == "binary":
         overall, pairwise = ["chi_square"], ["fisher_exact"]
     else:

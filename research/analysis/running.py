@@ -43,12 +43,12 @@ def answer(data: Data, *, planned: bool, chosen: Json | None = None) -> Json:
         **unanswered(question, None),
         "kinds": data.kinds,
         "paired": data.is_paired,
-        "runs": len(data.runs),
+        "runs": data.count_runs(data.runs),
         "groups": _describe(data),
         "notes": list(dict.fromkeys([*data.notes, *(note for one in analyses for note in one.pop("notes"))])),
         "sent_back": sent_back,
         "analyses": analyses,
-        "plot": plot_data(data, question.plot or chosen.get("plot")),
+        "plot": plot_data(data, chosen.get("plot")),
     }
 
 
@@ -96,14 +96,23 @@ def summary_of(given: Array | Sequence[float]) -> Json:
 
 
 def _describe(data: Data) -> dict[str, Json]:
-    """A run counts once, however many rows it has."""
+    """A seed counts once, however many steps or further conditions it has."""
     outcome, described = data.question.outcome, dict[str, Json]()
     for name, runs in data.groups.items():
         values = runs[outcome]
         if data.kind == "categorical":
-            described[name] = {"runs": len(runs), "mean": None, "shares": values.value_counts(normalize=True).to_dict()}
+            described[name] = {
+                "runs": data.count_runs(runs),
+                "mean": None,
+                "shares": values.value_counts(normalize=True).to_dict(),
+            }
             continue
-        described[name] = summary_of((values.groupby(runs[data.seed]).mean() if data.seed else values).to_numpy())
+        units = (
+            values.groupby(runs[data.seed]).mean() if data.seed else [values.mean()] if data.question.time else values
+        )
+        described[name] = summary_of(np.asarray(units))
+        if (count := data.count_runs(runs)) != len(units):
+            described[name] |= {"runs": count, "seeds": len(units)}
         if data.kind == "binary" and (mean := described[name]["mean"])["low"] is not None:
             mean |= {"low": max(mean["low"], 0), "high": min(mean["high"], 1)}
     return described
@@ -129,7 +138,7 @@ def _verdict(method: str, test: Json, margin: float | None) -> str:
         return "inconclusive" if not is_strong else "effect" if test["value"] > 0 else "null"
     effect, is_clear = test["effects"][0], test["p_holm"] < ALPHA
     if method == "equivalence":
-        return "null" if is_clear else "inconclusive"
+        return "inconclusive" if not is_clear else "null" if effect["low"] <= 0 <= effect["high"] else "negligible"
     if margin and effect["in_units"] and max(effect["high"], -effect["low"]) < margin:
         return "negligible" if is_clear else "null"
     return "effect" if is_clear else "inconclusive"

@@ -8,7 +8,7 @@ from scipy import stats
 
 from socgym.audits.verdicts import FEWEST_RUNS
 from socgym.research.analysis.data import Data
-from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, varies
+from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, tied, varies
 from socgym.research.analysis.means import Difference
 
 _LONGEST_SERIES = 3000
@@ -29,7 +29,7 @@ def run_trend(data: Data) -> Fit:
         if short := len(sums) - len(slopes):
             notes.append(f"Left out of {name or outcome} for having a single step: {short:,} runs.")
         size = float(runs[outcome].abs().max() / np.ptp(runs[time]))
-        differences.append(Difference(name or outcome, (slopes,), f"change for each {time}", size))
+        differences.append(Difference(name or time, (slopes,), f"change for each {time}", size))
     tests = [one.test() for one in differences]
     # The margin is in the outcome's units, and a slope is not.
     tests = [replace(test, effects=[replace(one, in_units=False) for one in test.effects]) for test in tests]
@@ -46,13 +46,12 @@ def mann_kendall(data: Data) -> Fit:
         if len(x) > _LONGEST_SERIES:
             raise Unfit(f"the limit is {_LONGEST_SERIES:,} steps")
         if not varies(y):
-            tests.append(Test(name or data.question.outcome, [], len(x), p=1.0))
+            tests.append(Test(name or time, [], len(x), p=1.0))
             continue
-        line, tau = stats.theilslopes(y, x), stats.kendalltau(x, y)
+        line, tau = stats.theilslopes(y, x), stats.kendalltau(x, tied(y, float(np.abs(y).max())))
         effect = Effect(
             f"Sen's slope for each {time}", float(line.slope), float(line.low_slope), float(line.high_slope)
         )
-        about = name or data.question.outcome
-        tests.append(Test(about, [effect], len(x), "tau", float(tau.statistic), p=float(tau.pvalue)))
+        tests.append(Test(name or time, [effect], len(x), "tau", float(tau.statistic), p=float(tau.pvalue)))
         residuals.append(y - line.slope * x)
     return Fit(tests, residuals)

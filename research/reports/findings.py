@@ -17,6 +17,7 @@ VERDICTS = {
     "withheld": "the verdict is withheld",
 }
 _ROLES = {"planned": "planned", "exploratory": "exploratory", "check": "exploratory, as a check on an assumption"}
+_SHOWN = ("effect", "negligible")
 _MOST_HEADLINES = 12
 METHOD = (
     "Intervals are 95% and are not corrected. Verdicts rest on two-sided p values after Holm's correction, which runs "
@@ -40,7 +41,8 @@ def asked(question: Json) -> str:
 def describe_test(analysis: Json, test: Json) -> str:
     figures = [f"{effect['name']} {interval(effect)}" for effect in test["effects"][:1]]
     if test["effects"]:
-        figures.append(f"corrected {p_value(test['p_holm'])}" if test["p_holm"] is not None else _statistic(test))
+        aim = " for equivalence" * (analysis["method"] == "equivalence")
+        figures.append(_statistic(test) if test["p_holm"] is None else f"corrected {p_value(test['p_holm'])}{aim}")
     is_in_doubt = test["effects"] and any(one["holds"] is False for one in analysis["assumptions"])
     doubt = " An assumption of the method fails." if is_in_doubt else ""
     mark = " (exploratory)" * analysis["exploratory"]
@@ -73,10 +75,11 @@ def group_rows(groups: Json, heading: str) -> list[list[str]]:
             interval(one["mean"]) if one["mean"] else "undefined",
             "–" if one["sd"] is None else number(one["sd"]),
         )
-        return [name or "all", f"{one['runs']:,}", mean, sd]
+        return [name or "all", f"{one.get('seeds', one['runs']):,}", mean, sd]
 
     has_shares = any("shares" in one for one in groups.values())
-    headings = [heading, "Runs", *(["Shares"] if has_shares else ["Mean (95% interval)", "SD"])]
+    unit = "Seeds" if any("seeds" in one for one in groups.values()) else "Runs"
+    headings = [heading, unit, *(["Shares"] if has_shares else ["Mean (95% interval)", "SD"])]
     return [headings, *(row(name, one) for name, one in groups.items())]
 
 
@@ -91,8 +94,7 @@ def answer_blocks(one: Json, name: str, *, with_groups: bool) -> Iterator[Block]
         yield Grid(f"{name}-groups", group_rows(one["groups"], label(one["question"]["group"] or "")))
     if one["notes"]:
         yield Bullets(one["notes"])
-    for back in one["sent_back"]:
-        yield said(f"Sent back by the review: {METHODS[back['method']].title}, because {back['why']}.", "quiet")
+    yield from (said(line, "quiet") for line in sent_back(one))
     for analysis in one["analyses"]:
         chooser = f", chosen by the model {analysis['chosen_by']}" if analysis["chosen_by"] else ""
         yield said(f"{analysis['title']} ({_ROLES[analysis['role']]}{chooser}):")
@@ -104,7 +106,14 @@ def answer_blocks(one: Json, name: str, *, with_groups: bool) -> Iterator[Block]
         yield Grid(f"{name}-{analysis['method']}", rows)
         states = {True: "met", False: "NOT MET", None: "unchecked"}
         checks = [f"{c['assumption']}: {states[c['holds']]} ({c['evidence']})." for c in analysis["assumptions"]]
-        yield said(" ".join(checks), "quiet")
+        if checks:
+            yield said(" ".join(checks), "quiet")
+
+
+def sent_back(one: Json) -> list[str]:
+    return [
+        f"Sent back by the review: {METHODS[back['method']].title}, because {back['why']}." for back in one["sent_back"]
+    ]
 
 
 def doubts(answers: Sequence[Json]) -> Iterator[str]:
@@ -113,6 +122,18 @@ def doubts(answers: Sequence[Json]) -> Iterator[str]:
             for check in (check for check in analysis["assumptions"] if check["holds"] is False):
                 where = f"{analysis['title']} of {label(one['question']['outcome'])}"
                 yield f"{where} assumes that {check['assumption'].lower()}, which is not met ({check['evidence']})."
+        yield from _disagreements(one)
+
+
+def _disagreements(one: Json) -> Iterator[str]:
+    """Where a check and the main test differ on whether there is an effect."""
+    tests = [(analysis, test) for analysis in one["analyses"] for test in analysis["tests"]]
+    shown = {test["about"]: test["verdict"] in _SHOWN for analysis, test in tests if analysis["role"] != "check"}
+    for check in (analysis for analysis in one["analyses"] if analysis["role"] == "check"):
+        other = [t["about"] for t in check["tests"] if shown.get(t["about"]) is (t["verdict"] not in _SHOWN)]
+        if other:
+            outcome = label(one["question"]["outcome"])
+            yield f"For {outcome}, the check ({check['title']}) gives another verdict on {'; '.join(other)}."
 
 
 def describe_agreement(people: Json) -> str:

@@ -51,8 +51,10 @@ def _people(result: Json) -> list[Section]:
 def _analysis(result: Json) -> Document:
     (one,) = result["answers"]
     types = ", ".join(f"{name} is {kind}" for name, kind in one["kinds"].items())
-    unit = f"Rows that share a {result['seed']} are one run" if result["seed"] else "Each row is taken as one run"
-    pairing = ", and runs with the same seed are paired" * one["paired"]
+    unit = "Each group's rows are taken as one series" if one["question"]["time"] else "Each row is taken as one run"
+    if result["seed"]:
+        unit = f"Rows that share a {result['seed']} and a condition are one run"
+    pairing = ", and the conditions share their seeds" * one["paired"]
     margin = f" The margin is {number(one['question']['margin'])}." if one["question"]["margin"] else ""
     limits = [
         *findings.doubts(result["answers"]),
@@ -135,7 +137,10 @@ def _audit(result: Json) -> Iterator[Block]:
     card, scale = audit["card"], Scale(**audit["outcome"])
     yield said(f"{result['study']['claim']['statement']} {card['claim']} {card['headline']}")
     if effects := audit["claim"]["effects"]:
-        yield Picture("claim", {"kind": "effects", "outcome": scale.name, "series": effects}, CAPTIONS["effects"])
+        caption = (
+            f"The group {audit['claim']['higher']} minus the group {audit['claim']['lower']}. {CAPTIONS['effects']}"
+        )
+        yield Picture("claim", {"kind": "effects", "outcome": scale.name, "series": effects}, caption)
         points = " A point is 0.01." * scale.is_rate
         yield said(
             f"The audit allows for a rare extreme run, so with few seeds it is stricter than the tests.{points}",
@@ -195,9 +200,11 @@ def _methods(result: Json) -> Iterator[Block]:
         f"{sum(one['fallbacks'] for one in groups):,} took a "
         f"marked fallback (invalid replies: {', '.join(f'{n} {kind}' for kind, n in invalid.items()) or 'none'})."
     )
-    margin = number(study["margin"] or result["smallest_effect"])
-    yield said(
-        f"The tests were recorded before the first run. The margin is {margin}. {findings.METHOD} {_software(result)}"
+    margins = [one["question"]["margin"] for one in result["answers"]]
+    shown = [number(margin) if margin else "none" for margin in margins]
+    margin = (
+        f"Their margin is {shown[0]}" if len(set(margins)) == 1 else f"In order, their margins are {', '.join(shown)}"
     )
+    yield said(f"The tests were recorded before the first run. {margin}. {findings.METHOD} {_software(result)}")
     if result["audit"]:
         yield said(result["audit"]["card"]["methods"])

@@ -7,6 +7,9 @@ from scipy import stats
 
 from socgym import gym
 from socgym.core.errors import SocgymError
+from socgym.research.analysis.numbers import interval
+from socgym.research.reports.findings import doubts, group_rows
+from socgym.research.reports.outlines import outline, summary
 from tests.support import reply_with, socgym
 
 
@@ -47,6 +50,7 @@ def test_a_spreadsheets_habits_change_nothing(tmp_path):
     [
         (lambda rows: rows.iloc[:22], "too few runs: the group 'treated' has 2"),
         (lambda rows: rows.assign(score=3), r"score is constant \(3 in every run\)"),
+        (lambda rows: rows.assign(score=[0.3] * 20 + [0.1 + 0.2] * 20), "score is constant"),
         (lambda rows: rows.assign(arm="a"), "arm is constant"),
         (lambda rows: rows.assign(score=None), "no row has score"),
         (lambda rows: rows.assign(score=rows["score"].astype(object).where(rows.index != 4, "high")), "row 5: 'high'"),
@@ -159,6 +163,119 @@ def test_run_folders_are_tables_of_runs(tmp_path):
     found = gym.analyze(tmp_path / "a", group="variant")
     for variant, mean in found["means"].items():
         assert mean == pytest.approx(np.mean([c["values"] for c in audit["cells"].values() if c["variant"] == variant]))
+    # The control changes the payoffs in one setting only, and must not count toward that setting's mean.
+    by_setting = gym.analyze(tmp_path / "a")
+    for setting, mean in by_setting["means"].items():
+        cells = [audit["cells"][f"{variant}@{setting}"] for variant in ("baseline", "list", "table")]
+        assert mean == pytest.approx(np.mean([cell["values"] for cell in cells]))
+    notes = " ".join(by_setting["answers"][0]["notes"])
+    assert "every setting: repeat, control" in notes and "each variant: baseline, list, table" in notes
     gym.simulate("culture", "scripted:random", tmp_path / "s", seeds=5, preset="small")
     trend = gym.analyze(tmp_path / "s", time="round")["answers"][0]["analyses"][0]
     assert (trend["method"], trend["tests"][0]["runs"], trend["tests"][0]["verdict"]) == ("run_trend", 5, "effect")
+
+
+def test_the_steps_of_a_series_are_not_counted_as_runs():
+    rows = table().assign(run=lambda rows: rows["trial"] % 4, step=lambda rows: rows["trial"] // 4)
+    result = gym.analyze(rows, outcome="score", group="arm", seed="run", time="step")
+    assert outline(result).about.endswith(" 8 runs") and not result["answers"][0]["notes"]
+    alone = ask(table(), time="trial")
+    assert (alone["runs"], alone["groups"]["control"]["mean"]["low"]) == (2, None)
+    crossed = ask(rows, seed="run", by="step")
+    assert crossed["groups"]["control"]["runs"] == 20
+    assert [row[1] for row in group_rows(crossed["groups"], "")] == ["Seeds", "4", "4"]
+    with pytest.raises(SocgymError, match="a control has no use"):
+        ask(table(), time="trial", control="control")
+
+
+def test_a_word_for_a_missing_value_is_named_and_is_never_a_seed():
+    rows = table().astype({"trial": str})
+    rows.loc[:4, "trial"], rows.loc[39, "arm"] = "null", "#N/A"
+    notes = " ".join(ask(rows, seed="trial")["notes"])
+    assert "lack of trial: 5" in notes and "missing value: 'null'" in notes and "lack of arm: 1" in notes
+
+
+@pytest.mark.parametrize(("shared", "method"), [(2, "regression"), (12, "mixed_model")])
+def test_a_few_shared_seeds_do_not_hide_an_effect(shared, method):
+    rows = table((0, 2))
+    rows.loc[20:, "trial"] += 20 - shared
+    analysis = ask(rows, seed="trial")["analyses"][0]
+    assert (analysis["method"], analysis["tests"][0]["verdict"]) == (method, "effect")
+    assert "tests no interaction" in ask(rows.assign(h=rows["trial"] % 2), seed="trial", by="h")["notes"][-1]
+    assert ask(rows, seed="trial", method="equivalence", margin=1)["analyses"][0]["assumptions"][0]["holds"] is False
+
+
+def test_a_bayes_factor_checks_the_variances_that_it_pools():
+    rows = table().assign(score=lambda rows: rows["score"].where(rows["arm"] == "control", 9 * rows["score"]))
+    assert "equal variances, which is not met" in next(doubts([ask(rows, method="bayes_t")]))
+
+
+def test_a_difference_within_the_margin_is_not_called_a_null():
+    result = gym.analyze(table((0, 1), 50), outcome="score", group="arm", method="equivalence", margin=3)
+    assert result["answers"][0]["analyses"][0]["tests"][0]["verdict"] == "negligible"
+    assert "for equivalence" in next(summary(result))
+
+
+def test_a_check_that_disagrees_is_among_the_limits():
+    rows = table((0, 3), 10)
+    rows.loc[19, "score"] = 500
+    assert list(doubts([ask(rows)]))[-1].endswith(
+        "(Mann\N{EN DASH}Whitney test) gives another verdict on treated − control."
+    )
+
+
+def test_the_command_says_why_a_named_method_was_not_used(tmp_path):
+    table().assign(score=[2] * 20 + [5] * 20).to_csv(tmp_path / "t.csv", index=False)
+    options = ["--outcome", "score", "--group", "arm", "--method", "welch_t", "--people", tmp_path / "people.csv"]
+    table().assign(score=lambda rows: rows["score"].where(rows.index > 0)).to_csv(options[-1], index=False)
+    said = socgym("analyze", tmp_path / "t.csv", *options).stdout
+    assert "Welch's t test, because there is no spread" in said and "People's table: Left out" in said
+
+
+def test_a_plot_that_does_not_fit_is_refused_before_a_model_is_asked(tmp_path, monkeypatch):
+    requests = reply_with(monkeypatch, lambda *_: {"method": "welch_t", "plot": "dots"})
+    with pytest.raises(SocgymError, match="'lines' does not fit"):
+        ask(table(), plot="lines", model="openai:m", out=tmp_path)
+    assert not requests and ask(table(), out=tmp_path)["plot"]["kind"] == "dots"
+
+
+@pytest.mark.parametrize(
+    ("ends", "is_ratio", "text"),
+    [
+        ((3.2, 0.6, 17), True, "3.2 (0.6 to 17)"),
+        ((0.4, 0.004, 44), True, "0.4 (0.004 to 44)"),
+        ((5.4, 0.3, 10.5), False, "5.4 (0.3 to 10.5)"),
+        ((-0.2, -0.401, -0.001), False, "−0.200 (−0.401 to −0.001)"),
+        ((0.2, 1e-17, 0.4), False, "0.20 (0.00 to 0.40)"),
+    ],
+)
+def test_rounding_keeps_what_an_interval_says(ends, is_ratio, text):
+    assert interval(dict(zip(("estimate", "low", "high"), ends, strict=True), is_ratio=is_ratio)) == text
+
+
+def test_uneven_numbers_of_people_do_not_mix_the_factors():
+    def crossed(*sizes):
+        rng, cells = np.random.default_rng(0), [(arm, h) for arm in ("treated", "control") for h in (0, 10)]
+        rows = [(*cell, cell[1] + rng.normal()) for cell, size in zip(cells, sizes, strict=True) for _ in range(size)]
+        return pd.DataFrame(rows, columns=["arm", "h", "score"])
+
+    people = crossed(30, 10, 10, 30)
+    effect = gym.analyze(crossed(*[9] * 4), outcome="score", group="arm", by="h", people=people)["people"]["effects"][0]
+    means = people.groupby(["arm", "h"])["score"].mean()
+    assert effect["about"] == "arm: treated − control"
+    assert effect["people"]["estimate"] == pytest.approx((means["treated"] - means["control"]).mean())
+    error = np.sqrt((people.groupby(["arm", "h"])["score"].sem() ** 2).sum()) / 2
+    assert effect["people"]["high"] - effect["people"]["estimate"] == pytest.approx(2.03 * error, rel=0.02)
+
+
+def test_agents_and_people_are_counted_by_their_seeds():
+    result = gym.analyze(table(), outcome="score", group="arm", seed="trial", people=pd.concat([table()] * 9))
+    expected = result["answers"][0]["analyses"][0]["tests"][0]["effects"][0]
+    for side in ("agents", "people"):
+        assert result["people"]["effects"][0][side]["low"] == pytest.approx(expected["low"])
+
+
+def test_people_must_answer_in_the_agents_words():
+    agents = table().assign(score=["Cooperate"] * 30 + ["Defect"] * 10)
+    with pytest.raises(SocgymError, match="betray and cooperate, and the agents have cooperate and defect"):
+        gym.analyze(agents, outcome="score", group="arm", people=agents.replace({"Defect": "Betray"}))

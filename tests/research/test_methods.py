@@ -12,6 +12,7 @@ from statsmodels.stats.weightstats import ttost_paired
 
 from socgym import gym
 from socgym.core.errors import SocgymError
+from socgym.research.analysis.numbers import interval
 from socgym.research.analysis.registry import METHODS
 
 
@@ -132,6 +133,24 @@ def test_a_textbook_case(method, table, asked, place, expected):
 
 def test_every_method_has_a_case():
     assert {case[0] for case in CASES} == METHODS.keys()
+
+
+@pytest.mark.parametrize(
+    ("table", "asked", "p"),
+    [
+        (long(a="2 2 2", b="5 5 5"), GROUPS, 2 / 20),
+        (long(a="2 2 2", b="2 2 2", c="5 5 5"), GROUPS, 3 / 84),
+        (long(a="1 2 3 5 4"), {"predictors": "s", "method": "spearman"}, 10 / 120),
+        (long(a="0.3 " * 9 + "1", b="0.30000000000000004 " * 9 + "1"), GROUPS | {"method": "mann_whitney"}, 1),
+    ],
+)
+def test_few_or_tied_ranks_show_no_more_than_they_can(table, asked, p):
+    assert analysed(table, **asked)["tests"][0]["p"] == pytest.approx(p)
+
+
+def test_an_odds_ratio_is_printed_as_a_ratio():
+    effect = analysed(bundled("spector", "GRADE"), predictors=["GPA", "TUCE", "PSI"])["tests"][2]["effects"][0]
+    assert interval(effect) == "10.8 (1.34 to 86.9)"
 
 
 def test_each_repeated_term_has_its_own_error():
