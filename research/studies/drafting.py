@@ -36,11 +36,12 @@ def usual_design(name: str, paradigm: Paradigm, params: Json) -> Json:
     if not (treatment or variants):
         raise SocgymError(f"{name} declares no treatment, so its study needs a planning model, or writing by hand")
     expect = treatment.expect if treatment else "higher"
+    words = outcome.replace("_", " ")
     design: Json
     if treatment and paradigm != "deductive" and (doses := _doses(defaults.as_json(), treatment.params)):
         (key,), tests = treatment.params, list[Json]()
         factor = key if key not in scenario.ranges(defaults) else f"set_{key}"
-        tests += [{"asks": f"Does {outcome} differ with {key}?"}]
+        tests += [{"asks": f"Does the {words} differ with {key}?"}]
         tests += [{"asks": f"How far does each unit of {key} move it?", "predictors": [factor]}] * (len(doses) > 2)
         levels = {str(dose): {f"params.{key}": dose} for dose in doses}
         design, contrast = {"factors": {factor: levels}, "tests": tests}, [str(doses[-1]), str(doses[0])]
@@ -48,10 +49,10 @@ def usual_design(name: str, paradigm: Paradigm, params: Json) -> Json:
     else:
         treated = {"treated": dict(treatment.params)} if treatment else dict(list(variants.items())[:2])
         groups: Json = {"control": {}} | {n: {f"params.{k}": v for k, v in one.items()} for n, one in treated.items()}
-        design = {"groups": groups, "tests": [{"asks": f"Does {outcome} differ from the control's?"}]}
+        design = {"groups": groups, "tests": [{"asks": f"Does the {words} differ from the control's?"}]}
         contrast = [next(iter(treated)), "control"]
         between = f"in the group {contrast[0]} than in the control"
-    statement = f"The {outcome.replace('_', ' ')} is {expect} {between}."
+    statement = f"The {words} is {expect} {between}."
     return {"outcome": outcome, **design, "claim": {"statement": statement, "contrast": contrast, "direction": expect}}
 
 

@@ -7,11 +7,12 @@ from statistics import fmean
 
 from socgym.audits.audit import audit, audit_shard
 from socgym.audits.report import write_report
+from socgym.audits.suite import Suite
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Backend
 from socgym.core.progress import progress, say
 from socgym.core.records import Json, read_records
-from socgym.core.stage import FORMAT, Stage, has_results, open_stage, read_finished
+from socgym.core.stage import CONFIG, FORMAT, Stage, has_results, open_stage, read_finished, read_stage
 from socgym.core.tables import read_table
 from socgym.research.analysis.data import Question, prepare
 from socgym.research.analysis.folders import SEED, Played
@@ -62,6 +63,15 @@ async def pilot(layout: Layout, backend: Backend, folder: Path) -> Json:
     return size
 
 
+def _suite(study: Study, seeds: int, folder: Path) -> Suite:
+    """The claim's words may change, but an audit that has begun goes on with those that it recorded."""
+    suite = study.suite(seeds)
+    if not (has_results(folder / AUDIT) and (folder / AUDIT / CONFIG).exists()):
+        return suite
+    words = read_stage(folder / AUDIT).config["suite"]["claim"]["statement"]
+    return suite.model_copy(update={"claim": study.claim.model_copy(update={"statement": words})})
+
+
 async def play_shard(layout: Layout, backend: Backend, folder: Path, shard: Shard) -> None:
     study = layout.study
     pilots = (_outcomes(folder / PILOT / name, study.outcome) for name in study.claim.contrast)
@@ -71,7 +81,7 @@ async def play_shard(layout: Layout, backend: Backend, folder: Path, shard: Shar
     ]
     await simulate_shard(groups, shard)
     if layout.design:
-        await audit_shard(study.suite(seeds), backend, folder / AUDIT, shard)
+        await audit_shard(_suite(study, seeds, folder), backend, folder / AUDIT, shard)
 
 
 async def run_study(layout: Layout, backend: Backend, stage: Stage) -> Json:
@@ -81,7 +91,7 @@ async def run_study(layout: Layout, backend: Backend, stage: Stage) -> Json:
         await _play(study, others, range(size["seeds"]), backend, "Groups")
     audited = None
     if layout.design:
-        audited = await audit(study.suite(size["seeds"]), backend, folder / AUDIT, "Audit of the claim")
+        audited = await audit(_suite(study, size["seeds"], folder), backend, folder / AUDIT, "Audit of the claim")
         write_report(audited, folder / AUDIT)
     played = Played("the study", {folder / layout.places[name]: one.levels for name, one in study.all_groups.items()})
     answers = [_answer(played, question) for question in study.questions]

@@ -108,6 +108,16 @@ def test_the_first_run_fixes_the_plan(tmp_path):
     assert gym.analyze(tmp_path / "a", method="wilcoxon")["answers"][0]["analyses"][0]["exploratory"]
 
 
+def test_the_claims_words_may_change_after_the_run(tmp_path):
+    tests = [{}, {"outcome": "average_payoff"}, {"margin": 0.3}]
+    first = gym.study(written(tmp_path, tests=tests), tmp_path / "a", consent=True)
+    reworded = written(tmp_path, tests=tests, claim=SMALL["claim"] | {"statement": "Warnings deter."})
+    assert gym.study(reworded, tmp_path / "a")["audit"] == first["audit"]
+    page = (tmp_path / "a/report.html").read_text()
+    assert "Warnings deter." in page and "It lowers" not in page
+    assert "margins are 0.1, none, 0.3" in page and "The group control minus the group warned" in page
+
+
 def test_power_agrees_with_statsmodels_and_sizes_the_seeds(tmp_path):
     assert t_power(0.5, 34, 0.025) == pytest.approx(TTestPower().power(0.5, 34, 0.05), abs=1e-4)
     layout, _ = read_study(written(tmp_path, seeds=None, power={"most": 1000}), {})
