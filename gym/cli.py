@@ -39,7 +39,7 @@ def demo(out: Out = Path("runs/demo"), sets: Sets = None, as_json: AsJson = Fals
     run(out, str(SHIPPED / "demo.yaml"), None, sets, as_json)
 
 
-@app.command(epilog="Example: socgym run configs/paper.yaml --set train.method=dpo --out runs/paper")
+@app.command(epilog="Example: socgym run paper --set train.method=dpo --out runs/paper")
 def run(
     out: Out,
     config: Annotated[str, typer.Argument(help="A loop config's path, or a shipped one's name.")] = "default",

@@ -14,7 +14,9 @@ commands = typer.Typer()
 @commands.command(epilog="Example: socgym submit qwen2.5-1.5b-dpo --cluster my.yaml --out runs/a")
 def submit(
     config: Annotated[str, typer.Argument(help="A loop config or a study: its path, or a shipped one's name.")],
-    cluster: Annotated[str, typer.Option(help="A cluster profile, like configs/clusters/example.yaml.")],
+    cluster: Annotated[
+        str, typer.Option(help="A cluster profile: a YAML file with partition, account, gpu_type and so on.")
+    ],
     out: Out,
     model: Annotated[
         str | None, typer.Option(help="A hub name, folder or vllm:NAME, in place of the config's.")

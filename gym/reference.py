@@ -20,6 +20,7 @@ from socgym.research.analysis.data import Question
 from socgym.research.asking import WritingSettings
 from socgym.research.studies.settings import Study
 from socgym.sims.condition import Condition
+from socgym.sims.wording import GENERIC_VALUES, Wording
 from socgym.slurm.profile import Profile
 
 _TOPS: dict[type[Settings], tuple[str, str]] = {
@@ -31,13 +32,38 @@ _TOPS: dict[type[Settings], tuple[str, str]] = {
     Profile: ("Cluster profile", "For `--cluster`."),
     WritingSettings: ("Writing", "What `new`, `analyze --model` and `report --writer` take through `--set`."),
 }
+# By a section's title, where the manual explains its keys.
+_PAGES = {
+    "agents.md": ("Condition",),
+    "agents.md#interventions": ("interventions", "where"),
+    "agents.md#memory": ("memory",),
+    "agents.md#messages": ("messages",),
+    "agents.md#other-models": ("further",),
+    "analysis.md": ("Analysis",),
+    "audits.md#a-suite": ("Suite", "claim"),
+    "audits.md#your-own-perturbations": ("perturbations",),
+    "cluster.md#the-cluster-profile": ("Cluster profile",),
+    "judges.md": ("judge",),
+    "judges.md#model-judges": ("models",),
+    "loop.md#config": ("Loop", "collect"),
+    "loop.md#peoples-rates": ("reference",),
+    "loop.md#the-judges-score": ("evaluation",),
+    "loop.md#training": ("train",),
+    "loop.md#training-rows": ("rows",),
+    "loop.md#weights--biases": ("wandb",),
+    "models.md": ("backend", "sampling"),
+    "scenarios.md#from-a-description": ("Writing",),
+    "scenarios.md#wordings": ("wording",),
+    "servers.md#openainame": ("prices",),
+    "servers.md#vllmname": ("vllm",),
+    "studies.md": ("Study", "power", "people"),
+}
 _WORDS = {str: "text", int: "whole number", float: "number", bool: "true or false", Path: "path", Any: "any"}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _HEAD = """# Settings
 
-Made by `socgym settings` from the schemas. Set any key in a file, or as `--set section.key=value`. The pages on
-each job explain the keys that have no note here. `socgym scenarios NAME` lists a scenario's `params`, and scenario
-files have [a page of their own](scenario-files.md).
+Made by `socgym settings` from the schemas. Set any key in a file, or as `--set section.key=value`. `socgym scenarios NAME`
+lists a scenario's `params`, and scenario files have [a page of their own](scenario-files.md).
 """
 
 
@@ -83,9 +109,12 @@ def sections() -> list[Json]:
                 field.is_required() or field.default in (None, [], {}) or isinstance(field.default, Settings)
             )
             default = _as_written(field.default) if is_plain else "required" * field.is_required()
-            kinds = ", ".join([described(field.annotation, key), *bounds])
+            named = [f"`{value}`" for value in GENERIC_VALUES.get(key, ())] if kind is Wording else []
+            kinds = ", ".join(named or [described(field.annotation, key), *bounds])
             keys.append({"key": key, "type": kinds, "default": default, "note": notes.get(key, "")})
-        found.append({"title": titles[kind], "about": _TOPS[kind][1] if kind in _TOPS else "", "keys": keys})
+        page = next(page for page, explained in _PAGES.items() if titles[kind] in explained)
+        about = f"{_TOPS[kind][1] if kind in _TOPS else ''} [What the keys mean]({page}).".lstrip()
+        found.append({"title": titles[kind], "about": about, "keys": keys})
     return found
 
 
@@ -110,7 +139,7 @@ def _notes(kind: type[Settings]) -> Iterator[tuple[str, str]]:
 def as_markdown(found: list[Json]) -> str:
     lines = [_HEAD]
     for section in found:
-        lines += [f"## {section['title']}\n", *[f"{section['about']}\n"] * bool(section["about"])]
+        lines += [f"## {section['title']}\n", f"{section['about']}\n"]
         lines += ["| Key | Type | Default | |", "|---|---|---|---|"]
         lines += [f"| `{one['key']}` | {one['type']} | {one['default']} | {one['note']} |" for one in section["keys"]]
         lines.append("")
