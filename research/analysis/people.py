@@ -33,7 +33,9 @@ def agreement(agents: Table, seed: str | None, people: Table, question: Question
     notes += ["Each of the people's rows counts as independent of the others."] * (not person)
     for side, own in names.items():
         if alone := [name for name in own if name not in shared]:
-            notes.append(f"Only the {side} have {'; '.join(alone[:10])}, which is left out of the comparison.")
+            notes.append(
+                f"Only the {side} have {'; '.join(map(repr, alone[:10]))}, which is left out of the comparison."
+            )
     if len(shared) < 2:
         listed = "; ".join(names["agents"][:10])
         raise SocgymError(f"{people.source} shares fewer than two conditions with the agents, who have: {listed}")

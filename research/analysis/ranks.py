@@ -1,7 +1,6 @@
 """Methods on ranks and on counts."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,17 +9,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 
 from socgym.audits.statistics import Array
 from socgym.audits.verdicts import ALPHA
-from socgym.research.analysis import means
+from socgym.research.analysis import exact, means
 from socgym.research.analysis.data import Data
 from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, Z, eta_squared, noncentrality, tied
-
-_MOST_ORDERS = 50_000
-_EXACT = stats.PermutationMethod(n_resamples=_MOST_ORDERS)
-
-
-def _are_few(sizes: Sequence[int]) -> bool:
-    """Then every order of the ranks is tried: the usual approximations would find effects that so few cannot show."""
-    return math.lgamma(sum(sizes) + 1) - sum(math.lgamma(size + 1) for size in sizes) < math.log(_MOST_ORDERS)
 
 
 def _ranks(*samples: Array) -> list[Array]:
@@ -33,9 +24,11 @@ def mann_whitney(data: Data) -> Fit:
     tests = []
     for difference in means.independent(data):
         one, other = _ranks(*difference.samples)
-        result = stats.mannwhitneyu(one, other, method=_EXACT if _are_few([len(one), len(other)]) else "auto")
+        result = stats.mannwhitneyu(one, other)
         effect = _chance_of_higher(float(result.statistic) / len(one) / len(other), len(one), len(other))
         p = float(np.nan_to_num(result.pvalue, nan=1))
+        if len({*one, *other}) < len(one) + len(other):  # without ties, scipy's is exact for few runs, and quicker
+            p = exact.between_groups([one, other], p)
         tests.append(Test(difference.about, [effect], len(one) + len(other), "U", float(result.statistic), p=p))
     return Fit(tests)
 
@@ -73,20 +66,11 @@ def wilcoxon(data: Data) -> Fit:
 def kruskal_wallis(data: Data) -> Fit:
     samples = _ranks(*map(data.values, data.groups))
     result = stats.kruskal(*samples)
-    p = float(result.pvalue)
-    if _are_few([len(sample) for sample in samples]):
-        p = float(
-            stats.permutation_test(samples, _spread_of_ranks, n_resamples=_MOST_ORDERS, alternative="greater").pvalue
-        )
+    p = exact.between_groups(samples, float(result.pvalue))
     runs, between = len(data.runs), len(data.groups) - 1
     share, within = min(float(result.statistic) / (runs - 1), 1 - 1e-4), runs - between - 1
     effect = eta_squared("η² of the ranks", share / between / ((1 - share) / within), between, within)
     return Fit([Test(str(data.question.group), [effect], runs, "H", float(result.statistic), [between], p)])
-
-
-def _spread_of_ranks(*samples: Array, axis: int) -> Array:
-    """It rises with H."""
-    return np.asarray(sum(sample.sum(axis) ** 2 / sample.shape[axis] for sample in samples))
 
 
 def chi_square(data: Data) -> Fit:
@@ -118,16 +102,15 @@ def _correlations(data: Data, *, on_ranks: bool) -> Fit:
     residuals = []
     for name in data.question.predictors:
         x = data.runs[name].to_numpy(dtype=float)
-        both = [*_ranks(x), *_ranks(y)] if on_ranks else [x, y]
-        result = stats.pearsonr(*both, method=_EXACT if on_ranks and _are_few([1] * runs) else None)
-        r = float(result.statistic)
+        one, other = (*_ranks(x), *_ranks(y)) if on_ranks else (x, y)
+        r, p = map(float, stats.pearsonr(one, other))
         # For ranks, with the variance of Bonett and Wright (2000).
         reach = Z * math.sqrt((1 + on_ranks * r * r / 2) / (runs - 3))
         if abs(r) > 1 - 1e-12:
             raise Unfit(f"{name} fixes the outcome exactly, which leaves no interval")
         low, high = (math.tanh(math.atanh(r) + side * reach) for side in (-1, 1))
         effect = Effect("Spearman's rho" if on_ranks else "Pearson's r", r, low, high)
-        tests.append(Test(name, [effect], runs, p=float(result.pvalue)))
+        tests.append(Test(name, [effect], runs, p=exact.of_correlation(one, other, p) if on_ranks else p))
         residuals.append(y - np.polynomial.Polynomial.fit(x, y, 1)(x))
     return Fit(tests, residuals, fitted=y - residuals[0])
 

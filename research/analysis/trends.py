@@ -7,11 +7,12 @@ import pandas as pd
 from scipy import stats
 
 from socgym.audits.verdicts import FEWEST_RUNS
+from socgym.research.analysis import exact
 from socgym.research.analysis.data import Data
 from socgym.research.analysis.findings import Effect, Fit, Test, Unfit, tied, varies
 from socgym.research.analysis.means import Difference
 
-_LONGEST_SERIES = 3000
+_SHORTEST_SERIES, _LONGEST_SERIES = 5, 3000
 
 
 def run_trend(data: Data) -> Fit:
@@ -43,15 +44,25 @@ def mann_kendall(data: Data) -> Fit:
         x, y = runs.sort_values(time)[[time, data.question.outcome]].to_numpy(dtype=float).T
         if len(np.unique(x)) < len(x):
             raise Unfit("there are several runs at each step")
-        if len(x) > _LONGEST_SERIES:
-            raise Unfit(f"the limit is {_LONGEST_SERIES:,} steps")
+        if not _SHORTEST_SERIES <= len(x) <= _LONGEST_SERIES:
+            raise Unfit(f"a series needs {_SHORTEST_SERIES} to {_LONGEST_SERIES:,} steps")
         if not varies(y):
             tests.append(Test(name or time, [], len(x), p=1.0))
             continue
-        line, tau = stats.theilslopes(y, x), stats.kendalltau(x, tied(y, float(np.abs(y).max())))
+        rounded = tied(y, float(np.abs(y).max()))
+        line, tau = stats.theilslopes(y, x), stats.kendalltau(x, rounded)
         effect = Effect(
             f"Sen's slope for each {time}", float(line.slope), float(line.low_slope), float(line.high_slope)
         )
-        tests.append(Test(name or time, [effect], len(x), "tau", float(tau.statistic), p=float(tau.pvalue)))
+        tests.append(
+            Test(
+                name or time,
+                [effect],
+                len(x),
+                "tau",
+                float(tau.statistic),
+                p=exact.of_trend(rounded, float(tau.pvalue)),
+            )
+        )
         residuals.append(y - line.slope * x)
     return Fit(tests, residuals)

@@ -189,8 +189,8 @@ def _methods(result: Json) -> Iterator[Block]:
         sizing = (
             f" A pilot of {result['pilot_runs']} other seeds gave a standard deviation of "
             f"{number(result['pilot_spread'])} for the claim's paired difference. At its upper 80% limit, the power to "
-            f"find a difference of {number(result['smallest_effect'])} is {result['power']:.0%}."
-        )
+            f"find a difference of {number(result['smallest_effect'])} is {result['power']:.0%}"
+        ) + (", in the weaker of two tests: the planned one, and the audit's." if result["audit"] else ".")
     invalid = sum((Counter(group["invalid"]) for group in groups), Counter[str]())
     yield said(
         f"The agents were played by {model['name']}{version}{adapter}, in {study['mode']} mode at temperature "

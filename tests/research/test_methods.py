@@ -140,12 +140,18 @@ def test_every_method_has_a_case():
     [
         (long(a="2 2 2", b="5 5 5"), GROUPS, 2 / 20),
         (long(a="2 2 2", b="2 2 2", c="5 5 5"), GROUPS, 3 / 84),
+        (long(a="0 0 0 1 1 1"), {"time": "s"}, 2 / 20),
         (long(a="1 2 3 5 4"), {"predictors": "s", "method": "spearman"}, 10 / 120),
         (long(a="0.3 " * 9 + "1", b="0.30000000000000004 " * 9 + "1"), GROUPS | {"method": "mann_whitney"}, 1),
     ],
 )
 def test_few_or_tied_ranks_show_no_more_than_they_can(table, asked, p):
     assert analysed(table, **asked)["tests"][0]["p"] == pytest.approx(p)
+
+
+def test_four_steps_are_too_few_for_a_slopes_interval():
+    found = gym.analyze(long(a="1 2 4 8"), outcome="y", time="s")["answers"][0]
+    assert not found["analyses"] and "needs 5 to" in found["sent_back"][-1]["why"]
 
 
 def test_an_odds_ratio_is_printed_as_a_ratio():
