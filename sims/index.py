@@ -6,6 +6,7 @@ A finished part of a log never changes, so its index is kept in the user's cache
 import gzip
 import json
 import os
+import threading
 import time
 import zlib
 from dataclasses import dataclass
@@ -31,12 +32,14 @@ _SCHEMA = pa.schema(
         "answer": pa.string(),
         "number": pa.float64(),
         "fallback": pa.bool_(),
+        "by": pa.string(),  # "rule", another model's name, or empty for the model under study
         "part": pa.int32(),
         "offset": pa.int64(),
     }
 )
-_VERSION = 1
+_VERSION = 2
 _LONGEST_ANSWER = 80
+_writing = threading.Lock()  # threads of one process would share a draft file
 
 
 class StillIndexing(Exception):
@@ -60,7 +63,14 @@ class Index:
         for row in self.find(["part", "offset"], **wanted).to_pylist():
             with (gzip.open if (path := self.files[row["part"]]).suffix == ".gz" else open)(path, "rb") as file:
                 file.seek(row["offset"])
-                found.append(json.loads(file.readline()))
+                line = file.readline()
+            try:
+                is_found = wanted.items() <= (record := json.loads(line)).items()
+            except ValueError:
+                is_found = False
+            if not is_found:
+                raise SocgymError(f"{path} has just moved on to its next part: try again")
+            found.append(record)
         return found
 
 
@@ -76,11 +86,17 @@ def index_of(log: Path, seconds: float = float("inf")) -> Index:
         if not (kept := _cache() / f"{version}.parquet").exists():
             if time.monotonic() > deadline:
                 raise StillIndexing(part, len(files))
+            _keep(path, part, kept)
+        stored.append(str(kept))
+    return Index(files, [ds.dataset(stored, schema=_SCHEMA), ds.dataset(pa.concat_tables(live))])
+
+
+def _keep(path: Path, part: int, kept: Path) -> None:
+    with _writing:
+        if not kept.exists():
             table = _scan(path, part)
             with replacing(kept) as file:
                 pq.write_table(table, file)
-        stored.append(str(kept))
-    return Index(files, [ds.dataset(stored, schema=_SCHEMA), ds.dataset(pa.concat_tables(live))])
 
 
 def _cache() -> Path:
@@ -117,4 +133,5 @@ def _entry(line: bytes) -> tuple[object, ...]:
     answer = next(iter(record.get("answer", {}).values()), "")
     text = str(answer)[:_LONGEST_ANSWER].encode(errors="replace").decode()
     place = int(record["run"]), int(record["step"]), str(record["actor"]), str(record["purpose"])
-    return *place, text, None if isinstance(answer, str) else float(answer), bool(record.get("fallback"))
+    by = "rule" if record.get("mode") == "scripted" else record.get("model") or ""
+    return *place, text, None if isinstance(answer, str) else float(answer), bool(record.get("fallback")), by

@@ -1,4 +1,5 @@
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from socgym.core import records
+from socgym.core.errors import SocgymError
 from socgym.sims.index import StillIndexing, index_of
 
 
@@ -50,3 +52,18 @@ def test_indexing_can_be_cut_short_and_is_done_once(tmp_path):
         index_of(log, seconds=-1)
     index_of(log)
     assert len(index_of(log, seconds=-1).find(run=0)) == 40
+
+
+def test_a_log_that_moves_on_never_gives_another_record(tmp_path):
+    written = [{"run": 0, "step": n, "actor": "A", "purpose": "p"} for n in range(12)]
+    append(log := tmp_path / "calls.jsonl", written[:1])
+    index = index_of(log)
+    append(log, written[1:])
+    with pytest.raises(SocgymError, match="try again"):
+        index.records(step=0)
+
+
+def test_threads_index_one_log_at_once(tmp_path):
+    append(log := tmp_path / "calls.jsonl", [{"run": 0, "step": n, "actor": "A", "purpose": "p"} for n in range(99)])
+    with ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(lambda _: len(index_of(log).find()), range(8))) == {99}
