@@ -26,9 +26,10 @@ class _Attended:
     request: Json
     has_claimed: bool
     noted_at: float = 0
+    shows_progress: bool = False
 
     def note(self, **state: object) -> None:
-        self.noted_at = time.monotonic()
+        self.noted_at, self.shows_progress = time.monotonic(), "progress" in state
         # It is a courtesy, and a full disk is for the work itself to report.
         with suppress(OSError):
             note_activity(self.folder, self.request, os.getpid(), **state)
@@ -78,8 +79,11 @@ def on_claim(folder: Path) -> None:
 
 def on_progress(label: str, done: int, total: int) -> None:
     for one in _attended:
-        if one.has_claimed and time.monotonic() - one.noted_at >= _SECONDS_BETWEEN_NOTES:
-            one.note(progress={"label": label, "done": min(done, total), "total": total})
+        if done >= total:
+            if one.shows_progress:  # or it would stand, short of its end, through whatever comes next
+                one.note()
+        elif one.has_claimed and time.monotonic() - one.noted_at >= _SECONDS_BETWEEN_NOTES:
+            one.note(progress={"label": label, "done": done, "total": total})
 
 
 def read_activity(folder: Path) -> Json | None:

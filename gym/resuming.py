@@ -9,15 +9,17 @@ from socgym.core.activity import ending_by, note_activity, own_activity
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.gym.sources import PathLike
-from socgym.slurm.jobs import HOME
+from socgym.gym.states import is_slurms
 
 COMMANDS = ("run", "simulate", "audit", "study")
 
 
 def last_request(folder: Path) -> Json:
+    if is_slurms(folder):
+        raise SocgymError(f"{folder} belongs to SLURM jobs: give socgym submit again")
     if not (noted := own_activity(folder)) or noted["request"]["command"] not in COMMANDS:
-        how = "socgym submit" if (folder / HOME).is_dir() else "the command that started it"
-        raise SocgymError(f"{folder} has no record of a loop, simulation, audit or study to resume: give {how} again")
+        how = "give the command that started it again"
+        raise SocgymError(f"{folder} has no record of a loop, simulation, audit or study to resume: {how}")
     if noted["state"] == "running" and noted["is_here"] and noted["pid"] != os.getpid():
         raise SocgymError(f"{folder} is still running")
     return dict(noted["request"])

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from socgym.core.activity import read_activity
+from socgym.core.activity import ACTIVITY, read_activity
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.records import Json
 from socgym.core.stage import CONFIG, has_results, read_stage, read_versioned
+from socgym.gym.requests import REQUEST
 from socgym.gym.summary import SUMMARY
 from socgym.judges.judging import describe_judging
+from socgym.judges.reviews import Reviews
 from socgym.research.analysis.numbers import number
 from socgym.slurm.jobs import HOME
 
@@ -15,7 +17,7 @@ _METRICS_IN_A_LINE = 3
 
 
 def state_of(folder: Path) -> Json:
-    """`state` is empty, running, paused, stopped, failed, submitted, unfinished, finished or damaged."""
+    """`state` is empty, running, paused, stopped, failed, for SLURM, unfinished, finished or damaged."""
     try:
         return _state_of(folder)
     except (SocgymError, OSError, KeyError, TypeError, AttributeError) as error:
@@ -27,15 +29,24 @@ def damaged(why: str) -> Json:
     return {"kind": None, "state": "damaged", "why": why, "progress": None, "headline": "", "can_resume": False}
 
 
+def is_slurms(folder: Path) -> bool:
+    """Whether `socgym submit` was the last command to take up the folder."""
+    if not (request := folder / HOME / REQUEST).is_file():
+        return False
+    noted = read_activity(folder)
+    return not noted or (noted["state"] != "running" and request.stat().st_mtime > (folder / ACTIVITY).stat().st_mtime)
+
+
 def _state_of(folder: Path) -> Json:
-    noted = read_activity(folder) or {}
+    has_jobs = is_slurms(folder)
+    noted = {} if has_jobs else read_activity(folder) or {}
     stage = read_stage(folder) if (folder / CONFIG).exists() else None
     result = stage.result() if stage else None
     if stage and stage.kind == "recipes" and (folder / SUMMARY).exists():
         result = read_versioned(folder / SUMMARY)
     state = noted.get("state", "finished")
     if state == "finished" or (state == "stopped" and result is not None):
-        state = "finished" if result is not None else "submitted" if (folder / HOME).is_dir() else "unfinished"
+        state = "finished" if result is not None else "for SLURM" if has_jobs else "unfinished"
     if state == "unfinished" and not has_results(folder):
         state = "empty"
     return {
@@ -58,9 +69,11 @@ def _headline(folder: Path, kind: str, result: Json) -> str:
     if kind == "audit":
         return str(result["card"]["headline"])
     if kind == "judge":
-        return describe_judging(result)
+        return describe_judging(result) + ", before people's reviews" * any(Reviews(folder))
+    if kind == "rows":
+        return f"{result['rows']:,} rows, and {result['validation_rows']:,} for validation"
     if kind == "train":
-        return f"{result['rows']:,} rows in {result['steps']:,} steps"
+        return f"{result['steps']:,} steps"
     if kind == "study":
         return str(result["study"]["question"])
     return str(read_versioned(folder / SUMMARY)["verdict"] if kind == "loop" else result.get("verdict", ""))
