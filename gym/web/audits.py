@@ -60,7 +60,7 @@ def _panel(place: str, audit: Json, group: str, cells: list[str]) -> Json | None
         in_order = sorted(runs[:MOST_DOTS], key=lambda run: run[1])  # so that neighbours get different heights
         dots = [{"seed": seed, "x": along(value), "value": scale.level(value)} for seed, value in in_order]
         mean = along(fmean(cell["values"])) if runs else None
-        rows[name] = {"path": f"{place}/cells/{name}", "dots": dots, "mean": mean}
+        rows[name] = {"path": f"{place}/cells/{name}", "dots": dots, "mean": mean, "fallbacks": cell["fallbacks"]}
     gap = f"typical gap {scale.interval(own['typical_gap'])}" if own["typical_gap"] else own["why"]
     return {
         "verdict": own["verdict"],

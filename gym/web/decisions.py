@@ -41,7 +41,7 @@ def decision(root: Served, path: str, seed: int, step: int, actor: str, purpose:
     calls = index_of(folder / CALLS, SECONDS_TO_INDEX).records(**address)
     shown: Json = {"wordings": [], "diff": None, "twin": None, "why_no_diff": None}
     try:
-        wordings = _other_wordings(root, folder, condition)
+        wordings = _other_wordings(root, folder, config)
         shown["wordings"] = list(wordings)
         if other in wordings:
             wording, sibling = wordings[other]
@@ -74,13 +74,15 @@ def _chances(record: Json) -> list[tuple[object, float]]:
     return list(zip(Decision.from_json(record["decision"]).options, record["probabilities"] or (), strict=False))
 
 
-def _other_wordings(root: Root, folder: Path, condition: Json) -> dict[str, tuple[Json, Path | None]]:
-    """Those that were played beside this one, with their folders; or else the usual ones."""
+def _other_wordings(root: Root, folder: Path, config: Json) -> dict[str, tuple[Json, Path | None]]:
+    """Those that were played beside this one by the same model, with their folders; or else the usual ones."""
+    condition = config["condition"]
     found: dict[str, tuple[Json, Path | None]] = {}
     is_one_of_several = folder.parent.name in ("cells", "simulate") and root.holds(folder.parent)
     for path in sorted(folder.parent.glob(f"*/{CONFIG}"))[:_MOST_SIBLINGS] if is_one_of_several else ():
-        own = read_stage(sibling := root.folder(path.parent)).config["condition"]
-        if own["wording"] != condition["wording"] and own | {"wording": None} == condition | {"wording": None}:
+        theirs = read_stage(sibling := root.folder(path.parent)).config
+        own, is_same_model = theirs["condition"], theirs["model"] == config["model"]
+        if is_same_model and own != condition and own | {"wording": None} == condition | {"wording": None}:
             found[sibling.name] = own["wording"], sibling
     for dimension in () if found else USUAL_PERTURBATIONS:
         for name, changes in default_variants(dimension, Condition.parse(condition, "the condition")).items():

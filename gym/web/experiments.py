@@ -1,5 +1,6 @@
 """The experiments under the served folder, each with its stages, and their files."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,18 +17,20 @@ from socgym.core.records import Json
 from socgym.core.stage import CONFIG, MANIFEST, read_finished, read_stage, read_versioned
 from socgym.gym import terminal
 from socgym.gym.requests import REQUEST
-from socgym.gym.states import damaged, state_of
+from socgym.gym.states import damaged, is_slurms, state_of
 from socgym.gym.summary import SUMMARY
 from socgym.gym.web.pages import Served, page
-from socgym.gym.web.root import NotFound, Root
+from socgym.gym.web.root import NotFound, Root, in_natural_order
+from socgym.gym.web.starting import CONSOLE
 from socgym.gym.web.verdicts import takes_reviews
 from socgym.research.reports.outlines import summary
 from socgym.slurm.jobs import HOME
 
 routes = APIRouter()
 _MOST_STAGES = 300
+_IN_ORDER = ("base", "round", "simulate", "judge", "rows", "train", "audit", "evaluation")
 _MODEL_FILES = {"tokenizer.json", "tokenizer_config.json", "generation_config.json", "model.safetensors"}
-_SHOWN = {".html": "text/html", ".tex": "text/plain", ".csv": "text/plain"}
+_SHOWN = {".html": "text/html", ".tex": "text/plain", ".csv": "text/plain", ".log": "text/plain"}
 _WITHOUT_SCRIPTS = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -39,13 +42,26 @@ def _row(root: Root, folder: Path) -> Json:
     return {"path": root.name(folder), **state}
 
 
-def _is_a_stage(files: list[str]) -> bool:
-    return ACTIVITY in files or (CONFIG in files and (MANIFEST in files or not _MODEL_FILES.intersection(files)))
+def _is_a_stage(folder: Path, files: list[str]) -> bool:
+    if ACTIVITY in files or (folder / HOME / REQUEST).is_file():
+        return True
+    return CONFIG in files and (MANIFEST in files or not _MODEL_FILES.intersection(files))
+
+
+def _in_order_of_work(place: Path) -> list[tuple[int, int, list[str]]]:
+    """The untuned model comes first, since audits side by side show their shift from the first."""
+    order = []
+    for name in place.parts:
+        numbered = re.fullmatch(r"(round|evaluation|audit)-(\d+)", name)
+        kind, number = numbered.groups() if numbered else (name, 0)
+        order.append((int(number), (*_IN_ORDER, kind).index(kind), in_natural_order(name)))
+    return order
 
 
 @routes.get("/")
 def home(root: Served) -> Response:
-    rows = [_row(root, folder) for folder, files in root.walk(root.path, (CONFIG, ACTIVITY)) if _is_a_stage(files)]
+    found = root.walk(root.path, (CONFIG, ACTIVITY))
+    rows = [_row(root, folder) for folder, files in found if _is_a_stage(folder, files)]
     return page("home", root, rows=rows, is_live=any(row["state"] == "running" for row in rows))
 
 
@@ -54,13 +70,13 @@ def experiment(root: Served, path: str) -> Response:
     own = _row(root, folder := root.find(path))
     if not folder.is_dir():
         raise NotFound(f"'{path}' is not a folder")
-    inner = [place for place, files in root.walk(folder) if place != folder and _is_a_stage(files)]
+    inner = [place for place, files in root.walk(folder) if place != folder and _is_a_stage(place, files)]
     # An audit's cells would drown the stages of a loop.
     inner = [place for place in inner if own["kind"] == "audit" or "cells" not in place.relative_to(folder).parts]
+    inner.sort(key=_in_order_of_work)
     stages = [_row(root, place) | {"name": place.relative_to(folder).as_posix()} for place in inner[:_MOST_STAGES]]
-    everything, is_sound = [own, *stages], own["state"] != "damaged"
-    is_submitted = is_sound and (folder / HOME / REQUEST).is_file() and bool(root.folder(folder / HOME))
-    jobs = gym.status(folder) if is_submitted else None
+    everything = [own, *stages]
+    jobs = _jobs(root, folder) if own["state"] != "damaged" and is_slurms(folder) else None
     return page(
         "experiment",
         root,
@@ -72,8 +88,17 @@ def experiment(root: Served, path: str) -> Response:
         audits=[row["path"] for row in everything if (row["kind"], row["state"]) == ("audit", "finished")],
         judged=[row["path"] for row in everything if _can_be_reviewed(row)],
         report=root.name(folder / REPORT) if (folder / REPORT).is_file() else None,
-        is_live=own["state"] == "running" or bool(jobs and jobs["state"] in ("running", "queued")),
+        log=root.name(folder / CONSOLE) if (folder / CONSOLE).is_file() else None,
     )
+
+
+def _jobs(root: Root, folder: Path) -> Json:
+    root.folder(folder / HOME)
+    status = gym.status(folder)
+    return status | {
+        "jobs": [job | {"log": job["log"] and root.name(Path(job["log"]))} for job in status["jobs"]],
+        "are_queued": any(job["state"] in ("running", "queued", "stuck") for job in status["jobs"]),
+    }
 
 
 def _can_be_reviewed(row: Json) -> bool:
@@ -98,7 +123,7 @@ def _results(folder: Path) -> Iterator[str]:
 
 @routes.get("/file")
 def file(root: Served, path: str) -> Response:
-    """A report or a table. Whoever wrote it, it runs no script."""
+    """A report, a table or a log. Whoever wrote it, it runs no script."""
     if (found := root.find(path)).suffix not in _SHOWN or not found.is_file():
-        raise NotFound("only reports and their tables are served as files")
+        raise NotFound("only reports, their tables and logs are served as files")
     return FileResponse(found, media_type=_SHOWN[found.suffix], headers={"Content-Security-Policy": _WITHOUT_SCRIPTS})

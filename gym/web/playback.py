@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json, read_records
 from socgym.core.stage import read_stage
 from socgym.gym.interviewing import prompt_of
+from socgym.gym.web.charts import Palette, charts_of
 from socgym.gym.web.pages import Form, Served, page
 from socgym.gym.web.root import NotFound, Root, in_natural_order
 from socgym.sims.decision import MAIN
@@ -25,8 +27,7 @@ from socgym.sims.simulation import DECISIONS, RUNS
 routes = APIRouter()
 SECONDS_TO_INDEX = 1.5
 ROWS_A_PAGE = 50
-_COLOURS = ("#1b6ca8", "#c8551b", "#3a8f5c", "#7a4fa3", "#b8961e", "#2aa1a8", "#c2457f", "#6b5b4a")
-_OTHER, _MOST_POINTS = "#8a939d", 300
+_asking = threading.Lock()  # each question loads a model
 
 
 def open_simulation(root: Root, path: str) -> tuple[Path, Json, Index]:
@@ -54,21 +55,19 @@ def run(root: Served, path: str, seed: int | None = None, step: int | None = Non
         "seed": seed,
         "metrics": ended and ended["metrics"],
     }
-    every = index.find(["step", "purpose", "answer", "number"], run=seed)
+    every = index.find(["step", "purpose", "answer", "number", "fallback", "by"], run=seed)
     if not (steps := sorted(pc.unique(every["step"]).to_pylist())):
         return page("run", root, steps=[], **shown)
     step = max((one for one in steps if step is not None and one <= step), default=steps[0])
     purposes = {one["values"]: one["counts"] for one in pc.value_counts(every["purpose"]).to_pylist()}
     purpose = MAIN if MAIN in purposes else max(purposes, key=purposes.__getitem__)
     main, now = every.filter(pc.field("purpose") == purpose), index.find(run=seed, step=step)
-    palette = _Palette(main)
+    palette = Palette(main)
     now = now.append_column("length", pc.utf8_length(now["actor"])).sort_by(
         [(key, "ascending") for key in ("length", "actor", "purpose")]
     )
     exhibits = ended["exhibits"] if ended else []
     places = next((one for one in exhibits if one["kind"] == "places"), None)
-    own_lines = [one for one in exhibits if one["kind"] == "lines" and len(one["lines"]) <= len(_COLOURS)]
-    charts = [palette.chart(main), *map(_own_chart, own_lines)]
     return page(
         "run",
         root,
@@ -76,83 +75,17 @@ def run(root: Served, path: str, seed: int | None = None, step: int | None = Non
         step=step,
         decisions=now.slice(max(skip, 0), ROWS_A_PAGE).to_pylist(),
         count=len(now),
+        fallbacks=pc.sum(every["fallback"]).as_py(),
         skip=max(skip, 0),
         page_size=ROWS_A_PAGE,
         palette=palette,
         world=places and _world(places, index.find(run=seed, purpose=purpose), step, palette),
-        charts=[_scaled(chart, step) for chart in charts if any(chart["lines"].values())],
+        charts=charts_of(main, palette, exhibits, step),
         **shown,
     )
 
 
-class _Palette:
-    """Numbers run from pale to dark, and the commonest other answers each have a colour."""
-
-    def __init__(self, decisions: pa.Table) -> None:
-        self.low, self.high = pc.min_max(decisions["number"]).as_py().values()
-        self.is_numeric = decisions["number"].null_count == 0
-        counts = decisions.group_by("answer").aggregate([([], "count_all")])
-        common = counts.sort_by([("count_all", "descending"), ("answer", "ascending")]).slice(0, len(_COLOURS))
-        self.colours = (
-            {} if self.is_numeric else dict(zip(sorted(common["answer"].to_pylist()), _COLOURS, strict=False))
-        )
-
-    def of(self, row: Json) -> str:
-        if not self.is_numeric:
-            return self.colours.get(row["answer"], _OTHER)
-        return f"hsl(205 70% {88 - 63 * (row['number'] - self.low) / (self.high - self.low or 1):.0f}%)"
-
-    def chart(self, decisions: pa.Table) -> Json:
-        if self.is_numeric:
-            means = decisions.group_by("step").aggregate([("number", "mean")]).to_pylist()
-            return {"title": "The mean answer", "lines": {"mean": {row["step"]: row["number_mean"] for row in means}}}
-        totals = {
-            row["step"]: row["count_all"]
-            for row in decisions.group_by("step").aggregate([([], "count_all")]).to_pylist()
-        }
-        lines = {answer: dict.fromkeys(totals, 0.0) for answer in self.colours}
-        common = decisions.filter(pc.field("answer").isin(list(lines)))
-        for row in common.group_by(["step", "answer"]).aggregate([([], "count_all")]).to_pylist():
-            lines[row["answer"]][row["step"]] = row["count_all"] / totals[row["step"]]
-        return {"title": "The share of each answer", "lines": lines, "ends": (0, 1)}
-
-
-def _own_chart(exhibit: Json) -> Json:
-    lines = {
-        name: {step: value for step, value in enumerate(line, exhibit["first_step"]) if value is not None}
-        for name, line in exhibit["lines"].items()
-    }
-    return {"title": exhibit["title"], "lines": lines, "has_steps": exhibit["step"] == "round", "step": exhibit["step"]}
-
-
-def _scaled(chart: Json, step: int) -> Json:
-    """Into a square of 100."""
-    points = [point for line in chart["lines"].values() for point in line.items()]
-    first, last = min(points)[0], max(points)[0]
-    low, high = chart.get("ends") or (min(value for _, value in points), max(value for _, value in points))
-
-    def across(at: int) -> float:
-        return round(100 * (at - first) / (last - first), 2) if last > first else 50
-
-    def placed(line: dict[int, float]) -> list[tuple[float, float]]:
-        some = sorted(line.items())[:: len(line) // _MOST_POINTS + 1]
-        return [(across(at), round(100 * (high - value) / (high - low), 2) if high > low else 50) for at, value in some]
-
-    lines = [
-        {"name": name, "colour": colour, "points": placed(line)}
-        for (name, line), colour in zip(chart["lines"].items(), _COLOURS, strict=False)
-    ]
-    cursor = across(step) if chart.get("has_steps", True) and first <= step <= last else None
-    return {
-        "title": chart["title"],
-        "step": chart.get("step", "round"),
-        "lines": lines,
-        "cursor": cursor,
-        "ends": [first, last, low, high],
-    }
-
-
-def _world(places: Json, decisions: pa.Table, step: int, palette: _Palette) -> Json:
+def _world(places: Json, decisions: pa.Table, step: int, palette: Palette) -> Json:
     latest = {row["actor"]: row for row in decisions.filter(pc.field("step") <= step).sort_by("step").to_pylist()}
     count, width = len(places["agents"]), places["width"]
     spots = (
@@ -190,7 +123,8 @@ def agent(root: Served, path: str, seed: int, actor: str, step: int | None = Non
 def ask(root: Served, form: Form, path: str, seed: int, actor: str, step: int) -> Response:
     question = form.get("question", "")
     try:
-        said = gym.ask(root.folder(path), question, agent=actor, seed=seed, step=step)
+        with _asking:
+            said = gym.ask(root.folder(path), question, agent=actor, seed=seed, step=step)
     except SocgymError as error:
         said = {"question": question, "why": str(error)}
     return _agent_page(root, path, seed, actor, step, said)
@@ -198,7 +132,9 @@ def ask(root: Served, form: Form, path: str, seed: int, actor: str, step: int) -
 
 def _agent_page(root: Root, path: str, seed: int, actor: str, step: int | None, said: Json | None) -> Response:
     _, config, index = open_simulation(root, path)
-    own = index.find(["step", "purpose", "answer", "fallback"], run=_seeds(config, seed)[1], actor=actor).to_pylist()
+    own = index.find(
+        ["step", "purpose", "answer", "fallback", "by"], run=_seeds(config, seed)[1], actor=actor
+    ).to_pylist()
     if not own:
         raise NotFound(f"'{actor}' has made no decision in this run")
     by_step = defaultdict(list)
@@ -208,5 +144,6 @@ def _agent_page(root: Root, path: str, seed: int, actor: str, step: int | None, 
     record = index.records(run=seed, actor=actor, step=step, purpose=by_step[step][0]["purpose"])[0]
     near = sorted(sorted(by_step, key=lambda one: abs(one - step))[:ROWS_A_PAGE])
     sections = prompt_of(record, config["condition"]).sections
-    shown = {"sections": sections, "rows": [row for one in near for row in by_step[one]], "said": said}
+    shown: Json = {"sections": sections, "rows": [row for one in near for row in by_step[one]], "said": said}
+    shown |= {"rounds": (len(near), len(by_step)), "is_rule": record["mode"] == "scripted"}
     return page("agent", root, path=path, seed=seed, actor=actor, step=step, **shown)

@@ -32,7 +32,7 @@ _TITLES = {
     "run": "Tune, by a loop config",
 }
 _FIRST_ARGUMENT = {"simulate": "scenario", "audit": "suite", "study": "question", "run": "config"}
-_CONSOLE = "console.log"
+CONSOLE = "console.log"
 _one_at_a_time = threading.Lock()
 
 
@@ -119,11 +119,11 @@ def _checked_request(root: Root, form: dict[str, str], folder: Path) -> tuple[Js
 
 
 def _launch(folder: Path, request: Json) -> None:
-    if (folder / _CONSOLE).is_symlink():
-        raise SocgymError(f"{_CONSOLE} is a link: remove it")
+    if (folder / CONSOLE).is_symlink():
+        raise SocgymError(f"{CONSOLE} is a link: remove it")
     # It waits for a line, so that the note with its id is there when it starts.
     code = "import sys; sys.stdin.readline(); from socgym.gym.cli import main; main()"
-    with (folder / _CONSOLE).open("ab") as log:
+    with (folder / CONSOLE).open("ab") as log:
         command = [sys.executable, "-P", "-c", code, "resume", str(folder)]
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True)
     note_activity(folder, request, process.pid)

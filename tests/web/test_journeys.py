@@ -6,8 +6,10 @@ from socgym import gym
 from socgym.core.records import read_records
 from socgym.core.yamlfiles import read_yaml
 from socgym.judges.reviews import read_judgements
+from tests.gym.test_loop import TINY
 from tests.mock_server import completion
 from tests.research.test_new import GOOD
+from tests.support import wait_for
 from tests.web.conftest import HOSTILE
 
 expect.set_options(timeout=45_000)
@@ -96,6 +98,35 @@ def test_an_experiment_is_started_stopped_and_resumed(open_page, server):
     assert 0 < paid < 400 <= len(server.seen) <= 404
     click(page, "Report")
     expect(page.locator("body")).to_contain_text("cooperation")
+
+
+def test_a_loop_is_stopped_while_it_tunes_and_resumed(open_page, bench, llama):
+    # Tuning lasts long enough to be stopped.
+    config = read_yaml(TINY) | {"model": str(llama), "rows": {"count": 150}, "wandb": {"mode": "disabled"}}
+    config["suite"] |= {
+        "params": {"rounds": 2},
+        "free_replies": 0,
+        "held_out": {"a": {"history": "xml"}, "b": {"history": "log"}},
+    }
+    (bench.folder / "tiny.yaml").write_text(json.dumps(config | {"evaluation": {"seeds": 0}}))
+    page, folder = open_page("/start?what=run:tiny.yaml"), bench.folder / "loop"
+    page.get_by_label("folder's name").fill("loop")
+    click(page, "Start", "button")
+    expect(page.get_by_role("button", name="Stop")).to_be_visible()
+    assert wait_for(lambda: any(folder.glob("round-1/train/*/checkpoint-2")), 180)
+    click(page, "Stop", "button")
+    expect(page.locator("h1")).to_contain_text("stopped")
+    paid = {path: path.read_bytes() for path in folder.rglob("calls.jsonl")}
+    click(page, "Resume", "button")
+    expect(page.locator("h1")).to_contain_text("finished", timeout=180_000)
+    assert paid and all(path.read_bytes() == calls for path, calls in paid.items())
+    stages = [name for name in page.locator("tbody th").all_inner_texts() if "simulate" not in name]
+    assert stages == ["audit-0", "round-1/judge", "round-1/rows", "round-1/train", "audit-1"]
+    assert set(page.locator("tbody .state").all_inner_texts()) == {"finished"}
+    click(page, "Log")
+    expect(page.locator("body")).to_contain_text("Training goes on from step")
+    page.goto("/run?path=loop/audit-1/cells/baseline")
+    expect(page.locator("h1")).to_contain_text("with the adapter")
 
 
 def test_a_study_shows_its_cost_before_it_starts(open_page, bench):

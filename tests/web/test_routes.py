@@ -156,3 +156,13 @@ def test_the_queue_keeps_the_order_of_socgym_review_as_reviews_come_in(tmp_path,
         assert shown == [*expected, None]
         reviews.add([{"id": expected[0]["id"], "grade": 2}], "one")
     assert len(reviews.latest()) == 18
+
+
+def test_another_models_answer_is_not_shown_as_that_to_another_wording(bench):
+    for name, model, order in (("a", "first", "given"), ("b", "random", "reversed"), ("c", "first", "reversed")):
+        settings = {"params.rounds": 1, "wording.option_order": order}
+        gym.simulate(
+            "prisoners_dilemma", f"scripted:{model}", bench.folder / "simulate" / name, seeds=1, overrides=settings
+        )
+    text = bench.read("/decision", **DECISION | {"path": "simulate/a", "step": 1})
+    assert re.findall(r"<option>(\w+)", text) == ["c"]
