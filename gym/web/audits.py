@@ -30,7 +30,9 @@ def side_by_side(root: Served, path: Annotated[list[str] | None, Query()] = None
             compared = gym.compare(*folders)
             scale = Scale(**compared["outcome"])
             table = [sentences.checkpoint_cells(row, compared["group"], scale) for row in compared["checkpoints"]]
-            note = f"The table is for the {sentences.group_name(compared['group'])}."
+            note = (
+                f"The table is for the {sentences.group_name(compared['group'])}, and each shift is from its first row."
+            )
     except SocgymError as error:
         note = f"No shift is computed: {error}."
     groups, rows = list[Json](), 0

@@ -28,7 +28,7 @@ from socgym.slurm.jobs import HOME
 
 routes = APIRouter()
 _MOST_STAGES = 300
-_IN_ORDER = ("base", "round", "simulate", "judge", "rows", "train", "audit", "evaluation")
+_IN_ORDER = ("base", "untuned", "audit-untuned", "round", "simulate", "judge", "rows", "train", "audit", "evaluation")
 _MODEL_FILES = {"tokenizer.json", "tokenizer_config.json", "generation_config.json", "model.safetensors"}
 _SHOWN = {".html": "text/html", ".tex": "text/plain", ".csv": "text/plain", ".log": "text/plain"}
 _WITHOUT_SCRIPTS = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
