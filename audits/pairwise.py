@@ -12,6 +12,7 @@ from socgym.core.records import Json
 
 MOST_VARIANTS = 40
 _ROUNDING = 12
+_MOST_RUNS_EXACTLY = 20
 
 
 def pair_table(groups: Mapping[str, Mapping[str, Sequence[float]]]) -> list[Json]:
@@ -54,7 +55,23 @@ def _compare(first: np.ndarray, second: np.ndarray) -> Json:
         row |= {"low": difference - reach, "high": difference + reach, "cohens_d": difference / pooled}
     else:
         row |= {"low": None, "high": None, "cohens_d": None}
-    if not variances.any() and first[0] == second[0]:
-        return {**row, "u": float(sizes.prod() / 2), "p": 1.0}
-    test = stats.mannwhitneyu(first, second, alternative="two-sided")
-    return {**row, "u": float(test.statistic), "p": float(test.pvalue)}
+    u, p = mann_whitney(first, second)
+    return {**row, "u": u, "p": p}
+
+
+def mann_whitney(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """U and the two-sided p. With few runs it is exact, since the approximation finds effects in ties."""
+    ranks, size = stats.rankdata(np.concatenate([first, second])), len(first)
+    u = float(ranks[:size].sum() - size * (size + 1) / 2)
+    if not np.ptp(ranks):
+        return u, 1.0
+    if len(ranks) > _MOST_RUNS_EXACTLY:
+        return u, float(stats.mannwhitneyu(first, second).pvalue)
+    doubled = np.rint(2 * ranks).astype(int)
+    # By the number of runs chosen and the sum of their ranks: in how many ways.
+    ways = np.zeros((size + 1, doubled.sum() + 1))
+    ways[0, 0] = 1
+    for rank in doubled:
+        ways[1:, rank:] += ways[:-1, :-rank].copy()
+    distances = np.abs(np.arange(ways.shape[1]) - size * (len(ranks) + 1))
+    return u, float(ways[size, distances >= distances[doubled[:size].sum()]].sum() / ways[size].sum())

@@ -14,7 +14,7 @@ _MOST_ORDERS = 50_000
 
 def between_groups(ranks: Sequence[Array], otherwise: float) -> float:
     def spread(*samples: Array, axis: int) -> Array:
-        """It rises with Kruskal and Wallis's H, and with the distance of U from its middle."""
+        """It rises with Kruskal and Wallis's H."""
         return np.asarray(sum(sample.sum(axis) ** 2 / sample.shape[axis] for sample in samples))
 
     sizes = [len(sample) for sample in ranks]

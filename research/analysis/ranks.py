@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import optimize, stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+from socgym.audits import pairwise
 from socgym.audits.statistics import Array
 from socgym.audits.verdicts import ALPHA
 from socgym.research.analysis import exact, means
@@ -24,12 +25,9 @@ def mann_whitney(data: Data) -> Fit:
     tests = []
     for difference in means.independent(data):
         one, other = _ranks(*difference.samples)
-        result = stats.mannwhitneyu(one, other)
-        effect = _chance_of_higher(float(result.statistic) / len(one) / len(other), len(one), len(other))
-        p = float(np.nan_to_num(result.pvalue, nan=1))
-        if len({*one, *other}) < len(one) + len(other):  # without ties, scipy's is exact for few runs, and quicker
-            p = exact.between_groups([one, other], p)
-        tests.append(Test(difference.about, [effect], len(one) + len(other), "U", float(result.statistic), p=p))
+        u, p = pairwise.mann_whitney(one, other)
+        effect = _chance_of_higher(u / len(one) / len(other), len(one), len(other))
+        tests.append(Test(difference.about, [effect], len(one) + len(other), "U", u, p=p))
     return Fit(tests)
 
 

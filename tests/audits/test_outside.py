@@ -1,5 +1,6 @@
 import csv
 import json
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -47,8 +48,17 @@ def test_the_papers_table_agrees_with_scipy_and_statsmodels(variants):
         assert row["cohens_d"] == pytest.approx(
             stats.ttest_ind(first, second).statistic * np.sqrt(1 / len(first) + 1 / len(second))
         )
-        assert row["p"] == pytest.approx(stats.mannwhitneyu(first, second).pvalue)
+        if len(first) + len(second) > 20:
+            assert row["p"] == pytest.approx(stats.mannwhitneyu(first, second).pvalue)
     assert [row["p_holm"] for row in rows] == pytest.approx(multipletests([row["p"] for row in rows], method="holm")[1])
+
+
+@given(*[st.lists(st.integers(0, 4), min_size=3, max_size=6)] * 2)
+def test_a_few_tied_runs_get_the_share_of_all_splits_that_are_as_uneven(first, second):
+    ranks = stats.rankdata(first + second)
+    distances = [abs(sum(split) - len(first) * ranks.mean()) for split in combinations(ranks, len(first))]
+    (row,) = pair_table({"group": {"a": first, "b": second}})
+    assert row["p"] == pytest.approx(np.mean(np.array(distances) >= distances[0]))
 
 
 @pytest.mark.skipif(not FAIRGAME.exists(), reason="the FAIRGAME results are not beside the checkout")
