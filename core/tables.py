@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -83,8 +83,20 @@ class Table:
         return np.asarray(values.where(~percent, values / 100).to_numpy()[codes], dtype=np.float64)
 
 
-def read_table(source: "Path | pd.DataFrame", columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """CSV or TSV, Excel, JSON Lines or Parquet, told apart by content; or a DataFrame."""
+def read_table(
+    source: "Path | pd.DataFrame", columns: Sequence[str], optional: Sequence[str] = (), *, with_unfilled: bool = False
+) -> Table:
+    """CSV or TSV, Excel, JSON Lines or Parquet, told apart by content; or a DataFrame.
+
+    A row that is filled in other columns alone, such as a footnote, is left out unless `with_unfilled`.
+    """
+    table = _read(source, columns, optional)
+    if not (filled := (table.cells != "").any(axis=1)).any():
+        raise SocgymError(f"{table.source} has no rows below its header")
+    return table if with_unfilled or filled.all() else replace(table, cells=table.cells[filled])
+
+
+def _read(source: "Path | pd.DataFrame", columns: Sequence[str], optional: Sequence[str]) -> Table:
     if isinstance(source, pd.DataFrame):
         return _from_frame("the table", source, columns, optional)
     check_file(source, MAX_BYTES)
@@ -139,10 +151,7 @@ def _from_frame(source: str, frame: pd.DataFrame, columns: Sequence[str], option
                 f"{source}: the column {name} holds lists or mappings, and single values are needed"
             ) from None
         cells[name] = np.array([*(table_formats.as_text(value).strip() for value in distinct), ""], dtype=object)[codes]
-    kept = pd.DataFrame(cells, index=range(1, len(frame) + 1), dtype="str")
-    if (kept := kept[(kept != "").any(axis=1)]).empty:
-        raise SocgymError(f"{source} has no rows")
-    return Table(source, kept)
+    return Table(source, pd.DataFrame(cells, index=range(1, len(frame) + 1), dtype="str"))
 
 
 def _best_header(rows: Iterable[Row], columns: Sequence[str]) -> tuple[tuple[int, int], Sequence[str]]:
@@ -189,10 +198,8 @@ def _collect(
         if separator and len(row) > len(header) and any(cell.strip() for cell in row[len(header) :]):
             raise SocgymError(f"{source}, row {number}: {len(row)} cells under a header of {len(header)}")
         cells = [row[place].strip() if place < len(row) else "" for place in places.values()]
-        if any(cells) and cells != heading:
+        if (any(cells) or any(map(str.strip, row))) and cells != heading:
             numbers.append(number)
             for column, cell in zip(kept, cells, strict=True):
                 column.append(sys.intern(cell) if len(cell) < 16 else cell)
-    if not numbers:
-        raise SocgymError(f"{source} has no rows below its header")
     return Table(source, pd.DataFrame(dict(zip(places, kept, strict=True)), index=numbers, dtype="str"), separator)

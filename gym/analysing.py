@@ -106,9 +106,8 @@ def _listed(names: str | Sequence[str]) -> list[str]:
 
 def _read(source: PathLike | pd.DataFrame, columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
     optional = [name for name in optional if name not in map(fold, columns)]
-    return read_table(
-        source if isinstance(source, pd.DataFrame) else Path(source), list(dict.fromkeys(columns)), optional
-    )
+    given = source if isinstance(source, pd.DataFrame) else Path(source)
+    return read_table(given, list(dict.fromkeys(columns)), optional, with_unfilled=True)
 
 
 def _repeated_runs(table: Table, asked: Question) -> list[str]:

@@ -279,3 +279,9 @@ def test_people_must_answer_in_the_agents_words():
     agents = table().assign(score=["Cooperate"] * 30 + ["Defect"] * 10)
     with pytest.raises(SocgymError, match="betray and cooperate, and the agents have cooperate and defect"):
         gym.analyze(agents, outcome="score", group="arm", people=agents.replace({"Defect": "Betray"}))
+
+
+def test_a_missing_value_is_noted_when_it_is_the_only_column_asked_for(tmp_path):
+    (tmp_path / "t.csv").write_text("id,y\n1,3\n2,\n3,4\n\n4,6\n5,2\n")
+    (found,) = gym.analyze(tmp_path / "t.csv", outcome="y", against=0)["answers"]
+    assert "Left out for lack of y: 1 of 5 rows" in " ".join(found["notes"])
