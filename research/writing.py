@@ -20,6 +20,7 @@ from socgym.research.drafts import Draft
 from socgym.research.library import nearest
 from socgym.research.outlines import Graph, Odd, Review, departures, graph_faults
 from socgym.sims.declared.format import KINDS, ScenarioFile, json_schema
+from socgym.sims.declared.ledger import WORLD
 from socgym.sims.scenario import LIBRARY
 
 DESCRIPTION, ODD, GRAPH, SCENARIO = "description.txt", "odd.yaml", "graph.yaml", "scenario.yaml"
@@ -61,7 +62,8 @@ class Writer:
         async def against_description() -> list[str]:
             return await self._review(description, self._read(GRAPH, Graph))
 
-        await self._settle(GRAPH, [ODD], "graph", outline, schema_of(Graph), in_graph, against_description)
+        roles = [*dict.fromkeys([*(entity.role for entity in odd.entities), "everyone", WORLD])]
+        await self._settle(GRAPH, [ODD], "graph", outline, schema_of(Graph, role=roles), in_graph, against_description)
         graph = self._read(GRAPH, Graph)
 
         async def in_scenario(is_ours: bool) -> list[str]:
