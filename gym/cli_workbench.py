@@ -30,12 +30,12 @@ def serve(
     gym.serve(folder, port=port, announce=announce)
 
 
-@commands.command(epilog="Example: socgym resume runs/a")
-def resume(folder: Folder, as_json: AsJson = False) -> None:
+@commands.command(epilog="Example: socgym resume runs/a --set backend.max_cost=10")
+def resume(folder: Folder, sets: Sets = None, as_json: AsJson = False) -> None:
     """Go on with the loop, simulation, audit or study that last worked in a folder."""
     # A process that was started in the background would ignore the request to stop.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    show(gym.resume(folder), as_json, report_line(folder))
+    show(gym.resume(folder, overrides=as_overrides(sets)), as_json, report_line(folder))
 
 
 @commands.command(epilog='Example: socgym ask runs/a "Why did you defect?" --agent A --step 3')

@@ -4,17 +4,13 @@ import re
 from pathlib import Path
 
 from socgym.core import tasks
-from socgym.core.activity import read_activity
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import derive_seed
 from socgym.core.models.base import GenerateRequest, Message, Sampling
-from socgym.core.models.opening import anchored
 from socgym.core.records import Json
-from socgym.core.settings import override
-from socgym.core.stage import CONFIG, read_stage
-from socgym.gym.config import LoopConfig
-from socgym.gym.loop import Loop
-from socgym.gym.sources import MODEL, Overrides, PathLike, Source
+from socgym.core.stage import read_stage
+from socgym.gym.players import player_settings
+from socgym.gym.sources import Overrides, PathLike, Source
 from socgym.judges.cases import closed
 from socgym.sims.decision import Decision
 from socgym.sims.index import index_of
@@ -24,7 +20,6 @@ from socgym.sims.simulation import DECISIONS
 from socgym.sims.wording import Wording
 
 _LONGEST_QUESTION = 2000
-_DEEPEST = 5
 
 
 def ask(
@@ -55,7 +50,7 @@ def ask(
         {"role": "assistant", "content": closed(record["replies"][-1]["text"]) if record["replies"] else ""},
         {"role": "user", "content": f"Stay in your role, and answer in plain words, with no JSON: {question}"},
     ]
-    source = _player(folder.resolve(), stage.config["model"], overrides)
+    source = Source.parse(player_settings(folder, overrides), "settings")
     with source.open() as backend:
         source.check_played(backend, stage.config)
         request = GenerateRequest(
@@ -71,32 +66,3 @@ def ask(
 def prompt_of(record: Json, condition: Json, wording: Json | None = None) -> Prompt:
     chosen = Wording.parse(wording or condition["wording"], "the wording")
     return Prompt(Decision.from_json(record["decision"]), chosen, find_scenario(condition["scenario"]).phrasebook)
-
-
-def _player(folder: Path, played: Json, overrides: Overrides) -> Source:
-    source = _recorded_source(folder)
-    if source is None:
-        return Source.of_simulation(folder, overrides)
-    stored, audit = source.as_json(), folder.parent.parent
-    if folder.parent.name == "cells" and (audit / CONFIG).is_file():
-        config = read_stage(audit).config
-        for name, identity in config.get("further_models", {}).items():
-            if identity == played != config["model"]:  # a variant that puts another model in its place
-                own = source.backend.model_copy(update=dict(source.backend.further.get(name, {})))
-                stored = Source(model=name, backend=own).as_json()
-    # The hub's main branch may have moved since.
-    return Source.parse(override(stored, {"backend.revision": played.get("revision"), **(overrides or {})}), "settings")
-
-
-def _recorded_source(folder: Path) -> Source | None:
-    """A simulation within an audit, a study or a loop takes its model from there."""
-    for home in [folder, *folder.parents][:_DEEPEST]:
-        if (home / MODEL).is_file():
-            return Source.of_simulation(home, None)
-        if home != folder and (home / CONFIG).is_file() and (stage := read_stage(home)).kind == "loop":
-            kind, _, number = folder.relative_to(home).parts[0].partition("-")
-            return Loop(LoopConfig.parse(stage.config, str(home)), home).source_after(int(number) - (kind == "round"))
-        if (noted := read_activity(home)) and (given := noted["request"]["arguments"]).get("model"):
-            cwd, adapter = Path(noted["request"]["cwd"]), given.get("adapter")
-            return Source.named(anchored(given["model"], cwd), adapter and cwd / adapter, given.get("overrides"))[0]
-    return None

@@ -14,8 +14,9 @@ from socgym.core.settings import Versioned, override
 from socgym.core.stage import is_finished, read_stage, read_versioned
 from socgym.gym import judge_checks
 from socgym.gym.config import anchor_paths, read_suite
+from socgym.gym.players import player_settings, recorded_player
 from socgym.gym.reviewing import find_judged
-from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
+from socgym.gym.sources import Overrides, PathLike, Source, with_usage
 from socgym.judges.bench import open_bench
 from socgym.judges.importing import stage as importing
 from socgym.judges.importing.shapes import Columns
@@ -48,9 +49,9 @@ class _Asked(Versioned):
 
 
 def _asked(folder: Path | None, overrides: Overrides) -> _Asked:
-    stored: Json = {}
-    for path in [folder / MODEL, folder / "judge" / _ASKED] if folder else ():
-        stored |= read_versioned(path) if path.exists() else {}
+    stored = recorded_player(folder) if folder else {}
+    if folder and (path := folder / "judge" / _ASKED).exists():
+        stored |= read_versioned(path)
     if folder and read_stage(folder).kind == "loop":
         stored = {"judge": read_stage(folder).config["judge"]}
     given = override(stored, overrides or {})
@@ -85,7 +86,7 @@ def judge(folder: PathLike, *, suite: PathLike | None = None, overrides: Overrid
             panel = panel or list(dict.fromkeys(own.model_copy(update=change) for change in _DEFAULT_PANEL))
             reference = find_reference(recorded["condition"]["scenario"], asked.reference)
             named = asked.model_dump(include=set(Source.model_fields)) if asked.model else {}
-            source = Source.of_simulation(folder, named)
+            source = Source.parse(player_settings(folder, named), "settings")
             source.check_played(player := stack.enter_context(source.open(folder)), recorded)
         bench = stack.enter_context(open_bench(asked.judge, folder))
         result = tasks.run_to_end(judge_logs([folder], player, bench, panel, reference, folder / "judge"))

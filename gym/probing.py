@@ -15,6 +15,7 @@ from socgym.core.progress import progress
 from socgym.core.records import Json
 from socgym.core.stage import open_stage, read_finished
 from socgym.gym.config import read_suite
+from socgym.gym.players import player_settings
 from socgym.gym.sources import Overrides, PathLike, Source, with_usage
 from socgym.sims.condition import Condition
 
@@ -37,7 +38,7 @@ def probe(
         raise SocgymError(f"decisions must be 1 or more, and search from 0 to {_MOST_WORDINGS_SEARCHED:,}")
     folder = Path(folder)
     recorded, _ = read_finished(folder, "simulate")
-    source = Source.of_simulation(folder, overrides)
+    source = Source.parse(player_settings(folder, overrides), "settings")
     condition = Condition.parse(recorded["condition"], str(folder))
     chosen = (
         read_suite(suite, {}) if suite else Suite.parse({**recorded["condition"], "perturbations": "all"}, str(folder))

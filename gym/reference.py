@@ -62,8 +62,9 @@ _WORDS = {str: "text", int: "whole number", float: "number", bool: "true or fals
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _HEAD = """# Settings
 
-Made by `socgym settings` from the schemas. Set any key in a file, or as `--set section.key=value`. `socgym scenarios NAME`
-lists a scenario's `params`, and scenario files have [a page of their own](scenario-files.md).
+Made by `socgym settings` from the schemas. Set any key in a file, or as `--set section.key=value`.
+`socgym scenarios NAME` lists a scenario's `params`, and scenario files have
+[a page of their own](scenario-files.md).
 """
 
 

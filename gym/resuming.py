@@ -8,7 +8,7 @@ from socgym import gym
 from socgym.core.activity import ending_by, note_activity, own_activity
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
-from socgym.gym.sources import PathLike
+from socgym.gym.sources import Overrides, PathLike
 from socgym.gym.states import is_slurms
 
 COMMANDS = ("run", "simulate", "audit", "study")
@@ -25,9 +25,10 @@ def last_request(folder: Path) -> Json:
     return dict(noted["request"])
 
 
-def resume(folder: PathLike) -> Json:
-    """Give the `run`, `simulate`, `audit` or `study` that last worked in the folder again."""
+def resume(folder: PathLike, *, overrides: Overrides = None) -> Json:
+    """Give the `run`, `simulate`, `audit` or `study` that last worked in the folder again, with these changes."""
     request = last_request(home := Path(folder).resolve())
+    request["arguments"]["overrides"] = {**(request["arguments"].get("overrides") or {}), **(overrides or {})}
     try:
         with chdir(request["cwd"] if Path(request["cwd"]).is_dir() else Path.cwd()):
             return dict(getattr(gym, request["command"])(**request["arguments"], out=home))

@@ -11,7 +11,7 @@ from socgym.core.models.lineup import Lineup
 from socgym.core.models.opening import anchored, check_settings_apply, open_model
 from socgym.core.models.settings import BackendSettings
 from socgym.core.models.usage import Meter, read_usage
-from socgym.core.records import Json, read_json
+from socgym.core.records import Json
 from socgym.core.settings import Versioned, override
 
 Overrides = Mapping[str, Any] | None
@@ -36,13 +36,6 @@ class Source(Versioned):
         return cls.parse(
             override({"model": anchored(model), "adapter": adapter and Path(adapter).resolve()}, ours), "settings"
         ), rest
-
-    @classmethod
-    def of_simulation(cls, folder: Path, overrides: Overrides) -> Self:
-        if not (folder / MODEL).exists() and "model" not in (overrides or {}):
-            raise SocgymError(f"{folder} names no model: add --set model=NAME")
-        stored = read_json(folder / MODEL) if (folder / MODEL).exists() else {}
-        return cls.parse(override(stored, overrides or {}), "settings")
 
     @contextmanager
     def open(self, folder: Path | None = None) -> Iterator[Lineup]:

@@ -16,6 +16,7 @@ from socgym.core.stage import read_finished, read_stage
 from socgym.gym.config import read_loop_config, read_preset
 from socgym.gym.judging import ready_to_train, suite_for
 from socgym.gym.loop import run_loop
+from socgym.gym.players import player_settings
 from socgym.gym.products import publish
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 from socgym.judges.importing.stage import IMPORT
@@ -96,7 +97,7 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
     if not (folder / "judge").exists():
         raise SocgymError(f"nothing to train on: {folder} has not been judged. Run: socgym judge {folder}")
     read_finished(folder / "judge", "judge")
-    settings = _Training.of_simulation(folder, {"train.method": method, **(overrides or {})})
+    settings = _Training.parse(player_settings(folder, {"train.method": method, **(overrides or {})}), "settings")
     if not (weights := weights_of(settings.model)):
         raise SocgymError(f"{settings.model} has no weights to tune: name a model with --model")
     require_train_extra("tuning")

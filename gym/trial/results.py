@@ -10,6 +10,8 @@ from socgym.gym.trial.settings import UNTUNED, Goal, Split
 from socgym.gym.trial.steps import TRANSFER, Steps
 
 CHOICE = "choice"
+# A share of less than a point would be a ratio of rounding errors.
+_SMALLEST_GAP_TO_CUT = 0.01
 
 
 def _result(folder: Path) -> Json | None:
@@ -19,7 +21,7 @@ def _result(folder: Path) -> Json | None:
 def against_goal(measured: Json, untuned: Json, goal: Goal) -> Json:
     """A response counts only if it is also clearly above zero."""
     before, distance = untuned["typical_gap"]["estimate"], measured["distance_from_people"]
-    cut = 1 - measured["typical_gap"]["estimate"] / before if before else None
+    cut = 1 - measured["typical_gap"]["estimate"] / before if before >= _SMALLEST_GAP_TO_CUT else None
     met = {"cut": cut is not None and cut >= goal.cut}
     if distance is not None:
         met["distance"] = distance <= goal.distance

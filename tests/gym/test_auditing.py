@@ -88,3 +88,9 @@ def test_a_server_without_probabilities_is_audited_and_guarded_by_what_it_writes
     assert {response for cell in audit["cells"].values() for response in cell["responses"]} == {1}
     with pytest.raises(SocgymError, match=r"needs the stage 'simulate', such as .*cells/baseline"):
         gym.judge(tmp_path / "a")
+
+
+def test_a_cell_of_an_audit_is_judged_and_probed_with_the_audits_model(tmp_path):
+    gym.audit("demo", "scripted:first", tmp_path, overrides=SMALL)
+    assert gym.judge(tmp_path / "cells/baseline")["replies"] == 3 * 4 * 2
+    assert gym.probe(tmp_path / "cells/baseline", decisions=2)["perturbations"]["option_order"]["one_step_gap"] == 1

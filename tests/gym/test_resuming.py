@@ -25,6 +25,14 @@ def test_resume_gives_the_same_command_again(tmp_path, monkeypatch):
     assert json.loads(socgym("resume", tmp_path / "a", "--json").stdout) == expected
 
 
+def test_resume_can_raise_the_cap_that_stopped_a_run(tmp_path):
+    with MockServer() as server:
+        settings = {"backend.base_url": [server.url], "mode": "free", "backend.max_calls": 5}
+        with pytest.raises(SocgymError, match="cap"):
+            gym.simulate("prisoners_dilemma", "openai:mock", tmp_path, seeds=1, overrides=settings)
+        assert gym.resume(tmp_path, overrides={"backend.max_calls": 20})["decisions"] == len(server.seen) == 20
+
+
 def test_a_command_that_is_turned_away_leaves_no_trace(tmp_path):
     first = gym.simulate("jury", "scripted:random", tmp_path, seeds=2)
     with pytest.raises(SocgymError, match="another experiment"):
