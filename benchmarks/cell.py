@@ -1,6 +1,7 @@
 """A 30-seed, 10-round, two-agent cell with the demo's adapter, beside plain transformers. Float32 on both sides.
 
 Loading is not timed. The baselines are timed on the same number of calls from each round, and scaled to the cell.
+Choice mode is the median of five plays, each with an empty cache, and so is the machine's rate between them.
 Where there is a GPU and vLLM, the cell is also played through vLLM.
 
 Run: python benchmarks/cell.py
@@ -10,7 +11,9 @@ import asyncio
 import importlib.util
 import tempfile
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
+from statistics import fmean, median
 
 from baselines import Plain, multiply_rate
 from workload import ROUNDS, SAMPLINGS, SEEDS, arguments, cell, demo_config, play
@@ -22,6 +25,7 @@ from socgym.core.models.settings import BackendSettings
 from socgym.core.records import Json
 
 WARM_UP = ScoreRequest([{"role": "user", "content": "Ready?"}], "", ["Yes", "No"])
+REPEATS = 5
 TOLERANCE = {"transformers": 1e-3, "vllm": 1e-2}
 
 
@@ -67,9 +71,12 @@ def compare(engine: str, name: str, settings: BackendSettings, demo: Path, plain
 
     print(f"\n| Sampled as in {sampled_as}, on {plain.model.device} | socgym with {engine} | Baseline | Ratio |")
     print("|---|---|---|---|")
-    rate_before = multiply_rate(plain.model.device)
-    seconds, calls = timed("choice")
-    rate = (rate_before + multiply_rate(plain.model.device)) / 2
+    rates, times = [multiply_rate(plain.model.device)], []
+    for _ in range(REPEATS):
+        seconds, calls = timed("choice")
+        times.append(seconds)
+        rates.append(multiply_rate(plain.model.device))
+    seconds, rate = median(times), median(rates)
     a_generate, length = plain.seconds_a_generate(requests(from_each_round(calls, 2)), SAMPLINGS[sampled_as])
     one_by_one = a_generate * len(calls)
     row("Choice mode; `generate`", f"{seconds:.1f} s", f"{one_by_one:,.0f} s", f"{one_by_one / seconds:.1f}×")
@@ -77,8 +84,11 @@ def compare(engine: str, name: str, settings: BackendSettings, demo: Path, plain
     row("Choice mode; padded batches", f"{seconds:.1f} s", f"{batched:,.0f} s", f"{batched / seconds:.1f}×")
     prompts = [plain.tokens(plain.text(request)) for request in requests(calls)]
     positions = distinct_positions(prompts)
-    ours, limit = len(positions) / seconds, rate * len(positions) / sum(map(plain.operations, positions))
-    row("Distinct prompt tokens a second", f"{ours:,.0f}", f"{limit:,.0f}", f"{ours / limit:.0%}")
+    operations = sum(map(plain.operations, positions))
+    ours, limit = len(positions) / seconds, rate * len(positions) / operations
+    shares = [operations / time / fmean(around) for time, around in zip(times, pairwise(rates), strict=True)]
+    share = f"{ours / limit:.0%} (single plays {min(shares):.0%} to {max(shares):.0%})"
+    row("Distinct prompt tokens a second", f"{ours:,.0f}", f"{limit:,.0f}", share)
     free_seconds, free_calls = timed("free")
     row("Free mode; `generate`", f"{free_seconds:.0f} s", f"{one_by_one:,.0f} s", f"{one_by_one / free_seconds:.1f}×")
     difference = check_probabilities(plain, from_each_round(calls, 1), TOLERANCE[engine])

@@ -54,6 +54,16 @@ def test_scores_match_a_plain_forward_pass(tiny_model):
     assert_matches_plain(tiny_model, [*REQUESTS, LONG_OPTIONS])
 
 
+@pytest.mark.parametrize("machine", ["x86_64", "arm64"])
+def test_scores_match_with_biases_and_uneven_norms(tmp_path, monkeypatch, machine):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    model = transformers.AutoModelForCausalLM.from_pretrained(name := save_tiny_model("qwen2", tmp_path / "a"))
+    for weight in (weight for weight in model.parameters() if weight.ndim == 1):
+        weight.data += torch.randn_like(weight) / 2
+    model.save_pretrained(name := shutil.copytree(name, tmp_path / "b"))
+    assert_matches_plain(str(name), REQUESTS[:4])
+
+
 def test_scores_match_on_the_real_model():
     assert_matches_plain(REAL_MODEL, [REQUESTS[1], REQUESTS[5], LONG_OPTIONS])
 

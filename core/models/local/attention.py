@@ -93,8 +93,9 @@ class SharedAttention:
         if self._others:
             if window not in self._plans:
                 self._plans[window] = list(self._plan(group, window))
-            rows = queries[singles:].unflatten(1, (heads, group)).transpose(0, 1).flatten(1, 2)
-            rows, done = pad(rows, (0, 0, 0, _ROWS_A_TILE)), []
+            rows = queries[singles:].unflatten(1, (heads, group)).transpose(0, 1)
+            filling = rows[:, :1].expand(-1, _ROWS_A_TILE, -1, -1)
+            rows, done = torch.cat([rows, filling], dim=1).flatten(1, 2), []
             for places, pieces in self._plans[window]:
                 keys, values = store.flatten(0, 2).index_select(0, places).view(2, heads, 1, -1, store.shape[-1])
                 done += [_attend(rows, keys, values, piece, scale) for piece in pieces]

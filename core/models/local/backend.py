@@ -14,7 +14,6 @@ from socgym.core.models.local.jobs import Generating, Scoring
 from socgym.core.models.local.loading import attach_adapter, load_weights, pick_device
 from socgym.core.models.local.memory import release_memory
 from socgym.core.models.local.network import Network
-from socgym.core.models.local.packed_linear import pack_frozen_layers
 from socgym.core.models.local.scheduler import Scheduler
 from socgym.core.models.score_cache import ScoreCache
 from socgym.core.models.settings import BackendSettings
@@ -64,8 +63,7 @@ class LocalModel:
         self._stop_tokens |= set(ends) if isinstance(ends, list) else {ends}
         self._vocabulary_size = model.get_input_embeddings().num_embeddings
         expected = _plain_margin(model, sample)
-        pack_frozen_layers(model.requires_grad_(False), training=False)
-        scheduler = Scheduler(Network(model, self._settings.cache_mb))
+        scheduler = Scheduler(Network(model.requires_grad_(False), self._settings.cache_mb))
         self._check_agreement(scheduler, sample, expected)
         release_memory()
         return scheduler

@@ -1,46 +1,72 @@
-"""Llama's and Qwen2's attention and norms in fewer passes over memory, for float32 on a processor."""
+"""Llama's and Qwen2's layers in fewer passes over memory, for float32 on a processor."""
 
 from typing import Any
 
 import torch
-from torch.nn.functional import rms_norm
 
 from socgym.core.models.local.attention import SharedAttention
+from socgym.core.models.local.packed_linear import added, gated
 
 
-def fuse_blocks(model: Any) -> None:
-    blocks = [block for block in model.modules() if type(block).__name__ in ("LlamaAttention", "Qwen2Attention")]
-    for block in blocks:
-        _fuse_attention(block, is_last=block is blocks[-1])
-    for norm in model.modules():
-        if type(norm).__name__ in ("LlamaRMSNorm", "Qwen2RMSNorm"):
-            norm.forward = lambda rows, norm=norm: rms_norm(rows, norm.weight.shape, norm.weight, norm.variance_epsilon)
+def fuse_blocks(model: Any) -> bool:
+    """It rearranges weights, so it comes before packing. Says whether the model is of a kind that it knows."""
+    layers = [one for one in model.modules() if type(one).__name__ in ("LlamaDecoderLayer", "Qwen2DecoderLayer")]
+    if not layers or model.config.hidden_act != "silu":
+        return False
+    for layer in layers:
+        _rearrange(layer)
+        _replace_forward(layer, is_last=layer is layers[-1])
+    return True
 
 
-def _fuse_attention(block: Any, is_last: bool) -> None:
-    window = getattr(block, "sliding_window", None)
+@torch.no_grad()
+def _rearrange(layer: Any) -> None:
+    """One matrix gives queries, keys and values, and the norms' weights move into the matrices after them."""
+    block = layer.self_attn
+
+    def joined(part: str) -> torch.nn.Parameter:
+        queries, keys, values = (getattr(one, part) for one in (block.q_proj, block.k_proj, block.v_proj))
+        # The two numbers that rotate together come to lie side by side, as one complex number.
+        paired = torch.cat([queries, keys]).unflatten(0, (-1, 2, block.head_dim // 2)).transpose(1, 2).flatten(0, 2)
+        return torch.nn.Parameter(torch.cat([paired, values]), requires_grad=False)
+
+    block.qkv_proj = torch.nn.Linear(1, 1, bias=False)
+    block.qkv_proj.weight, block.qkv_proj.bias = joined("weight"), None if block.q_proj.bias is None else joined("bias")
+    del block.q_proj, block.k_proj, block.v_proj
+    block.qkv_proj.weight.data = block.qkv_proj.weight * layer.input_layernorm.weight
+    for projection in (layer.mlp.gate_proj, layer.mlp.up_proj):
+        projection.weight.data = projection.weight * layer.post_attention_layernorm.weight
+
+
+def _replace_forward(layer: Any, is_last: bool) -> None:
+    block, mlp, epsilon = layer.self_attn, layer.mlp, layer.input_layernorm.variance_epsilon
+    window, heads = getattr(block, "sliding_window", None), block.config.num_attention_heads
+
+    def normed(rows: torch.Tensor) -> Any:
+        length = torch.linalg.vector_norm(rows, dim=1, keepdim=True)
+        return rows * length.square_().div_(rows.shape[1]).add_(epsilon).rsqrt_()
 
     def forward(
         hidden_states: torch.Tensor, position_embeddings: Any, shared_attention: SharedAttention, **_: object
-    ) -> tuple[torch.Tensor, None]:
-        def heads(projection: Any, tokens: Any = slice(None)) -> Any:
-            return projection(hidden_states[0, tokens]).unflatten(1, (-1, block.head_dim))
+    ) -> torch.Tensor:
+        rows, shared = hidden_states[0], shared_attention
+        parts = block.qkv_proj(normed(rows)).unflatten(1, (-1, block.head_dim))
+        _rotate(parts[:, : (parts.shape[1] + heads) // 2], *position_embeddings)
+        shared.store(block.layer_idx, parts[:, heads:].unflatten(1, (2, -1)))
+        if is_last:  # nothing attends to its output, so that is needed only where logits are
+            rows, parts, shared = rows[shared.outputs], parts[shared.outputs], shared.of_outputs()
+        rows = added(
+            block.o_proj, shared.attend(block.layer_idx, parts[:, :heads], block.scaling, window).flatten(1), rows
+        )
+        rows = added(mlp.down_proj, gated(mlp, normed(rows)), rows)[None]
+        return torch.zeros_like(hidden_states).index_copy_(1, shared_attention.outputs, rows) if is_last else rows
 
-        cos, sin = (part[0, :, None] for part in position_embeddings)
-        fresh = torch.stack([_rotated(heads(block.k_proj), cos, sin), heads(block.v_proj)], dim=1)
-        shared_attention.store(block.layer_idx, fresh)
-        # Nothing attends to the last layer's output, so it is needed only where logits are.
-        wanted: Any = shared_attention.outputs if is_last else slice(None)
-        shared = shared_attention.of_outputs() if is_last else shared_attention
-        queries = _rotated(heads(block.q_proj, wanted), cos[wanted], sin[wanted])
-        result = block.o_proj(shared.attend(block.layer_idx, queries, block.scaling, window).flatten(1))[None]
-        return torch.zeros_like(hidden_states).index_copy_(1, wanted, result) if is_last else result, None
-
-    block.forward = forward
+    layer.forward = forward
 
 
-def _rotated(heads: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> torch.Tensor:
-    result, half = heads * cos, heads.shape[-1] // 2
-    result[..., :half].addcmul_(heads[..., half:], sin[..., :half], value=-1)
-    result[..., half:].addcmul_(heads[..., :half], sin[..., half:])
-    return result
+def _rotate(heads: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> None:
+    """In two products, since the last bit of a single one would depend on how threads share out the batch."""
+    pairs = torch.view_as_complex(heads.unflatten(2, (-1, 2)))
+    cos, sin = (part[0, :, None, : pairs.shape[2]] for part in (cos, sin))
+    across = pairs * (sin * 1j)
+    pairs.mul_(cos.to(pairs.dtype)).add_(across)

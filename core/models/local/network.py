@@ -10,7 +10,7 @@ import transformers
 from socgym.core.models.local.attention import SharedAttention, Span
 from socgym.core.models.local.fused_blocks import fuse_blocks
 from socgym.core.models.local.lanes import Lanes
-from socgym.core.models.local.packed_linear import is_gated
+from socgym.core.models.local.packed_linear import is_gated, pack_frozen_layers
 
 _ATTENTION = "socgym_shared_store"
 
@@ -28,11 +28,11 @@ class Network:
         transformers.AttentionInterface.register(_ATTENTION, _attend)
         model.set_attn_implementation(_ATTENTION)
         self._lanes = Lanes() if embedding.is_cpu and torch.get_num_threads() % 2 == 0 else None
-        if embedding.is_cpu and embedding.dtype == torch.float32:
-            fuse_blocks(model)
+        is_fused = embedding.is_cpu and embedding.dtype == torch.float32 and fuse_blocks(model)
+        pack_frozen_layers(model, training=False)
         self._this_pass = threading.local()
         layers = getattr(model.base_model, "layers", None)
-        if layers and is_gated(getattr(layers[-1], "mlp", None)):
+        if not is_fused and layers and is_gated(getattr(layers[-1], "mlp", None)):
             self._skip_unread_tokens(layers[-1].mlp)
 
     def forward(self, spans: Sequence[Span]) -> Sequence[torch.Tensor]:

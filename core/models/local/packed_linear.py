@@ -42,7 +42,7 @@ def pack_frozen_layers(model: torch.nn.Module, *, training: bool, allow_bfloat16
         if layer.weight.dtype == torch.float32 and layer.weight.is_cpu:
             _use_packed_weights(layer, dtype, training)
     for block in filter(is_gated, () if training else model.modules()):
-        _fuse_gate(block)
+        block.forward = lambda rows, block=block: block.down_proj(gated(block, rows))
 
 
 def is_gated(block: object) -> bool:
@@ -50,17 +50,19 @@ def is_gated(block: object) -> bool:
     return type(block).__name__ in ("LlamaMLP", "MistralMLP", "Qwen2MLP", "Qwen3MLP")
 
 
-def _fuse_gate(block: Any) -> None:
-    gate, up = (getattr(layer, "packed", None) for layer in (block.gate_proj, block.up_proj))
-    if gate is None or up is None or block.config.hidden_act != "silu":
-        return
+def gated(block: Any, rows: torch.Tensor) -> Any:
+    """activation(gate(x)) * up(x)"""
+    gate, up = block.gate_proj, block.up_proj
+    if not hasattr(gate, "packed") or block.config.hidden_act != "silu":
+        return block.act_fn(gate(rows)) * up(rows)
     linear = torch.ops.mkldnn._linear_pointwise
+    return linear.binary(rows, linear(rows, gate.packed, gate.bias, "swish", [], ""), up.packed, up.bias, "mul")
 
-    def forward(rows: torch.Tensor) -> Any:
-        opened = linear(rows, gate, block.gate_proj.bias, "swish", [], "")
-        return block.down_proj(linear.binary(rows, opened, up, block.up_proj.bias, "mul"))
 
-    block.forward = forward
+def added(layer: Any, rows: torch.Tensor, to: torch.Tensor) -> Any:
+    if not hasattr(layer, "packed"):
+        return layer(rows) + to
+    return torch.ops.mkldnn._linear_pointwise.binary(rows.contiguous(), to, layer.packed, layer.bias, "add")
 
 
 def _use_packed_weights(layer: Any, dtype: torch.dtype, training: bool) -> None:

@@ -7,7 +7,7 @@ from socgym.core.models.local.jobs import Job
 from socgym.core.models.local.network import Network
 from socgym.core.models.local.prefix_tree import Lease, PrefixTree
 
-_TOKENS_A_PASS = 768
+_TOKENS_A_PASS = 1536
 _OUTPUTS_A_PASS = 96
 _IDLE_TURNS = 8
 
