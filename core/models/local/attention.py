@@ -89,18 +89,17 @@ class SharedAttention:
             if window not in self._sparse:
                 seen = [span.slots[-(window or 0) :] for span in self._singles]
                 self._sparse[window] = SparseAttention(seen, len(store), heads, group)
-            results.append(self._sparse[window].attend(queries[:singles], store, scale))
+            results.append(self._sparse[window].attend(queries[:singles], store, scale).unflatten(1, (heads, group)))
         if self._others:
             if window not in self._plans:
                 self._plans[window] = list(self._plan(group, window))
             rows = queries[singles:].unflatten(1, (heads, group)).transpose(0, 1)
             filling = rows[:, :1].expand(-1, _ROWS_A_TILE, -1, -1)
-            rows, done = torch.cat([rows, filling], dim=1).flatten(1, 2), []
+            rows = torch.cat([rows, filling], dim=1).flatten(1, 2)
             for places, pieces in self._plans[window]:
                 keys, values = store.flatten(0, 2).index_select(0, places).view(2, heads, 1, -1, store.shape[-1])
-                done += [_attend(rows, keys, values, piece, scale) for piece in pieces]
-            results.append(torch.cat(done, dim=1).unflatten(1, (-1, group)).transpose(0, 1).flatten(1, 2))
-        return torch.cat(results) if len(results) > 1 else results[0]
+                results += [_attend(rows, keys, values, piece, group, scale) for piece in pieces]
+        return torch.cat(results).flatten(1, 2)
 
     def _plan(self, group: int, window: int | None) -> Iterator[tuple[torch.Tensor, list[_Piece]]]:
         first_row = 0
@@ -134,13 +133,14 @@ class SharedAttention:
 
 
 def _attend(
-    rows: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, piece: _Piece, scale: float | None
+    rows: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, piece: _Piece, group: int, scale: float | None
 ) -> torch.Tensor:
-    if piece.mask is None:
-        return scaled_dot_product_attention(rows[:, None, piece.rows], keys, values, scale=scale)[:, 0]
-    _, tiles, height, _ = piece.mask.shape
+    """[token, head of the keys, head in its group, width]"""
+    count = piece.rows.stop - piece.rows.start
+    tiles, height = (1, count) if piece.mask is None else piece.mask.shape[1:3]
     # The last tile is filled up with whichever rows come next, and their results are dropped.
     queries = rows[:, piece.rows.start : piece.rows.start + tiles * height].unflatten(1, (tiles, height))
-    keys, values = (part[:, :, : piece.keys].expand(-1, tiles, -1, -1) for part in (keys, values))
+    shape, strides = (len(keys), tiles, piece.keys, keys.shape[3]), (keys.stride(0), 0, *keys.stride()[2:])
+    keys, values = keys.as_strided(shape, strides), values.as_strided(shape, strides)
     result = scaled_dot_product_attention(queries, keys, values, piece.mask, scale=scale)
-    return result.flatten(1, 2)[:, : piece.rows.stop - piece.rows.start]
+    return result.flatten(1, 2)[:, :count].unflatten(1, (-1, group)).transpose(0, 1)
