@@ -143,4 +143,4 @@ def _attend(
     shape, strides = (len(keys), tiles, piece.keys, keys.shape[3]), (keys.stride(0), 0, *keys.stride()[2:])
     keys, values = keys.as_strided(shape, strides), values.as_strided(shape, strides)
     result = scaled_dot_product_attention(queries, keys, values, piece.mask, scale=scale)
-    return result.flatten(1, 2)[:, :count].unflatten(1, (-1, group)).transpose(0, 1)
+    return result.flatten(1, 2)[:, :count].view(len(keys), -1, group, keys.shape[3]).transpose(0, 1)
