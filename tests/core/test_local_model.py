@@ -64,6 +64,10 @@ def test_scores_match_with_biases_and_uneven_norms(tmp_path, monkeypatch, machin
     assert_matches_plain(str(name), REQUESTS[:4])
 
 
+def test_scores_match_with_another_activation(tmp_path):
+    assert_matches_plain(save_tiny_model("llama", tmp_path, hidden_act="gelu"), REQUESTS[:4])
+
+
 def test_scores_match_on_the_real_model():
     assert_matches_plain(REAL_MODEL, [REQUESTS[1], REQUESTS[5], LONG_OPTIONS])
 

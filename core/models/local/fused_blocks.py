@@ -11,12 +11,10 @@ from socgym.core.models.local.packed_linear import added, gated
 def fuse_blocks(model: Any) -> bool:
     """It rearranges weights, so it comes before packing. Says whether the model is of a kind that it knows."""
     layers = [one for one in model.modules() if type(one).__name__ in ("LlamaDecoderLayer", "Qwen2DecoderLayer")]
-    if not layers or model.config.hidden_act != "silu":
-        return False
     for layer in layers:
         _rearrange(layer)
         _replace_forward(layer, is_last=layer is layers[-1])
-    return True
+    return bool(layers)
 
 
 @torch.no_grad()
@@ -55,9 +53,8 @@ def _replace_forward(layer: Any, is_last: bool) -> None:
         shared.store(block.layer_idx, parts[:, heads:].unflatten(1, (2, -1)))
         if is_last:  # nothing attends to its output, so that is needed only where logits are
             rows, parts, shared = rows[shared.outputs], parts[shared.outputs], shared.of_outputs()
-        rows = added(
-            block.o_proj, shared.attend(block.layer_idx, parts[:, :heads], block.scaling, window).flatten(1), rows
-        )
+        attended = shared.attend(block.layer_idx, parts[:, :heads], block.scaling, window)
+        rows = added(block.o_proj, attended.flatten(1), rows)
         rows = added(mlp.down_proj, gated(mlp, normed(rows)), rows)[None]
         return torch.zeros_like(hidden_states).index_copy_(1, shared_attention.outputs, rows) if is_last else rows
 
