@@ -17,7 +17,7 @@ from socgym.core.tracking import is_logged_in
 from socgym.gym.sources import Overrides, Source
 
 _EXTRAS = {
-    "train": ("torch", "transformers", "trl", "peft", "accelerate", "datasets", "llguidance", "wandb"),
+    "train": ("torch", "transformers", "trl", "peft", "accelerate", "datasets", "llguidance", "numba", "wandb"),
     "deepspeed": ("deepspeed",),
     "vllm": ("vllm",),
     "web": ("fastapi", "uvicorn"),

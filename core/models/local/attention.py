@@ -1,68 +1,23 @@
-"""Attention of many spans of new tokens, each over its own slots in a shared store of keys and values.
+"""Attention of many spans of new tokens, each over its own slots in a shared store of keys and values."""
 
-Kernels add up in an order that depends on their shapes. On a processor, a prompt's token therefore always meets the
-same shapes, whatever was cached and whatever else is in the batch, and its result is the same to the last bit.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import accumulate, takewhile
-from typing import NamedTuple
+from itertools import accumulate
 
 import torch
-from torch.nn.functional import pad, scaled_dot_product_attention
+from torch.nn.functional import scaled_dot_product_attention
 
-from socgym.core.models.local.sparse_attention import SparseAttention
-
-_KEYS_A_BLOCK, _ROWS_A_TILE = 64, 16
-
-
-@dataclass
-class Span:
-    """New tokens of one sequence. `slots` lists the earlier tokens' slots, then theirs."""
-
-    tokens: list[int]
-    positions: list[int]
-    slots: torch.Tensor
-    outputs: int
-    """How many of the last tokens need logits."""
-    visible: torch.Tensor | None = None
-    """[new token, slot]: what each may attend to. None for a single token that sees all."""
-
-    def last(self, count: int) -> "Span":
-        """As if the tokens before these were cached."""
-        visible = None if self.visible is None else self.visible[-count:]
-        return Span(self.tokens[-count:], self.positions[-count:], self.slots, self.outputs, visible)
-
-    def within(self, window: int | None) -> torch.Tensor | None:
-        if window is None:
-            return self.visible
-        key_positions = torch.tensor([*range(len(self.slots) - len(self.tokens)), *self.positions])
-        near = torch.tensor(self.positions)[:, None] - key_positions < window
-        return near if self.visible is None else self.visible & near
-
-
-class _Piece(NamedTuple):
-    """Queries that are computed together. A row is one token's query in one of the heads that share their keys."""
-
-    rows: slice
-    keys: int
-    mask: torch.Tensor | None
-    """[1, tile, row, key]"""
+from socgym.core.models.local.spans import Span
+from socgym.core.models.local.tiled_attention import TiledAttention, can_tile
 
 
 class SharedAttention:
-    """For one forward pass."""
+    """For one forward pass. `store` is [layer, slot, key or value, head, width]."""
 
     def __init__(self, store: torch.Tensor, spans: Sequence[Span], once_stored: Callable[[], object]) -> None:
         self._store, self._spans, self._once_stored = store, spans, once_stored
         self._new_slots = torch.cat([span.slots[-len(span.tokens) :] for span in spans]).to(store.device)
-        sparse = store.is_cpu and store.dtype == torch.float32
-        self._singles = list(takewhile(lambda span: sparse and span.visible is None, spans))
-        self._others = spans[len(self._singles) :]
-        self._sparse: dict[int | None, SparseAttention] = {}
-        self._plans: dict[int | None, list[tuple[torch.Tensor, list[_Piece]]]] = {}
+        self._by_window: dict[int | None, TiledAttention | _SpanBySpan] = {}
 
     @cached_property
     def outputs(self) -> torch.Tensor:
@@ -83,64 +38,28 @@ class SharedAttention:
     def attend(self, layer: int, queries: torch.Tensor, scale: float | None, window: int | None) -> torch.Tensor:
         """`queries` and the result are [token, head, width]."""
         store = self._store[layer]
-        heads, singles = store.shape[2], len(self._singles)
-        group, results = queries.shape[1] // heads, []
-        if singles:
-            if window not in self._sparse:
-                seen = [span.slots[-(window or 0) :] for span in self._singles]
-                self._sparse[window] = SparseAttention(seen, len(store), heads, group)
-            results.append(self._sparse[window].attend(queries[:singles], store, scale).unflatten(1, (heads, group)))
-        if self._others:
-            if window not in self._plans:
-                self._plans[window] = list(self._plan(group, window))
-            rows = queries[singles:].unflatten(1, (heads, group)).transpose(0, 1)
-            filling = rows[:, :1].expand(-1, _ROWS_A_TILE, -1, -1)
-            rows = torch.cat([rows, filling], dim=1).flatten(1, 2)
-            for places, pieces in self._plans[window]:
-                keys, values = store.flatten(0, 2).index_select(0, places).view(2, heads, 1, -1, store.shape[-1])
-                results += [_attend(rows, keys, values, piece, group, scale) for piece in pieces]
-        return torch.cat(results).flatten(1, 2)
-
-    def _plan(self, group: int, window: int | None) -> Iterator[tuple[torch.Tensor, list[_Piece]]]:
-        first_row = 0
-        for span in self._others:
-            visible, length, rows = span.within(window), len(span.slots), len(span.tokens) * group
-            if visible is not None and self._store.is_cpu:
-                spare = -length % _KEYS_A_BLOCK
-                slots = torch.cat([span.slots, span.slots[:1].expand(spare)])
-                pieces = list(self._in_blocks(pad(visible, (0, spare)), length, first_row, group))
-            else:
-                mask = None if visible is None else self._mask(visible.repeat_interleave(group, 0))[None, None]
-                slots, pieces = span.slots, [_Piece(slice(first_row, first_row + rows), length, mask)]
-            # Head by head, since attention is quicker over keys that lie together.
-            parts = 2 * self._store.shape[3]
-            yield (slots * parts + torch.arange(parts)[:, None]).flatten().to(self._store.device), pieces
-            first_row += rows
-
-    def _in_blocks(self, visible: torch.Tensor, length: int, first_row: int, group: int) -> Iterator[_Piece]:
-        """Each token attends up to the end of the block of keys that it lies in."""
-        cached = length - len(visible)
-        for block in range(cached - cached % _KEYS_A_BLOCK, length, _KEYS_A_BLOCK):
-            keys = block + _KEYS_A_BLOCK
-            start, stop = max(block, cached) - cached, min(keys, length) - cached
-            seen = visible[start:stop, :keys].repeat_interleave(group, 0)
-            seen = pad(seen, (0, 0, 0, -len(seen) % _ROWS_A_TILE), value=True)
-            mask = self._mask(seen).view(1, -1, _ROWS_A_TILE, keys)
-            yield _Piece(slice(first_row + start * group, first_row + stop * group), keys, mask)
-
-    def _mask(self, visible: torch.Tensor) -> torch.Tensor:
-        return torch.where(visible, 0.0, -torch.inf).to(self._store.device, self._store.dtype)
+        if window not in self._by_window:
+            kind = TiledAttention if can_tile(store) else _SpanBySpan
+            self._by_window[window] = kind(store, self._spans, queries.shape[1] // store.shape[2], window)
+        return self._by_window[window].attend(queries, store, scale)
 
 
-def _attend(
-    rows: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, piece: _Piece, group: int, scale: float | None
-) -> torch.Tensor:
-    """[token, head of the keys, head in its group, width]"""
-    count = piece.rows.stop - piece.rows.start
-    tiles, height = (1, count) if piece.mask is None else piece.mask.shape[1:3]
-    # The last tile is filled up with whichever rows come next, and their results are dropped.
-    queries = rows[:, piece.rows.start : piece.rows.start + tiles * height].unflatten(1, (tiles, height))
-    shape, strides = (len(keys), tiles, piece.keys, keys.shape[3]), (keys.stride(0), 0, *keys.stride()[2:])
-    keys, values = keys.as_strided(shape, strides), values.as_strided(shape, strides)
-    result = scaled_dot_product_attention(queries, keys, values, piece.mask, scale=scale)
-    return result.flatten(1, 2)[:, :count].view(len(keys), -1, group, keys.shape[3]).transpose(0, 1)
+class _SpanBySpan:
+    """On torch's own kernels, for any device and precision."""
+
+    def __init__(self, store: torch.Tensor, spans: Sequence[Span], group: int, window: int | None) -> None:
+        self._slots = [span.slots.to(store.device) for span in spans]
+        self._rows = [len(span.tokens) * group for span in spans]
+        masks = (span.within(window).repeat_interleave(group, 0) for span in spans)
+        # The quickest kernels take no mask.
+        self._masks = [None if mask.all() else mask.to(store.device) for mask in masks]
+
+    def attend(self, queries: torch.Tensor, store: torch.Tensor, scale: float | None) -> torch.Tensor:
+        by_key_head = queries.unflatten(1, (store.shape[2], -1)).transpose(0, 1).flatten(1, 2)
+        by_span = by_key_head[None].split(self._rows, dim=2)
+        results: list[torch.Tensor] = []
+        for rows, slots, mask in zip(by_span, self._slots, self._masks, strict=True):
+            keys, values = store.index_select(0, slots).permute(1, 2, 0, 3).split(1)
+            results.append(scaled_dot_product_attention(rows, keys, values, mask, scale=scale)[0])
+        by_token = torch.unflatten(torch.cat(results, dim=1), 1, (len(queries), -1)).transpose(0, 1)
+        return by_token.flatten(1, 2)

@@ -9,8 +9,8 @@ import torch
 
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Sampling
-from socgym.core.models.local.attention import Span
 from socgym.core.models.local.prefix_tree import Lease
+from socgym.core.models.local.spans import Span
 from socgym.core.models.sequences import split_shared
 
 
@@ -77,7 +77,8 @@ class Generating(Job):
             self._slots = torch.tensor(lease.slots)
             return self._prompt_span(lease, self._last, [])
         position = len(self.shareable) + len(self.tokens)
-        return Span(self.tokens[-1:], [position], self._slots[: position + 1], outputs=1)
+        sees_all = torch.ones(1, position + 1, dtype=torch.bool)
+        return Span(self.tokens[-1:], [position], self._slots[: position + 1], 1, sees_all)
 
     def advance(self, log_probabilities: torch.Tensor) -> bool:
         token = self._draw(self._allowed(log_probabilities[0]))

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import torch
 
-from socgym.core.models.local.attention import Span
+from socgym.core.models.local.spans import Span
 
 Forward = Callable[[Sequence[Span], Callable[[], object]], list[torch.Tensor]]
 """Its second argument is to be called in each layer, between storing keys and attending."""
@@ -53,7 +53,7 @@ def _halves(spans: Sequence[Span]) -> tuple[list[Span], list[Span], bool]:
         left -= len(spans[index].tokens)
         index += 1
     span = spans[index]
-    if span.visible is None or not (cut := min(left, len(span.tokens) - span.outputs)):
+    if not (cut := min(left, len(span.tokens) - span.outputs)):
         return (list(spans[:index]), list(spans[index:]), False) if index else (list(spans), [], False)
     keys = len(span.slots) - len(span.tokens) + cut
     head = Span(span.tokens[:cut], span.positions[:cut], span.slots[:keys], 1, span.visible[:cut, :keys])
