@@ -24,7 +24,7 @@ _ROUNDER = 1.5 * 2**23 + 127
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
-class _Vector(types.Type):
+class _Vector(types.Type):  # type: ignore[misc]
     pass
 
 
