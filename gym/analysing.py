@@ -23,6 +23,7 @@ from socgym.research.studies.running import STUDY, played_in
 from socgym.research.studies.settings import GROUP
 
 _LIKE_A_SEED = ("seed", "run", "run_id", "session", "participant", "subject")
+_ABOUT_PEOPLE = ("figures/people.pdf", "tables/people-means.csv", "tables/people-effects.csv")
 
 
 def analyze(
@@ -96,6 +97,8 @@ def analyze(
     with open_stage(Path(out), "analysis", config) as stage:
         with open_adviser(model, stage.folder, overrides) as adviser:
             result = result_with(tasks.run_to_end(choose(adviser, data)) if adviser else None)
+        for name in _ABOUT_PEOPLE:  # an earlier comparison would pass for part of this report
+            (stage.folder / name).unlink(missing_ok=True)
         write_document(stage.finish(result), stage.folder)
     return with_usage(result, Path(out))
 

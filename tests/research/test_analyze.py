@@ -158,6 +158,12 @@ def test_agreement_with_people():
     )
 
 
+def test_a_report_without_people_keeps_nothing_of_an_earlier_comparison(tmp_path):
+    for people in (table(), None):
+        gym.analyze(table(), outcome="score", group="arm", people=people, out=tmp_path)
+        assert len(list(tmp_path.rglob("people*"))) == (0 if people is None else 3)
+
+
 def test_run_folders_are_tables_of_runs(tmp_path):
     audit = gym.audit("trails_persona", "scripted:random", tmp_path / "a", overrides={"seeds": 4, "params.rounds": 3})
     found = gym.analyze(tmp_path / "a", group="variant")
