@@ -1,5 +1,6 @@
 import os
 import random
+import signal
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from socgym.core.models.local.attention import SharedAttention
 from socgym.core.models.local.spans import Span
+from socgym.core.models.local.torch_threads import share_out
 
 SLOTS = 400
 
@@ -66,6 +68,16 @@ def test_a_broken_key_or_value_is_not_passed_over(part):
     store[1, part] = torch.nan
     span = Span([0], [2], torch.arange(3), 1, torch.ones(1, 3, dtype=torch.bool))
     assert attend(store, [span], [torch.randn(1, 1, 8)], None).isnan().all()
+
+
+@pytest.mark.parametrize("has_openmp", [True, False])
+def test_each_share_is_worked_on_once_and_ctrl_c_gets_through(monkeypatch, has_openmp):
+    if not has_openmp:
+        monkeypatch.setattr("socgym.core.models.local.torch_threads._parallel", None)
+    share_out((taken := []).append, 5)
+    assert sorted(taken) == [0, 1, 2, 3, 4]
+    with pytest.raises(KeyboardInterrupt):
+        share_out(lambda share: signal.default_int_handler(signal.SIGINT, None), 2)
 
 
 def test_the_narrower_vectors_of_other_processors_pass_too():

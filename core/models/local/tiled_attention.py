@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 
 import numpy as np
@@ -12,11 +11,11 @@ from numpy.typing import NDArray
 from socgym.core.models.local.attention_kernel import attend_tiles
 from socgym.core.models.local.simd import LANES, SUMS
 from socgym.core.models.local.spans import Span
+from socgym.core.models.local.torch_threads import share_out
 
 Numbers = NDArray[np.int64]
 
 _SLOT_BITS = 32
-_HELPERS = ThreadPoolExecutor(torch.get_num_threads())
 
 
 def can_tile(store: torch.Tensor) -> bool:
@@ -38,14 +37,8 @@ class TiledAttention:
         results = torch.empty(queries.shape)
         in_base_2 = np.float32((scale or queries.shape[2] ** -0.5) * math.log2(math.e))
         given = queries.contiguous().numpy(), store.numpy(), in_base_2, self._keys, results.numpy()
-
-        def take(share: int) -> None:
-            attend_tiles(*given, self._scratch[share], share, len(self._scratch))
-
-        others = [_HELPERS.submit(take, share) for share in range(1, len(self._scratch))]
-        take(0)
-        for other in others:
-            other.result()
+        shares = len(self._scratch)
+        share_out(lambda share: attend_tiles(*given, self._scratch[share], share, shares), shares)
         return results
 
 
