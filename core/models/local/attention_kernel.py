@@ -55,7 +55,7 @@ def attend_tiles(
     """Computes every `step`th pair of a tile and a head of keys. `scale` gives scores in base 2.
 
     `tiles` is where each tile's keys begin, each key's place in the store, and the lanes that see it, as bits. The
-    number of a tile's keys, and a head's width, are multiples of `SUMS`.
+    number of a tile's keys, and a head's width, are multiples of `SUMS`. Every array is contiguous.
     """
     first_keys, places, seen_by = tiles
     tokens, query_heads, width = queries.shape
@@ -70,7 +70,7 @@ def attend_tiles(
         rows = min(LANES, tokens * group - tile * LANES)
         for lane in range(LANES):
             row = tile * LANES + min(lane, rows - 1)
-            offsets[lane] = row // group * (queries.strides[0] // 4) + (head * group + row % group) * width
+            offsets[lane] = (row // group * query_heads + head * group + row % group) * width
         for part in range(width):
             query = pointer_to(queries, part)
             for lane in range(LANES):
@@ -79,8 +79,7 @@ def attend_tiles(
         save(vectors, width, _weigh(scores, pointer_to(seen_by, start), count))
         _mix(scores, values, pointer_to(places, start), count, width, vectors)
         for lane in range(rows):
-            row = tile * LANES + lane
-            result = pointer_to(results, (row // group * query_heads + head * group + row % group) * width)
+            result = pointer_to(results, offsets[lane])
             share = np.float32(1) / vectors[width * LANES + lane]
             for part in range(width):
                 result[part] = vectors[part * LANES + lane] * share
