@@ -28,19 +28,25 @@ REAL_RESPONSE = 0.1
 _MOST_RUNS_SUGGESTED = 100_000
 
 
+def verdict_of(sample: Sample, margin: float, alpha: float = ALPHA, groups: int = 1) -> str:
+    """The word alone, as `sensitivity` gives it."""
+    if all_within(sample, margin, alpha):
+        return "stable"
+    return "sensitive" if worst_gap(sample, alpha / groups).low > 0 else "inconclusive"
+
+
 def sensitivity(sample: Sample, margin: float, span: float, alpha: float = ALPHA, groups: int = 1) -> Json:
     """`margin` is a share of the outcome's range, whose width `span` puts the gaps back in the outcome's units.
 
     `groups` is how many such comparisons share one chance of a false alarm.
     """
     worst = worst_gap(sample, alpha / groups)
-    stable = all_within(sample, margin, alpha)
-    verdict = "stable" if stable else "sensitive" if worst.low > 0 else "inconclusive"
+    verdict = verdict_of(sample, margin, alpha, groups)
     return {
         "verdict": verdict,
         "typical_gap": vars(typical_gap(sample, alpha).scaled(span)),
         "worst_gap": vars(worst.scaled(span)),
-        "small_gap": stable and worst.low > 0,
+        "small_gap": verdict == "stable" and worst.low > 0,
         "runs_needed": _runs_for_a_verdict(sample, margin, alpha, groups) if verdict == "inconclusive" else None,
     }
 
