@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from socgym.audits.figures import COLOURS, INK, dot_rows
 from socgym.audits.pairwise import MOST_VARIANTS
 from socgym.audits.sentences import Scale
+from socgym.audits.side_by_side import rows_of
 from socgym.audits.statistics import mean_interval
 from socgym.core.records import Json
 
@@ -121,11 +122,11 @@ def _specifications(audit: Json) -> Iterator[tuple[Json, list[str]]]:
 
 
 def checkpoints_figure(result: Json) -> Figure:
-    scale, rows = Scale(**result["outcome"]), result["checkpoints"]
+    scale, rows = Scale(**result["outcome"]), rows_of(result)
     figure = Figure(figsize=(9, 5.2))
     panels = figure.subplots(2, 2, sharex=True).ravel()
     titles = {
-        "typical_gap": f"Typical gap in {scale.label}",
+        "typical_gap": f"Widest typical gap in {scale.label}",
         "response": "Response to a real change",
         "distance_from_people": "Distance from people",
         "invalid_rate": "Decisions with no usable reply",

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
 
 from socgym.audits import verdicts
-from socgym.audits.results import fallback_rate, sample_of, span_of
-from socgym.audits.sentences import Scale, describe_shift, headline_group
+from socgym.audits.results import WORDING_SETS, fallback_rate, sample_of, span_of
+from socgym.audits.sentences import Scale, describe_shift
+from socgym.audits.side_by_side import describe_shifts, groups_of, leading_group, widest
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.stage import FORMAT, describe_difference, differences
@@ -29,35 +31,46 @@ def compare(before: Json, after: Json) -> Json:
 
 
 def over_training(audits: Mapping[str, Json]) -> Json:
-    """One row for each audit, with its shift from the first."""
+    """One row for each audit, with its shift from the first. A row's gaps are the widest among equivalent wordings."""
     first = next(iter(audits.values()))
-    shifts = {name: compare(first, audit) for name, audit in audits.items()}
-    headline, scale = headline_group(next(iter(shifts.values()))), Scale(**first["outcome"])
+    scale = Scale(**first["outcome"])
     rows: list[Json] = []
     for name, audit in audits.items():
-        group = audit["groups"][headline]
-        cells = [audit["cells"][cell] for cell in group["cells"]]
+        groups, shifts = groups_of(audit), compare(first, audit) if rows else {}
+        worded = (audit["groups"][g]["cells"] for g, group in groups.items() if group["kind"] == "equivalent")
+        cells = [audit["cells"][cell] for cell in dict.fromkeys(chain.from_iterable(worded))]
         responses = [response for cell in cells for response in cell["responses"]]
         distances = [cell["distance_from_people"] for cell in cells if cell["distance_from_people"] is not None]
-        moved = {g: {**shift, "sentence": describe_shift(shifts[name], g, scale)} for g, shift in shifts[name].items()}
+        moved = {g: {**shift, "sentence": describe_shift(shifts, g, scale)} for g, shift in shifts.items()}
         rows.append(
             {
                 "name": name,
                 "model": audit["model"],
-                **{key: group[key] for key in ("verdict", "typical_gap", "worst_gap")},
+                "verdict": audit["verdict"],
+                **{gap: widest(groups, gap) for gap in ("typical_gap", "worst_gap")},
                 "response": fmean(responses) if responses else None,
                 "distance_from_people": fmean(distances) if distances else None,
-                "invalid_rate": fmean(map(fallback_rate, cells)),
-                "shift": moved if rows else None,
+                "invalid_rate": fmean(map(fallback_rate, audit["cells"].values())),
+                "groups": groups,
+                "shift": moved or None,
             }
         )
     about = {
         "outcome": first["outcome"],
         "mode": first["suite"]["mode"],
-        "group": headline,
+        "group": leading_group(shifts),
+        "headline": describe_shifts(shifts, scale),
         "verdict": audit["verdict"],
     }
     return {"format": FORMAT, "kind": "checkpoints", **about, "checkpoints": rows}
+
+
+def _sharing(audit: Json, group: str) -> int:
+    """How many shifts share one chance of a false alarm. As in an audit, the seen and held-out sets have their own."""
+    own = audit["groups"][group]["perturbation"]
+    worded = [g["perturbation"] for g in audit["groups"].values()]
+    worded = [name for name in worded if audit["perturbations"][name]["kind"] == "equivalent"]
+    return sum(name == own or not {own, name} & {*WORDING_SETS} for name in worded)
 
 
 def _compare_group(before: Json, after: Json, group: str) -> Json:
@@ -76,5 +89,6 @@ def _compare_group(before: Json, after: Json, group: str) -> Json:
     for when, audit in (("before", before), ("after", after)):
         if audit["groups"][group]["verdict"] == "withheld":
             return {**result, "verdict": "withheld", "why": f"{when}, {audit['groups'][group]['why']}", "change": None}
-    samples, alpha = (sample_of(before, cells), sample_of(after, cells)), min(before["alpha"], after["alpha"])
+    samples = sample_of(before, cells), sample_of(after, cells)
+    alpha = min(before["alpha"], after["alpha"]) / _sharing(before, group)
     return {**result, **verdicts.shift(*samples, listening, span_of(before), alpha), "confidence": 1 - alpha}

@@ -69,8 +69,11 @@ def runs_by_wording(audits: Mapping[str, Json]) -> Figure:
     """A column for each audit, and a band for each group of wordings."""
     first = next(iter(audits.values()))
     scale = Scale(**first["outcome"])
-    groups = {name: first["groups"][name]["cells"] for name in ("seen", "held_out") if name in first["groups"]}
-    groups = dict(reversed(groups.items()))
+    groups = {
+        name: group["cells"]
+        for name, group in sorted(first["groups"].items(), key=lambda item: item[0] != "held_out")
+        if first["perturbations"][group["perturbation"]]["kind"] == "equivalent" and not group["within"]
+    }
     heights = [len(cells) for cells in groups.values()]
     figure = Figure(figsize=(9.6, 0.9 + 0.33 * sum(heights) + 0.3 * len(groups)))
     grid = figure.subplots(len(groups), len(audits), sharex=True, sharey="row", squeeze=False, height_ratios=heights)
@@ -78,7 +81,7 @@ def runs_by_wording(audits: Mapping[str, Json]) -> Figure:
         for band, (group, cells) in enumerate(groups.items()):
             rows = {name: audit["cells"][name]["values"] for name in cells}
             dot_rows(grid[band, column], rows, scale, COLOURS[column % len(COLOURS)])
-            grid[band, 0].set_ylabel(GROUP_NAMES[group], fontweight="bold")
+            grid[band, 0].set_ylabel(GROUP_NAMES.get(group, group.replace("_", "\n")), fontweight="bold")
         grid[0, column].set_title(title)
         grid[-1, column].set_xlabel(f"{scale.label} of a run")
     figure.align_ylabels()

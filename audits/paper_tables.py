@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from socgym.audits.recipe_tables import recipe_tables
+from socgym.audits.side_by_side import rows_of
 from socgym.core.records import Json
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -17,7 +18,16 @@ TYPESET = ("gaps", "pairs", "card", "effects", "checkpoints", "shift", "metrics"
 def tidy_tables(result: Json) -> dict[str, list[Json]]:
     if result["kind"] == "checkpoints":
         keys = ("name", "verdict", "response", "distance_from_people", "invalid_rate")
-        return {"checkpoints": [{key: row[key] for key in keys} | _gaps(row) for row in result["checkpoints"]]}
+        rows = rows_of(result)
+        return {
+            "checkpoints": [{key: row[key] for key in keys} | _gaps(row) for row in rows],
+            "gaps": [
+                {"name": row["name"], "group": name, "kind": group["kind"], "verdict": group["verdict"], **_gaps(group)}
+                for row in rows
+                for name, group in row["groups"].items()
+            ],
+            "shift": [{"name": row["name"], **one} for row in rows for one in _shifts(row["shift"] or {})],
+        }
     if result["kind"] == "recipes":
         return {
             f"recipes_{table.name}": [dict(zip(table.rows[0], row, strict=True)) for row in table.rows[1:]]
@@ -38,10 +48,7 @@ def tidy_tables(result: Json) -> dict[str, list[Json]]:
         tables = {
             name: [{"when": when, **row} for when in parts for row in parts[when][name]] for name in parts["before"]
         }
-        shifts = result["comparison"].items()
-        return tables | {
-            "shift": [{"group": g, "verdict": s["verdict"], **_spread("change", s["change"])} for g, s in shifts]
-        }
+        return tables | {"shift": _shifts(result["comparison"])}
     return {
         "runs": list(_runs(result)),
         "gaps": [
@@ -68,6 +75,10 @@ def _spread(name: str, interval: Json | None) -> Json:
 
 def _gaps(group: Json) -> Json:
     return _spread("typical_gap", group["typical_gap"]) | _spread("worst_gap", group["worst_gap"])
+
+
+def _shifts(shifts: Json) -> list[Json]:
+    return [{"group": g, "verdict": one["verdict"], **_spread("change", one["change"])} for g, one in shifts.items()]
 
 
 def _runs(audit: Json) -> Iterator[Json]:

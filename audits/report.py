@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from socgym.audits import audit_figures, figures, recipe_tables, sentences
+from socgym.audits import audit_figures, figures, recipe_tables, sentences, side_by_side
 from socgym.audits.exhibit_figures import draw_exhibits
 from socgym.audits.sentences import Scale
 from socgym.core.records import Json, write_text
@@ -46,7 +46,7 @@ def write_report(result: Json, folder: Path) -> Path:
     pages.filters["lookup"] = lambda key, mapping: mapping[key]
     pages.tests["drawn"] = lambda group, among: f"runs {group}" in among
     helpers = {"result": result, "figures": drawn, "rate": sentences.RATE, "mean": fmean, "sentences": sentences}
-    helpers["recipe_tables"] = recipe_tables
+    helpers |= {"recipe_tables": recipe_tables, "side_by_side": side_by_side}
     if outcome := result.get("before", result).get("outcome"):
         helpers["scale"] = Scale(**outcome)
     write_text(folder / REPORT, pages.get_template(f"{result['kind']}.html.j2").render(result | helpers))

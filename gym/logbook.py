@@ -27,9 +27,9 @@ def log_tables_and_figures(tracker: Tracker, result: Json) -> None:
 
 
 def log_sensitivity(tracker: Tracker, comparison: Json, along: str, places: list[int]) -> None:
-    """One point for each row of a comparison of checkpoints."""
+    """One point for each row of a comparison of checkpoints, with every group's gaps and shift."""
     for place, row in zip(places, comparison["checkpoints"], strict=True):
-        tracker.log("sensitivity", {**row, along: place, "shift": None}, along)
+        tracker.log("sensitivity", {**row, along: place, "model": None}, along)
 
 
 def log_folder(tracker: Tracker, name: str, kind: str, folder: Path, pattern: str, made_from: list[str]) -> None:

@@ -4,7 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 from socgym.audits.comparison import compare
-from socgym.audits.sentences import Scale, describe_listening, describe_shift, headline_group
+from socgym.audits.sentences import Scale, describe_listening
+from socgym.audits.side_by_side import describe_shifts, leading_group
 from socgym.core.models.recorded import Address
 from socgym.core.records import Json
 from socgym.core.stage import FORMAT, read_finished
@@ -30,8 +31,7 @@ def summarise(
 ) -> Json:
     suite, scenario = config.suite, find_scenario(config.suite.scenario)
     comparison = compare(before, after)
-    headline, contrast = headline_group(comparison), scenario.contrast
-    shift = comparison[headline]
+    shift, contrast = comparison[leading_group(comparison)], scenario.contrast
     logged = model_decisions(folder / "audit-0" / "cells" / before["groups"]["seen"]["cells"][0])
     example = Decision.from_json(min(logged, key=_unfitness_as_example)["decision"])
     option = contrast.option if contrast and contrast.option in example.options else next(iter(example.options), None)
@@ -41,7 +41,7 @@ def summarise(
     return {
         "format": FORMAT,
         "kind": "tuning",
-        "verdict": describe_shift(comparison, headline, Scale(**before["outcome"])),
+        "verdict": describe_shifts(comparison, Scale(**before["outcome"])),
         "listening": contrast
         and shift["listening"]
         and describe_listening(shift, contrast.option, contrast.description),

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from socgym.audits import sentences
+from socgym.audits import sentences, side_by_side
 from socgym.audits.recipe_tables import describe_choice, recipe_tables
 from socgym.audits.sentences import RATE, Scale
 from socgym.core.records import Json
@@ -144,11 +144,9 @@ def audit(result: Json) -> Iterator[str]:
 
 
 def checkpoints(result: Json) -> Iterator[str]:
-    rows, scale = result["checkpoints"], Scale(**result["outcome"])
-    yield from columns(
-        [sentences.CHECKPOINT_COLUMNS, *(sentences.checkpoint_cells(row, result["group"], scale) for row in rows)]
-    )
-    yield from (shift["sentence"] for shift in rows[-1]["shift"].values())
+    for one in side_by_side.tables(result):
+        yield from [f"{one.title}:", *columns(one.rows), " "]
+    yield side_by_side.describe_shifts(result["checkpoints"][-1]["shift"], Scale(**result["outcome"]))
 
 
 def table(result: Json) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Audits side by side, with every run as a dot that leads to it."""
 
+from pathlib import Path
 from statistics import fmean
 from typing import Annotated
 
@@ -9,6 +10,8 @@ from socgym import gym
 from socgym.audits import sentences
 from socgym.audits.figures import MOST_DOTS
 from socgym.audits.sentences import Scale
+from socgym.audits.side_by_side import Table, by_group, groups_of
+from socgym.audits.side_by_side import tables as tables_of
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.stage import read_finished
@@ -24,17 +27,7 @@ def side_by_side(root: Served, path: Annotated[list[str] | None, Query()] = None
         raise SocgymError(f"choose 1 to {_MOST_AUDITS} audits")
     folders = [root.folder(one) for one in paths]
     audits = {root.name(folder): read_finished(folder, "audit")[1] for folder in folders}
-    table, note = [], None
-    try:
-        if len(folders) > 1:
-            compared = gym.compare(*folders)
-            scale = Scale(**compared["outcome"])
-            table = [sentences.checkpoint_cells(row, compared["group"], scale) for row in compared["checkpoints"]]
-            note = (
-                f"The table is for the {sentences.group_name(compared['group'])}, and each shift is from its first row."
-            )
-    except SocgymError as error:
-        note = f"No shift is computed: {error}."
+    tables, note = _tables(folders, audits)
     groups, rows = list[Json](), 0
     names = list(dict.fromkeys(name for audit in audits.values() for name in audit["groups"]))
     for name in names:
@@ -44,7 +37,23 @@ def side_by_side(root: Served, path: Annotated[list[str] | None, Query()] = None
         panels = [_panel(place, audit, name, cells) for place, audit in audits.items()]
         groups.append({"title": sentences.group_name(name), "cells": cells, "panels": panels})
     shown = {"audits": audits, "groups": groups, "left_out": len(names) - len(groups), "most_dots": MOST_DOTS}
-    return page("audits", root, columns=sentences.CHECKPOINT_COLUMNS, table=table, note=note, **shown)
+    return page("audits", root, tables=tables, note=note, **shown)
+
+
+def _tables(folders: list[Path], audits: dict[str, Json]) -> tuple[list[Table], str | None]:
+    """Audits that cannot be compared still show every verdict."""
+    note = None
+    if len(folders) > 1:
+        try:
+            compared = gym.compare(*folders)
+            return list(tables_of(compared)), f"{compared['headline']} Each shift is from the first audit."
+        except SocgymError as error:
+            note = f"No shift is computed: {error}."
+    rows = [
+        {"name": name, "groups": groups_of(audit), "scale": Scale(**audit["outcome"]), "shift": None}
+        for name, audit in audits.items()
+    ]
+    return [by_group(rows)], note
 
 
 def _panel(place: str, audit: Json, group: str, cells: list[str]) -> Json | None:

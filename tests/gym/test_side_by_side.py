@@ -1,0 +1,65 @@
+import json
+
+import pytest
+
+from socgym import gym
+from socgym.audits.sentences import RATE
+from socgym.audits.side_by_side import describe_shifts, rows_of
+from socgym.gym import terminal
+
+SUITE = {
+    "scenario": "prisoners_dilemma",
+    "seeds": 8,
+    "params": {"rounds": 2},
+    "settings": {"short": {}, "long": {"params.rounds": 3}},
+    "perturbations": ["question_style", "option_order"],
+}
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    """A model that takes the first option is moved by the last perturbation alone."""
+    runs = tmp_path_factory.mktemp("compared")
+    (runs / "suite.yaml").write_text(json.dumps(SUITE))
+    for name in ("first", "last"):
+        gym.audit(runs / "suite.yaml", f"scripted:{name}", runs / name)
+    return runs, gym.compare(runs / "first", runs / "last", out=runs / "both")
+
+
+def test_a_comparison_covers_every_perturbation_and_setting(compared):
+    runs, result = compared
+    groups = {f"{name}@{setting}" for name in SUITE["perturbations"] for setting in SUITE["settings"]}
+    for row in result["checkpoints"]:
+        assert (row["verdict"], set(row["groups"])) == ("sensitive", groups)
+        assert row["typical_gap"]["estimate"] == pytest.approx(1, abs=0.05)
+    assert result["group"].startswith("option_order")
+    assert result["checkpoints"][1]["shift"][result["group"]]["confidence"] == pytest.approx(1 - 0.05 / 4)
+    gym.export(runs / "both")
+    for text in ("\n".join(terminal.checkpoints(result)), (runs / "both/report.html").read_text()):
+        assert "is sensitive to variants of option order (short), variants of option order (long)." in text
+        assert "question style (long)" in text
+    for table in ("gaps.csv", "shift.csv"):
+        assert all(group in (runs / "both/export/tables" / table).read_text() for group in groups)
+
+
+def test_a_comparison_that_was_stored_with_one_group_shows_them_all(compared, tmp_path):
+    calm = "question_style@short"
+    rows = [
+        {key: value for key, value in (row | row["groups"][calm]).items() if key != "groups"}
+        for row in compared[1]["checkpoints"]
+    ]
+    stored = compared[1] | {"group": calm, "checkpoints": rows}
+    assert [row["verdict"] for row in rows_of(stored)] == ["not stored", "sensitive"]
+    assert [row["typical_gap"] for row in rows_of(stored)] == [row["typical_gap"] for row in compared[1]["checkpoints"]]
+    (tmp_path / "bundle.json").write_text(json.dumps(stored))
+    assert "is sensitive to variants of option order" in gym.report(tmp_path).read_text()
+
+
+def test_a_fall_on_held_out_wordings_hides_no_rise_elsewhere(compared):
+    shift = compared[1]["checkpoints"][1]["shift"]["option_order@short"]
+    shifts = {"held_out": shift | {"verdict": "reduced"}, "seen": shift, "tone": shift | {"verdict": "increased"}}
+    said = describe_shifts(shifts, RATE)
+    assert said.startswith("Sensitivity increased") and "On held-out wordings, sensitivity was reduced" in said
+    del shifts["tone"]
+    said = describe_shifts(shifts, RATE)
+    assert said.startswith("Sensitivity was reduced") and "On seen wordings, no change was shown" in said
