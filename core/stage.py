@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from socgym.core.activity import on_claim
+from socgym.core.copies import KEPT
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
+from socgym.core.inputs import Inputs, Keeper
 from socgym.core.records import Json, read_json, write_json
 
 FORMAT = 1
@@ -30,6 +32,11 @@ class Stage:
     folder: Path
     kind: str
     config: Json
+    keeper: Keeper | None = None
+
+    def inputs(self) -> Json:
+        """The digests of the user's files, for a result that is compared with others."""
+        return asdict(inputs) if (inputs := Inputs.of(self.folder)).files else {}
 
     def manifest(self) -> Json:
         """Of the last time the stage finished, with whatever config; empty if it never has."""
@@ -41,6 +48,8 @@ class Stage:
         return manifest.get("result") if manifest.get("config_digest") == digest(self.config) else None
 
     def finish(self, result: Json) -> Json:
+        if self.keeper:
+            self.keeper.check_unedited()
         manifest = {
             "format": FORMAT,
             "stage": self.kind,
@@ -88,12 +97,15 @@ def open_stage(
     advice: str = _ELSEWHERE,
 ) -> Iterator[Stage]:
     """Claim `folder`. Settings named by dotted key in `may_grow` and `may_change` can differ from the recorded ones."""
-    stage = Stage(folder, kind, json.loads(json.dumps(config)))
     with claimed(folder):
-        check_folder(stage, may_grow, may_change, advice)
+        keeper = check_folder(Stage(folder, kind, config), may_grow, may_change, advice)
+        stage = Stage(folder, kind, keeper.config, keeper)
+        if any(_is_within(key, may_change) for key in {*keeper.edited, *keeper.unverified}) and stage.result():
+            write_json(folder / MANIFEST, stage.manifest() | {"config_digest": None})
         write_json(folder / CONFIG, {"format": FORMAT, "stage": kind, "config": stage.config})
-        on_claim(folder)
-        yield stage
+        with keeper.keeping():
+            on_claim(folder)
+            yield stage
 
 
 @contextmanager
@@ -118,7 +130,7 @@ def has_results(folder: Path) -> bool:
         and path.suffix not in _NOT_RESULTS
         and not path.name.startswith(".")
         and path.relative_to(folder).parts[0] not in ("wandb", "usage", "slurm")
-        and SHARDS not in path.relative_to(folder).parts
+        and {SHARDS, KEPT}.isdisjoint(path.relative_to(folder).parts)
         for path in folder.rglob("*")
     )
 
@@ -137,24 +149,32 @@ def describe_difference(key: str, old: object, new: object) -> str:
 
 def check_folder(
     stage: Stage, may_grow: Collection[str], may_change: Collection[str], advice: str = _ELSEWHERE
-) -> None:
-    folder = stage.folder
+) -> Keeper:
+    """The keeper's config names each unchanged file as it was recorded, wherever it lies now."""
+    folder, config = stage.folder, json.loads(json.dumps(stage.config))
     recorded = read_stage(folder) if (folder / CONFIG).exists() else None
     if not has_results(folder):
         # Nothing is lost, so a start that failed on a bad setting can be retried with a better one.
-        return
+        return Keeper(folder, config, None)
     if recorded is None:
         raise SocgymError(f"{folder} holds files that socgym did not write; choose an empty or new folder")
     if recorded.kind != stage.kind:
         raise SocgymError(f"{folder} holds another experiment (the stage '{recorded.kind}'); choose another folder")
-    refused = [
+    keeper = Keeper(folder, config, recorded.config)
+    edited = {key: path for key, path in keeper.edited.items() if not _is_within(key, may_change)}
+    refused = [f"{path} is missing or has been edited" for path in dict.fromkeys(edited.values())] + [
         describe_difference(key, old, new)
-        for key, old, new in differences(recorded.config, json.loads(json.dumps(stage.config)))
-        if not any(f"{key}.".startswith(f"{free}.") for free in may_change) and not (key in may_grow and new > old)
+        for key, old, new in differences(recorded.config, keeper.config)
+        if not (_is_within(key, may_change) or key in edited or (key in may_grow and new > old))
     ]
     if refused:
         more = f" (and {len(refused) - 3} more)" if len(refused) > 3 else ""
         raise SocgymError(f"{folder} holds another experiment: {'; '.join(refused[:3])}{more}. {advice}")
+    return keeper
+
+
+def _is_within(key: str, sections: Collection[str]) -> bool:
+    return any(f"{key}.".startswith(f"{section}.") for section in sections)
 
 
 def read_versioned(path: Path) -> Json:

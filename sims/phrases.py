@@ -4,11 +4,12 @@ A phrase is looked up by its original text, so editing a sentence detaches parap
 """
 
 import string
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pydantic import model_validator
 
+from socgym.core.copies import version_of
 from socgym.core.settings import Versioned
 from socgym.core.yamlfiles import read_yaml
 
@@ -56,6 +57,10 @@ class Phrasebook(Versioned):
         return {}
 
 
-@cache
 def read_phrasebook(path: Path | None) -> Phrasebook:
+    return _read(path, path and version_of(path))
+
+
+@lru_cache(64)
+def _read(path: Path | None, version: object) -> Phrasebook:
     return Phrasebook.parse(read_yaml(path), str(path)) if path else Phrasebook()

@@ -10,7 +10,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from socgym.core.copies import version_of
 from socgym.core.errors import SocgymError, first_line, unknown
+from socgym.core.reading import READER
 from socgym.core.settings import Settings
 from socgym.core.user_code import import_file
 from socgym.sims import scenarios
@@ -118,14 +120,20 @@ def anchored_scenario(name: str, folder: Path = Path()) -> str:
 
 
 def find_scenario(name: str) -> Scenario[Any]:
-    if not name.lower().endswith((".yaml", ".yml")):
+    if not (path := file_of(name)):
         return _by_name(name)
-    file = Path(name).stat() if Path(name).is_file() else None
-    return _from_file(Path(name), file and (file.st_mtime_ns, file.st_size, file.st_ino))
+    if path.suffix.lower() != ".py":
+        return _from_file(path, version_of(path))
+    module, variable = import_file(path), name.rpartition(":")[2] if ".py:" in name else "scenario"
+    found = _as_scenario(getattr(module, variable, None), f"{path} must define `{variable} = Scenario(...)`")
+    for file in (found.file, found.phrases, found.personas, found.people and found.people.table):
+        if isinstance(file, Path):
+            getattr(module, READER).note(file)
+    return found
 
 
 @lru_cache(64)
-def _from_file(path: Path, version: object = None) -> Scenario[Any]:
+def _from_file(path: Path, version: object) -> Scenario[Any]:
     from socgym.sims.declared.playing import read_scenario
 
     return read_scenario(path)
@@ -133,10 +141,7 @@ def _from_file(path: Path, version: object = None) -> Scenario[Any]:
 
 @cache
 def _by_name(name: str) -> Scenario[Any]:
-    if path := file_of(name):
-        variable = name.rpartition(":")[2] if ".py:" in name else "scenario"
-        found, lack = getattr(import_file(path), variable, None), f"{path} must define `{variable} = Scenario(...)`"
-    elif name in python_names():
+    if name in python_names():
         found, lack = importlib.import_module(f"{scenarios.__name__}.{name}").scenario, ""
     elif name in library_names():
         found, lack = LIBRARY / f"{name}.yaml", ""
@@ -147,8 +152,12 @@ def _by_name(name: str) -> Scenario[Any]:
             raise SocgymError(f"cannot load the entry point {name}: {first_line(error)}") from error
     else:
         raise SocgymError(unknown("scenario", name, scenario_names()))
+    return _as_scenario(found, lack)
+
+
+def _as_scenario(found: object, lack: str) -> Scenario[Any]:
     if isinstance(found, Path):
-        return _from_file(found)
+        return _from_file(found, version_of(found))
     if not isinstance(found, Scenario):
         raise SocgymError(lack)
     return found

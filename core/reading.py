@@ -1,0 +1,76 @@
+"""Which files the user's Python code opens, by whatever library."""
+
+import os
+import site
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from socgym.core.copies import version_of
+
+READER = "__socgym_reader__"
+"""The global by which a user's module is told from other code."""
+_NOT_ON_ITS_BEHALF = ("socgym.sims.engine", "socgym.core.reading", "socgym.core.user_code", "importlib", "linecache")
+_SYSTEM = ("/proc", "/sys", "/etc", "/usr/share", "/usr/lib")
+
+listeners: list[Callable[["Reader", Path], None]] = []
+"""Each is told of a file when it is first read or written."""
+
+
+class Reader:
+    def __init__(self, code: Path) -> None:
+        _watch()
+        self.code = code
+        self.read: dict[Path, Path] = {}
+        """By each file's path as it was opened, which may be relative, where that led."""
+        self.written: set[Path] = set()
+        self._versions: dict[Path, object] = {}
+
+    def note(self, opened: Path, *, writes: bool = False) -> None:
+        """What the code writes, such as its own log or cache, is no input."""
+        path = Path(os.path.abspath(opened))  # noqa: PTH100
+        opened = path if opened.is_absolute() else opened
+        if path in self.written or (opened in self.read and not writes):
+            return
+        if writes:
+            self.written.add(path)
+            self.read = {how: where for how, where in self.read.items() if where != path}
+        elif path.is_file():
+            self.read[opened], self._versions[opened] = path, version_of(path)
+        else:
+            return
+        for listener in list(listeners):
+            listener(self, opened)
+
+    def is_stale(self) -> bool:
+        return any(version_of(opened) != self._versions[opened] for opened in list(self.read))
+
+
+def is_installed(path: Path) -> bool:
+    return any(map(path.is_relative_to, _installed()))
+
+
+@cache
+def _installed() -> list[str]:
+    return [str(Path(os.__file__).parent), *site.getsitepackages(), site.getusersitepackages(), *_SYSTEM]
+
+
+@cache
+def _watch() -> None:
+    """Only once there is code to watch, since a hook cannot be taken back."""
+    sys.addaudithook(_on_event)
+
+
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in ("open", "sqlite3.connect") or isinstance(arguments[0], int):
+        return
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not str(frame.f_globals.get("__name__")).startswith(_NOT_ON_ITS_BEHALF):
+        if reader := frame.f_globals.get(READER):
+            if not is_installed(path := Path(os.fsdecode(arguments[0]))):
+                reader.note(path, writes=event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_CREAT)))
+            return
+        frame = frame.f_back
