@@ -44,7 +44,19 @@ def as_request(command: str, **arguments: object) -> Json:
 
 def note_activity(folder: Path, request: Json, pid: int, **state: object) -> None:
     process = {"host": socket.gethostname(), "pid": pid, "born": psutil.Process(pid).create_time()}
-    write_json(folder / ACTIVITY, {"format": _FORMAT, "request": request, **process, "state": "running", **state})
+    about = {"format": _FORMAT, "request": request, "folder": _identity(folder), **process}
+    write_json(folder / ACTIVITY, {**about, "state": "running", **state})
+
+
+def _identity(folder: Path) -> Json:
+    return {"path": str(folder.resolve()), "device": folder.stat().st_dev, "inode": folder.stat().st_ino}
+
+
+def _is_a_copy(folder: Path, noted: Json) -> bool:
+    """Another machine sees a shared folder under the same inode, though perhaps by another path and device."""
+    now = _identity(folder)
+    same = {key for key, value in noted.get("folder", now).items() if value == now[key]}
+    return not ("path" in same or {"device", "inode"} <= same) if noted["is_here"] else "inode" not in same
 
 
 @contextmanager
@@ -87,13 +99,16 @@ def on_progress(label: str, done: int, total: int) -> None:
 
 
 def read_activity(folder: Path) -> Json | None:
-    """A command that was killed counts as stopped. One on another machine is taken at its word."""
+    """A command counts as stopped if it was killed, or if this is a copy of its folder.
+
+    One on another machine is taken at its word.
+    """
     if not (folder / ACTIVITY).is_file():
         return None
     if (noted := read_json(folder / ACTIVITY)).get("format") != _FORMAT:
         raise SocgymError(f"{folder / ACTIVITY} has a format that this socgym cannot read: upgrade it")
     noted["is_here"] = noted["host"] == socket.gethostname()
-    is_lost = noted["state"] == "running" and noted["is_here"] and not _process(noted)
+    is_lost = noted["state"] == "running" and (_is_a_copy(folder, noted) or (noted["is_here"] and not _process(noted)))
     return noted | {"state": "stopped"} if is_lost else noted
 
 

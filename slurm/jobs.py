@@ -51,7 +51,11 @@ class Plan:
 
     def queue_name(self, job: Job) -> str:
         """The queue is searched by this, so that a job is found even if its id was never written down."""
-        return f"{job.name}.{digest(str(self.folder))[:8]}"
+        return f"{job.name}.{self._place}"
+
+    @property
+    def _place(self) -> str:
+        return digest(str(self.folder))[:8]
 
     def script(self, job: Job) -> Path:
         return self.folder / HOME / f"{job.name}.sbatch"
@@ -60,20 +64,23 @@ class Plan:
         return self.folder / HOME / "logs" / (f"{job.name}.{index}.log" if job.tasks > 1 else f"{job.name}.log")
 
     def note(self, job: Job, index: int) -> Json:
-        path = self._note_path(job, index)
-        return read_versioned(path) if path.exists() else {}
+        return self._read(self._note_path(job, index))
+
+    def _read(self, path: Path) -> Json:
+        """In a copy of a folder, the original's jobs count only for what they had done."""
+        note = read_versioned(path) if path.exists() else {}
+        return note if note.get("place", self._place) == self._place or note.get("state") == "done" else {}
 
     def leave_note(self, job: Job, index: int, slurm_id: str, state: str, detail: str = "") -> None:
-        about = {"format": FORMAT, "purpose": self.purpose, "tasks": job.tasks, "id": slurm_id}
+        about = {"format": FORMAT, "purpose": self.purpose, "place": self._place, "tasks": job.tasks, "id": slurm_id}
         write_json(self._note_path(job, index), {**about, "state": state, "detail": detail})
 
     def submitted_id(self, job: Job, index: int) -> str | None:
-        path = self._note_path(job, f"{index}.id")
-        return str(read_versioned(path)["id"]) if path.exists() else None
+        return self._read(self._note_path(job, f"{index}.id")).get("id")
 
     def record_id(self, job: Job, index: int, slurm_id: str) -> None:
         """Apart from the note, which the job may be writing already."""
-        write_json(self._note_path(job, f"{index}.id"), {"format": FORMAT, "id": slurm_id})
+        write_json(self._note_path(job, f"{index}.id"), {"format": FORMAT, "place": self._place, "id": slurm_id})
 
     def unfinished(self) -> Iterator[tuple[Job, list[int]]]:
         """Each job, with the indices of its tasks that are still to be done."""
