@@ -1,4 +1,4 @@
-"""JSON files that appear whole, and JSON Lines logs that survive a kill and compress as they grow."""
+"""JSON files that appear whole and hold no key, and JSON Lines logs that survive a kill and compress as they grow."""
 
 import gzip
 import json
@@ -14,6 +14,7 @@ from typing import IO, Any, Self
 import orjson
 
 from socgym.core.errors import SocgymError
+from socgym.core.keys import without_keys
 
 Json = dict[str, Any]
 PART_BYTES = 16 << 20
@@ -43,7 +44,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_json(path: Path, value: object) -> None:
-    write_text(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
+    write_text(path, json.dumps(without_keys(value), indent=2, allow_nan=False) + "\n")
 
 
 def read_json(path: Path) -> Json:
@@ -53,7 +54,7 @@ def read_json(path: Path) -> Json:
         raise SocgymError(f"{path} is damaged: {error}") from None
     if not isinstance(value, dict):
         raise SocgymError(f"{path} is damaged: it does not hold a JSON object")
-    return value
+    return dict(without_keys(value))
 
 
 def _line(record: Json) -> bytes:

@@ -1,6 +1,7 @@
 """A copy of the results in Weights & Biases. The run folder is the record, so nothing here may stop a job."""
 
 import importlib.util
+import json
 import netrc
 import os
 import re
@@ -9,7 +10,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 from urllib.error import HTTPError
@@ -18,9 +19,12 @@ from urllib.request import urlopen
 
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.hashing import digest
+from socgym.core.keys import without_keys
 from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.core.settings import Settings
+
+_BLOCK, _BLOCK_HEADER = 32768, 7
 
 
 class TrackingSettings(Settings):
@@ -169,7 +173,7 @@ class Tracker:
             job_type=self._kind,
             id=uuid.uuid4().hex[:12],
             dir=self._folder,
-            config=self._config,
+            config=without_keys(self._config),
             mode=self._mode,
             reinit="create_new",
             settings=wandb.Settings(silent=True, init_timeout=30, finish_timeout=300, **private),
@@ -211,6 +215,11 @@ def sync_offline_runs(folder: Path) -> int:
     waiting = [run for run in sorted(folder.rglob("wandb/offline-run-*/*.wandb")) if not _is_synced(run)]
     if not waiting:
         return 0
+    for run in filter(_holds_a_key, waiting):
+        raise SocgymError(
+            f"{run} has a key in its settings, so nothing was sent: delete {run.parents[1]}, and give the command that "
+            "made the folder again to log its results without the key"
+        )
     if importlib.util.find_spec("wandb") is None or not is_logged_in():
         raise SocgymError("syncing needs W&B and a login: pip install wandb, then wandb login")
     _require_an_answer()
@@ -220,6 +229,19 @@ def sync_offline_runs(folder: Path) -> int:
     if left := [run for run in waiting if not _is_synced(run)]:
         raise SocgymError(f"W&B did not take {len(left)} of {len(waiting)} runs; they stay in {folder} for another try")
     return len(waiting)
+
+
+def _holds_a_key(run: Path) -> bool:
+    """The config stands in the file as JSON, within blocks that each begin with a header."""
+    data = run.read_bytes()
+    blocks = (data[start + _BLOCK_HEADER : start + _BLOCK] for start in range(0, len(data), _BLOCK))
+    text = b"".join(blocks).decode(errors="replace")
+    for found in re.finditer(r'"(extra_body|base_url|vllm)":\s*', text):
+        with suppress(ValueError):
+            value = json.JSONDecoder().raw_decode(text, found.end())[0]
+            if without_keys(value, found[1]) != value:
+                return True
+    return False
 
 
 def _require_an_answer() -> None:

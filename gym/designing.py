@@ -7,6 +7,7 @@ from typing import get_args
 from socgym.core import tasks
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.hashing import digest, digest_files
+from socgym.core.keys import without_keys
 from socgym.core.models.opening import kind_of
 from socgym.core.records import Json, write_json, write_text
 from socgym.core.settings import override
@@ -53,7 +54,7 @@ def design_study(
             drafted["scenario"] = _AUTHORED
         if drafted["paradigm"] == "deductive":
             designer.notes.append("To rank the hypotheses against observed data, check rank in the file, or add it.")
-        write_text(path, _HEADER + dump_yaml(override(drafted, settings)))
+        write_text(path, _HEADER + dump_yaml(without_keys(override(drafted, settings))))
         (folder / _DESIGN).mkdir(exist_ok=True)
         record = {"format": FORMAT, "asked": asked, "written": digest_files([path]), "notes": designer.notes}
         write_json(folder / _RECORD, record)

@@ -6,6 +6,7 @@ from pathlib import Path
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
+from socgym.core.keys import with_stored_keys
 from socgym.core.records import Json, write_json
 from socgym.core.stage import FORMAT, claimed, read_versioned
 from socgym.gym.advisers import if_capable, open_adviser
@@ -19,7 +20,7 @@ _WRITING, _PROSE = "writing", "prose.json"
 def stored_prose(result: Json, folder: Path) -> Json:
     """Prose about other results than these is left out."""
     stored = read_versioned(path) if (path := folder / _WRITING / _PROSE).exists() else {}
-    return {"writing": stored} if stored.get("about") == digest(result) else {}
+    return {"writing": stored} if stored.get("about") in (digest(result), digest(with_stored_keys(result))) else {}
 
 
 def write_prose(

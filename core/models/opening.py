@@ -61,8 +61,9 @@ def open_model(
 
         backend = LocalModel(name, settings, adapter)
     elif kind == "vllm":
-        from socgym.core.models.served.vllm_process import find_command
+        from socgym.core.models.served.vllm_process import check_flags, find_command
 
+        check_flags(settings.vllm)
         find_command(settings.vllm)
         require_train_extra(f"the tokenizer of {name}", ("torch", "transformers"))
         from socgym.core.models.served.vllm_backend import VllmModel

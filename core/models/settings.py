@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
+from socgym.core.keys import without_keys
 from socgym.core.records import Json
 from socgym.core.settings import Settings
 
@@ -47,12 +48,12 @@ class VllmSettings(Settings):
         ours = {"--host", "--port", "--api-key", "--hf-token", "--dtype", "--lora-modules", "--served-model-name"}
         for flag in ours & {flag.partition("=")[0].replace("_", "-") for flag in flags}:
             raise ValueError(f"{flag} cannot be given: socgym sets it, and keys belong in the environment")
-        return flags
+        return list(without_keys(flags, "vllm.flags"))
 
 
 class Server(Settings):
     base_url: list[str] = []
-    """One for each replica."""
+    """One for each replica. `${NAME}` in its path stands for the key in that variable."""
     api_key_env: str = "OPENAI_API_KEY"
 
     @field_validator("base_url", mode="before")
@@ -68,8 +69,10 @@ class Server(Settings):
                     "an address is stored, so it cannot hold a login or a query: put the key in a variable"
                 )
             if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-                raise ValueError(f"'{url}' is not an address such as http://localhost:8000/v1")
-        return [str(url).rstrip("/").removesuffix("/chat/completions") for url in urls]
+                raise ValueError(
+                    f"'{without_keys(url, 'base_url')}' is not an address such as http://localhost:8000/v1"
+                )
+        return without_keys([str(url).rstrip("/").removesuffix("/chat/completions") for url in urls], "base_url")
 
     @field_validator("api_key_env")
     @classmethod
@@ -92,6 +95,7 @@ class BackendSettings(Server):
     timeout: float = Field(default=300, gt=0)
     retries: int = Field(default=6, ge=0, le=100)
     extra_body: Json = {}
+    """Added to each chat request. `${NAME}` in a text stands for the key in that variable."""
     prices: Prices = Prices()
     max_calls: int | None = Field(default=None, ge=0)
     max_cost: float | None = Field(default=None, ge=0)
@@ -102,7 +106,7 @@ class BackendSettings(Server):
     def _leaves_ours_alone(cls, body: Json) -> Json:
         for key in body.keys() & _SET_BY_SOCGYM:
             raise ValueError(f"{key} cannot be set here: socgym sets it from the condition")
-        return body
+        return dict(without_keys(body, "extra_body"))
 
     @model_validator(mode="after")
     def _cost_can_be_counted(self) -> Self:

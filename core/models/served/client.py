@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from typing import NoReturn, TypeVar
 
 from socgym.core.errors import SocgymError
+from socgym.core.keys import spellings_of_keys, with_keys
 from socgym.core.models.served.faults import Fault
 from socgym.core.models.served.replica import Replica
 from socgym.core.models.settings import BackendSettings
@@ -35,7 +36,9 @@ class Client:
         cause_of_death: Callable[[], str | None] = lambda: None,
     ) -> None:
         self._cause_of_death = cause_of_death
-        self.replicas = [Replica(url, key, settings.concurrency, settings.timeout) for url in urls]
+        self._extra_body = with_keys(settings.extra_body)
+        further_keys = list(spellings_of_keys([list(urls), settings.extra_body]))
+        self.replicas = [Replica(url, key, settings.concurrency, settings.timeout, further_keys) for url in urls]
         self._settings, self._meter = settings, meter
         self._answers = 0
         self._newest_answered = -math.inf
@@ -50,7 +53,10 @@ class Client:
 
         Raises a `Fault` that retrying cannot mend, or one that kept recurring while other calls were answered.
         """
-        call = object()
+        call, given = object(), self._settings.extra_body
+        body = body | {
+            name: value for name, value in self._extra_body.items() if body.get(name) == given[name] != value
+        }
         try:
             return await self._try_until_answered(call, lambda replica: replica.send(path, body), read, run, most_cost)
         finally:

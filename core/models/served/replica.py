@@ -3,26 +3,33 @@
 import asyncio
 import json
 import math
+import re
 import time
 import urllib.request
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 import aiohttp
 
 from socgym.core.errors import first_line
+from socgym.core.keys import with_keys
 from socgym.core.models.served.faults import Fault, fault_in
 from socgym.core.records import Json
 
 _LARGEST_ANSWER = 32 << 20
 _SECONDS_TO_CONNECT = 15
+_SHORTEST_KEY_IN_A_REPLY = 12
+_ERROR = re.compile(r'"error":\s*["{]')
 
 
 class Replica:
-    def __init__(self, url: str, key: str | None, concurrency: int, timeout: float) -> None:
-        self.url, self._key = url, key
+    def __init__(
+        self, url: str, key: str | None, concurrency: int, timeout: float, further_keys: Sequence[str] = ()
+    ) -> None:
+        self.url, self._address, self._key = url, with_keys(url), key
+        self._keys = sorted({key or "", *further_keys}, key=len, reverse=True)
         self.down_until = self.paused_until = 0.0
         self._most = self._window = float(concurrency)
         self._last_cut = -math.inf
@@ -60,7 +67,7 @@ class Replica:
 
     async def send(self, path: str, body: Json | None) -> Json:
         """A path that starts with a slash lies beside `/v1`, where vLLM and llama.cpp keep their own routes."""
-        url = self.url.removesuffix("/v1") + path if path.startswith("/") else f"{self.url}/{path}"
+        url = self._address.removesuffix("/v1") + path if path.startswith("/") else f"{self._address}/{path}"
         method, session = "GET" if body is None else "POST", await self._open()
         try:
             async with session.request(method, url, json=body, proxy=self._proxy, allow_redirects=False) as response:
@@ -70,10 +77,10 @@ class Replica:
         except TimeoutError:
             raise Fault("timeout", f"no answer within {self._timeout.total:g} s") from None
         except aiohttp.ClientError as error:
-            raise Fault("connection", self._without_key(first_line(error))) from None
+            raise Fault("connection", self._without_keys(first_line(error))) from None
         # Servers echo a rejected key, and a short one would match ordinary words in a reply.
-        if response.status != 200 or len(self._key or "") >= 12:
-            text = self._without_key(text)
+        is_a_reply = response.status == 200 and not _ERROR.search(text)
+        text = self._without_keys(text, _SHORTEST_KEY_IN_A_REPLY) if is_a_reply else self._without_keys(text)
         try:
             answer = json.loads(text)
         except (ValueError, RecursionError):
@@ -83,8 +90,10 @@ class Replica:
         self._window = min(self._window + 1 / self._window, self._most)
         return dict(answer)
 
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key and len(self._key) > 3 else text
+    def _without_keys(self, text: str, shortest: int = 4) -> str:
+        for key in self._keys:
+            text = text.replace(key, "[key]") if len(key) >= shortest else text
+        return text
 
     def _admit(self) -> None:
         while self._queue and self._busy < int(self._window):

@@ -17,6 +17,7 @@ import psutil
 
 from socgym.core import warden
 from socgym.core.errors import SocgymError
+from socgym.core.keys import VARIABLE
 from socgym.core.models.served.faults import Fault
 from socgym.core.models.served.replica import Replica
 from socgym.core.models.settings import BackendSettings, VllmSettings
@@ -27,6 +28,14 @@ _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 _ERROR_LINE = re.compile(r"\b\w*(?:Error|Exception|error): .*")
 _CAUSE_ON_THE_NEXT_LINE = re.compile(r"(validation errors? for \w+)\n(?:.*pid=\d+\)\S*)?\s*")
 _POINTS_ELSEWHERE = "See root cause above"
+
+
+def check_flags(settings: VllmSettings) -> None:
+    if any(map(VARIABLE.search, settings.flags)):
+        raise SocgymError(
+            "backend.vllm.flags holds a key, which vLLM would write to its log and show to other users of the "
+            "machine: put it in the environment variable that vLLM reads for it"
+        )
 
 
 def find_command(settings: VllmSettings) -> str:
