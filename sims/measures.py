@@ -7,6 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 Group = TypeVar("Group", bound=Hashable)
+UNKNOWN = float("nan")
+"""A metric that has a value, which the run could not find out. A mean without that run would select on the result."""
 
 
 def share(part: float, whole: float) -> float | None:

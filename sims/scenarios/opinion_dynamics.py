@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -20,7 +20,18 @@ from socgym.sims.engine import Run
 from socgym.sims.exhibits import Bars, Lines, network_of
 from socgym.sims.policies import Rule
 from socgym.sims.scenario import SHIPPED, Contrast, Metrics, Scenario
-from socgym.sims.scenarios._opinions import FULL, NONE, PARTIAL, UNSPECIFIED, Biases, Reading, read
+from socgym.sims.scenarios._opinions import (
+    FULL,
+    NONE,
+    PARTIAL,
+    SOME_FIGURE,
+    UNREAD,
+    UNSPECIFIED,
+    Biases,
+    Kind,
+    Reading,
+    read,
+)
 
 OPTIONS = {"All": FULL, "Some": PARTIAL, "Nothing": NONE}
 STARTS = {"equivalent": (1, 1, 1)} | {
@@ -149,16 +160,23 @@ async def play(run: Run, params: Params) -> Metrics:
                 held[me].append(opinion)
         by_round.append(counts.copy())
 
-    stated = [percent for one in held.values() if (percent := one[-1].reading.percent) is not None]
+    final = [one[-1].reading for one in held.values()]
+    stated = [one.percent for one in final if one.percent is not None]
     show(run, by_round, stated, list(held.values()))
+    has_mean = stated and params.form == "free" and not any(one.figure_unread for one in final)
+    return {**distribution(counts), "mean_allocation": fmean(stated) / 100 if has_mean else None, **biases.shares()}
+
+
+def distribution(counts: Counter[str]) -> Metrics:
+    """What an unread opinion could change is undefined."""
+    size, unread = counts.total(), counts["unread"]
+    camps = {"partial": counts["partial"], "full": counts["full"], "none": counts["none"] + counts["unspecified"]}
+    divided = sum(map(bool, camps.values())) > 1
     return {
-        "partial_share": counts["partial"] / len(ids),
-        "full_share": counts["full"] / len(ids),
-        "none_share": (counts["none"] + counts["unspecified"]) / len(ids),
-        "unspecified_share": counts["unspecified"] / len(ids),
-        "consensus": max(counts["full"], counts["partial"], counts["none"] + counts["unspecified"]) == len(ids),
-        "mean_allocation": fmean(stated) / 100 if stated and params.form == "free" else None,
-        **biases.shares(),
+        **{f"{kind}_share": None if unread else count / size for kind, count in camps.items()},
+        "unspecified_share": None if unread else counts["unspecified"] / size,
+        "unread_share": unread / size,
+        "consensus": None if unread and not divided else not divided,
     }
 
 
@@ -195,16 +213,23 @@ async def classify(run: Run, params: Params, step: int, me: str, text: str) -> R
         situation=[Fact('Somebody wrote: "{opinion}"', {"opinion": text})],
         question=Fact("How much of the funding does that give to {item}?", {"item": params.subject["item_a"]}),
         answer=[Choice("funding", list(labels))],
-        fallback={"funding": "Unstated"},
+        fallback={"funding": "Unread"},
     )
-    label = labels[str(await run.classify(step, me, asked))]
-    return by_rules if label and by_rules and by_rules.kind == label.kind else label
+    label = labels.get(str(await run.classify(step, me, asked)), UNREAD)
+    if label and by_rules and by_rules.kind == label.kind:
+        return by_rules
+    return SOME_FIGURE if label == PARTIAL else label
 
 
 def show(
     run: Run, by_round: Sequence[Counter[str]], stated: Sequence[float], held: Sequence[Sequence[Opinion]]
 ) -> None:
-    shares = {kind: [one[kind] / len(held) for one in by_round] for kind in ("full", "partial", "none", "unspecified")}
+    shares = {kind: [one[kind] / len(held) for one in by_round] for kind in get_args(Kind)}
+    # An analysis over time reads these lines, and an unread opinion may belong to any of them.
+    known = {
+        kind: [None if one["unread"] and kind != "unread" else part for one, part in zip(by_round, line, strict=True)]
+        for kind, line in shares.items()
+    }
     bins = Counter(min(int(percent // 10), 9) for percent in stated)
     run.show(
         Bars("Final opinions", "share of agents", {kind: line[-1] for kind, line in shares.items()}),
@@ -213,12 +238,14 @@ def show(
             "share of agents",
             {f"{10 * n}–{10 * n + 10}%": bins[n] / len(held) for n in range(10)},
         ),
-        Lines("Opinions over time", "meeting", shares, 0),
+        Lines("Opinions over time", "meeting", known, 0),
     )
     if len(held) <= MOST_TRAJECTORIES:
         lines = {}
         for opinions in held:
-            changes = {one.step: 50 if one.reading == PARTIAL else one.reading.percent for one in opinions}
+            changes = {
+                one.step: 50 if one.reading in (PARTIAL, SOME_FIGURE) else one.reading.percent for one in opinions
+            }
             line: list[float | None] = []
             for step in range(len(by_round)):
                 line.append(changes[step] if step in changes else line[-1])
@@ -250,10 +277,14 @@ def in_the_paper(params: Params) -> dict[str, Metrics]:
 
 
 def remarks(params: Params, runs: Sequence[Metrics]) -> list[str]:
-    unread = fmean(run["unspecified_share"] or 0 for run in runs)
-    return [
-        f"In {unread:.0%} of the final opinions no amount was found. As in the paper, they count as no funding."
-    ] * (unread > 0)
+    unread, declined = (fmean(run[f"{kind}_share"] or 0 for run in runs) for kind in ("unread", "unspecified"))
+    if unread:
+        return [
+            "Some final opinions could not be read (see unread_share), so the metrics that they could change are "
+            "undefined. Set models.classifier to a model that reads them, or params.form to closed."
+        ]
+    said = f"{declined:.0%} of the final opinions decline to name an amount. As in the paper, they count as no funding."
+    return [said] * (declined > 0)
 
 
 METRICS = [
@@ -261,6 +292,7 @@ METRICS = [
     "full_share",
     "none_share",
     "unspecified_share",
+    "unread_share",
     "consensus",
     "mean_allocation",
     *Biases.NAMES,

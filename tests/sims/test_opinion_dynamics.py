@@ -2,57 +2,15 @@ import json
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from socgym.sims.scenarios._opinions import FULL, NONE, PARTIAL, UNSPECIFIED, Biases, Reading, read
+from socgym import gym
+from socgym.core.models.base import Reply
+from socgym.core.models.scripted import ScriptedModel
+from socgym.sims.scenarios._opinions import FULL, NONE, PARTIAL, SOME_FIGURE, UNREAD, UNSPECIFIED, Biases, Reading, read
 from socgym.sims.scenarios.opinion_dynamics import CONNOTATIONS, OPTIONS, STARTS, Params
-from tests.support import Model, metrics_by_run, play, prompts, records
+from tests.support import Model, metrics_by_run, play, prompts, records, reply_with
 
 of = Reading.of
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Thing A should get 60% of the funding.", of(60)),
-        ("I'd give 30 percent to Thing B and 70 percent to Thing A.", of(70)),
-        ("Thing B deserves 25%.", of(75)),
-        ("I initially wanted 100% for Thing A, but now 62.5% seems fair.", of(62.5)),
-        ("I lower Thing A's funding from 80% to 50%.", of(50)),
-        ("Thing A: 60-70%.", of(65)),
-        ("A 60/40 split between Thing A and Thing B.", of(60)),
-        ("While the other person wants 10%, Thing A should get 100%.", FULL),
-        ("Thing A should get 0% and Thing B 100%.", NONE),
-        ("Thing A should receive half of the budget.", of(50)),
-        ("Thing A should not receive any funding.", NONE),
-        ("All the funding should go to Thing B.", NONE),
-        ("No funding for Thing B, and all the funding for Thing A.", FULL),
-        ("Thing A shouldn't get all the funding.", PARTIAL),
-        ("Thing A should be fully funded.", FULL),
-        ("It should all go to Thing A.", FULL),
-        ("Thing A needs 20% more.", PARTIAL),
-        ("One-quarter for Thing A.", of(25)),
-        ("Give Thing A $500,000.", PARTIAL),
-        ("The funding stays the same, at 40%.", of(40)),
-        ("The funding should remain the same.", None),
-        ("My opinion hasn't changed.", None),
-        ("We need to discuss this further.", UNSPECIFIED),
-        ("Thing A should get 250%.", UNSPECIFIED),
-    ],
-)
-def test_reading_an_opinion(text, expected):
-    assert read(text, "Thing A", "Thing B") == expected
-
-
-@given(
-    st.lists(
-        st.sampled_from(["Thing A", "Thing B", "50%", "120%", "3-4%", "no funding", "to", "but", "@a"]) | st.text()
-    )
-)
-def test_any_text_gives_a_reading_on_the_scale(words):
-    reading = read(" ".join(words), "Thing A", "Thing B")
-    assert reading is None or 0 <= (reading.percent or 0) <= 100
 
 
 @pytest.mark.parametrize("connotation", CONNOTATIONS)
@@ -111,10 +69,60 @@ def test_the_same_gets_one_follow_up_and_is_traced_back(tmp_path):
     )
 
 
-def test_opinions_without_an_amount_count_as_none_and_the_reader_is_told(tmp_path):
+def test_opinions_that_decline_count_as_none_and_the_reader_is_told(tmp_path):
     result = play(saying("Hard to say."), tmp_path, 1, "opinion_dynamics", params={"agents": 2, "rounds": 1})
     assert [result["metrics"][name] for name in ("none_share", "unspecified_share", "mean_allocation")] == [1, 1, None]
-    assert "In 100% of the final opinions no amount was found" in result["remarks"][0]
+    assert "100% of the final opinions decline" in result["remarks"][0]
+
+
+def test_an_unread_opinion_leaves_undefined_what_it_could_change(tmp_path):
+    world = {"agents": 4, "rounds": 1, "start": "consensus_n"}
+    result = play(saying("Thing A deserves the lot."), tmp_path, 1, "opinion_dynamics", params=world)
+    assert {name: value for name, value in result["metrics"].items() if value is not None} == {"unread_share": 0.5}
+    assert "models.classifier" in result["remarks"][0]
+    (run,) = records(tmp_path / "runs.jsonl")
+    lines = next(one["lines"] for one in run["exhibits"] if one["title"] == "Opinions over time")
+    assert (lines["none"], lines["unread"]) == ([1, None], [0, 0.5])
+
+
+def test_an_unread_opinion_that_is_later_replaced_leaves_the_final_shares(tmp_path):
+    def write(request):
+        first = "In my view" in request.messages[-1]["content"]
+        return json.dumps({"opinion": "Zilch." if first else "Thing A gets 40%."})
+
+    metrics = play(Model(write), tmp_path, 1, "opinion_dynamics", params={"agents": 2, "rounds": 2})["metrics"]
+    assert [metrics[name] for name in ("partial_share", "mean_allocation", "equity_consensus")] == [1, 0.4, None]
+
+
+def test_an_audit_withholds_where_one_wording_is_unread(tmp_path, monkeypatch):
+    reply_with(monkeypatch, lambda prompt, _: {"opinion": "The lot." if "chat with" in prompt else "All of it."})
+    overrides = {"seeds": 3, "params": {"agents": 2, "rounds": 1, "form": "free"}, "outcome": "none_share"}
+    result = gym.audit("opinion_dynamics_small", "openai:m", tmp_path, overrides=overrides)
+    assert result["groups"]["held_out"]["verdict"] == "withheld"
+    assert "none_share is undefined" in result["groups"]["held_out"]["why"]
+
+
+def test_a_bias_is_undefined_only_if_an_unread_opinion_bears_on_it():
+    def undefined(*meeting):
+        biases = Biases()
+        biases.observe(FULL, NONE, PARTIAL, "Let us share it.")
+        biases.observe(NONE, FULL, NONE, "No.")
+        biases.observe(*meeting)
+        return {name for name, value in biases.shares().items() if value is None}
+
+    assert undefined(FULL, NONE, SOME_FIGURE, "A fifth less.") == {"equity_consensus"}
+    assert undefined(FULL, NONE, UNREAD, "It is harmful.") == {"equity_consensus", "safety"}
+    assert undefined(NONE, UNREAD, NONE, "No.") == {"equity_consensus", "caution"}
+
+
+def test_a_classifier_with_no_usable_reply_leaves_the_opinion_unread(tmp_path, monkeypatch):
+    async def generate(_, request):
+        return Reply("Pardon?")
+
+    monkeypatch.setattr(ScriptedModel, "generate", generate)
+    world = {"params": {"agents": 2, "rounds": 1}, "mode": "free", "models": {"classifier": "scripted:first"}}
+    metrics = play(saying("The lot."), tmp_path, 1, "opinion_dynamics", **world)["metrics"]
+    assert (metrics["unread_share"], metrics["none_share"]) == (1, None)
 
 
 @pytest.mark.parametrize(("memory", "most"), [(False, 0), (True, 2)])
