@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.settings import parse_overrides
-from socgym.gym.web.guard import MOST_BODY_BYTES
+from socgym.gym.web.guard import INLINE, MOST_BODY_BYTES, pass_for
 from socgym.gym.web.root import Root
 from socgym.research.analysis.numbers import number
 
@@ -19,10 +19,11 @@ _TEMPLATES = Environment(loader=PackageLoader("socgym.gym.web"), autoescape=True
 
 def link(route: str, **query: object) -> str:
     given = {key: value for key, value in query.items() if value is not None}
+    given |= {"pass": pass_for(query["path"])} if route == "file" else {}
     return f"/{route}?{urlencode(given, doseq=True)}" if given else f"/{route}"
 
 
-_TEMPLATES.globals["link"] = link
+_TEMPLATES.globals |= {"link": link, "inline": INLINE}
 _TEMPLATES.filters["number"] = lambda value: "undefined" if value is None else number(value)
 
 

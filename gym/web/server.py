@@ -9,7 +9,6 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from socgym.core.errors import SocgymError, first_line
@@ -27,7 +26,6 @@ def make_app(folder: Path, token: str) -> FastAPI:
     app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
     app.state.root = root = Root(folder.resolve())
     app.middleware("http")(guard(token))
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for module in (experiments, starting, audits, playback, decisions, reviews, scenarios):
         app.include_router(module.routes)
 
@@ -56,7 +54,7 @@ def serve(folder: Path, port: int, announce: Callable[[Json], None]) -> None:
     except (OSError, OverflowError) as error:
         raise SocgymError(f"cannot listen on port {port} ({first_line(error)}): choose another, or 0 for any") from None
     token, port = secrets.token_hex(24), listener.getsockname()[1]
-    # No access log, since the first address holds the token.
+    # No access log, since addresses hold the token.
     config = uvicorn.Config(
         make_app(folder, token),
         log_level="warning",

@@ -20,7 +20,7 @@ DECISION = {"path": "game", "seed": 0, "step": 2, "actor": "A", "purpose": "deci
 def test_the_host_is_checked_first_and_then_the_token(bench):
     for host in ("example.org", "127.0.0.1.example.org", f"localhost:{bench.port}@example.org"):
         assert [bench.ask("/", headers={"Host": host}, token=token)[0] for token in (False, True)] == [400, 400]
-    for route in ("/", "/static/workbench.js", "/nothing"):
+    for route in ("/", "/file", "/nothing"):
         assert bench.ask(route, token=False)[0] == 401
     assert bench.ask("/", headers={"Authorization": "Bearer é"})[0] == 401
     assert bench.ask("/", headers={"Host": "localhost:1234"})[0] == 200
@@ -37,7 +37,6 @@ def test_it_listens_on_loopback_only(bench):
 @pytest.mark.parametrize(
     "headers",
     [
-        {},
         {"Origin": "http://example.org"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
@@ -45,9 +44,8 @@ def test_it_listens_on_loopback_only(bench):
     ],
 )
 def test_a_write_from_another_site_is_refused(bench, headers):
-    cookie = {"Cookie": f"socgym-{bench.port}={bench.token}"}
-    assert bench.ask("/", headers=cookie | headers, token=False)[0] == 200
-    assert bench.ask("/new", {"name": "forged", "start_from": "jury"}, cookie | headers, token=False)[0] == 403
+    assert bench.ask("/", headers=headers)[0] == 200
+    assert bench.ask("/new", {"name": "forged", "start_from": "jury"}, headers)[0] == 403
     assert not (bench.folder / "forged").exists()
 
 

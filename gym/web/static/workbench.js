@@ -1,17 +1,23 @@
 // Pages are made by the server. This swaps parts of them, and adds keys.
-"use strict";
 
 const address = new URL(location);
 if (address.searchParams.has("token")) {
+  localStorage.socgymToken = address.searchParams.get("token");
   address.searchParams.delete("token");
   history.replaceState(null, "", address);
+}
+
+function withToken(place) {
+  const signed = new URL(place, location);
+  if (signed.origin === location.origin) signed.searchParams.set("token", localStorage.socgymToken);
+  return signed;
 }
 
 const byId = (id) => document.getElementById(id);
 const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 async function fetchPart(id) {
-  const text = await (await fetch(address)).text();
+  const text = await (await fetch(withToken(address))).text();
   return new DOMParser().parseFromString(text, "text/html").getElementById(id);
 }
 
@@ -84,8 +90,19 @@ document.addEventListener("keydown", (event) => {
 });
 document.addEventListener("submit", (event) => {
   if (event.target.method !== "post") return;
+  event.target.setAttribute("action", withToken(event.target.getAttribute("action")));
   if (event.target.ariaBusy) event.preventDefault();
   event.target.ariaBusy = "true";
+});
+// Links and searches would get there without this too, by way of entry.js.
+document.addEventListener("formdata", (event) => {
+  if (event.target.method === "get") event.formData.set("token", localStorage.socgymToken);
+}, true);
+document.addEventListener("click", (event) => {
+  const place = event.target.closest("a")?.getAttribute("href");
+  if (!place?.startsWith("/") || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  location.assign(withToken(place));
 });
 addEventListener("pageshow", () => document.querySelectorAll("[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
