@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from socgym.audits import verdicts
-from socgym.audits.results import WORDING_SETS, fallback_rate, sample_of, span_of
+from socgym.audits.results import WORDING_SETS, assess_shift, fallback_rate
 from socgym.audits.sentences import Scale, describe_shift
 from socgym.audits.side_by_side import describe_shifts, groups_of, leading_group, widest
 from socgym.core.errors import SocgymError
@@ -41,6 +41,7 @@ def over_training(audits: Mapping[str, Json]) -> Json:
         cells = [audit["cells"][cell] for cell in dict.fromkeys(chain.from_iterable(worded))]
         responses = [response for cell in cells for response in cell["responses"]]
         distances = [cell["distance_from_people"] for cell in cells if cell["distance_from_people"] is not None]
+        shares = [cell["option_share"] for cell in audit["cells"].values() if cell.get("option_share") is not None]
         moved = {g: {**shift, "sentence": describe_shift(shifts, g, scale)} for g, shift in shifts.items()}
         rows.append(
             {
@@ -51,6 +52,7 @@ def over_training(audits: Mapping[str, Json]) -> Json:
                 "response": fmean(responses) if responses else None,
                 "distance_from_people": fmean(distances) if distances else None,
                 "invalid_rate": fmean(map(fallback_rate, audit["cells"].values())),
+                "option_share": min(shares, default=None),
                 "groups": groups,
                 "shift": moved or None,
             }
@@ -79,16 +81,10 @@ def _compare_group(before: Json, after: Json, group: str) -> Json:
     listening = None
     if len(was[0]) >= verdicts.FEWEST_RUNS:
         listening = verdicts.still_listening(np.mean(was, axis=0).tolist(), np.mean(now, axis=0).tolist())
-    result: Json = {
+    first, second = (audit | {"alpha": audit["alpha"] / _sharing(audit, group)} for audit in (before, after))
+    return {
         "wordings": len(cells),
-        "before": before["groups"][group]["typical_gap"],
-        "after": after["groups"][group]["typical_gap"],
         "verdict_after": after["groups"][group]["verdict"],
         "listening": listening and {**asdict(listening), "weakest_after": min(map(fmean, now))},
+        **assess_shift(first, second, cells, listening),
     }
-    for when, audit in (("before", before), ("after", after)):
-        if audit["groups"][group]["verdict"] == "withheld":
-            return {**result, "verdict": "withheld", "why": f"{when}, {audit['groups'][group]['why']}", "change": None}
-    samples = sample_of(before, cells), sample_of(after, cells)
-    alpha = min(before["alpha"], after["alpha"]) / _sharing(before, group)
-    return {**result, **verdicts.shift(*samples, listening, span_of(before), alpha), "confidence": 1 - alpha}

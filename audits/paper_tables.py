@@ -17,10 +17,10 @@ TYPESET = ("gaps", "pairs", "card", "effects", "checkpoints", "shift", "metrics"
 
 def tidy_tables(result: Json) -> dict[str, list[Json]]:
     if result["kind"] == "checkpoints":
-        keys = ("name", "verdict", "response", "distance_from_people", "invalid_rate")
+        keys = ("name", "verdict", "response", "distance_from_people", "invalid_rate", "option_share")
         rows = rows_of(result)
         return {
-            "checkpoints": [{key: row[key] for key in keys} | _gaps(row) for row in rows],
+            "checkpoints": [{key: row.get(key) for key in keys} | _gaps(row) for row in rows],
             "gaps": [
                 {"name": row["name"], "group": name, "kind": group["kind"], "verdict": group["verdict"], **_gaps(group)}
                 for row in rows

@@ -16,6 +16,16 @@ _SHIFTS_WORST_FIRST = {
     "not shown": "no change was shown",
     "reduced": "sensitivity was reduced",
 }
+_HEADINGS = [
+    "Model",
+    "Verdict",
+    "Widest typical gap",
+    "Response",
+    "Distance from people",
+    "Invalid",
+    "Least on the options",
+    "Shift",
+]
 _MOST_NAMED = 6
 _NOT_STORED = "not stored"
 
@@ -107,8 +117,7 @@ def _listed(groups: Sequence[str]) -> str:
 
 def tables(result: Json) -> Iterator[Table]:
     rows, scale = rows_of(result), Scale(**result["outcome"])
-    headings = ["Model", "Verdict", "Widest typical gap", "Response", "Distance from people", "Invalid", "Shift"]
-    yield Table("Over all equivalent wordings", [headings, *(_overall_cells(row, scale) for row in rows)])
+    yield Table("Over all equivalent wordings", [_HEADINGS, *(_overall_cells(row, scale) for row in rows)])
     if len(rows[0]["groups"]) > 1:
         yield by_group([row | {"scale": scale} for row in rows])
 
@@ -122,6 +131,7 @@ def _overall_cells(row: Json, scale: Scale) -> list[str]:
         scale.interval(row["typical_gap"]) if row["typical_gap"] else "–",
         *("–" if row[key] is None else RATE.gap(row[key]) for key in ("response", "distance_from_people")),
         f"{row['invalid_rate']:.1%}",
+        "–" if row.get("option_share") is None else RATE.level(row["option_share"]),
         shifts[0] if len(counted) == 1 else ", ".join(counted),
     ]
 

@@ -1,6 +1,7 @@
 """Training sets in TRL's formats, with a data card."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json, read_records, write_json, write_records, write_text
 from socgym.core.stage import FORMAT, has_results, is_finished, read_finished, read_stage
 from socgym.gym.judge_checks import stored_warnings
+from socgym.gym.provenance import count_from_people
 from socgym.gym.reviewing import find_judged
 from socgym.judges.cases import closed
 from socgym.judges.judging import describe_judging, summarise
@@ -83,13 +85,14 @@ def _read(rows: Path, judged: Path) -> tuple[dict[str, list[Json]], Json]:
     (config, result), judge = read_finished(rows, "rows"), read_finished(judged, "judge")
     splits = {split: list(read_records(rows / name)) for split, name in (("train", ROWS), ("validation", VALIDATION))}
     source = read_stage(judged.parent).config if (judged.parent / "config.json").exists() else {}
+    reviews = config["reviews"]
     facts = {
         "source": ", ".join(one["name"] for one in source.get("files", []))
         or f"simulations by {judge[0]['model']['name']}",
         "verifiers": {k: at for k, at in judge[0]["judge"]["thresholds"].items() if k in judge[1]["scored_by"]},
         "judge_models": {role: one["name"] for role, one in judge[0]["judge"]["models"].items()},
-        "judged": describe_judging(judge[1] | summarise(read_judgements(judged, config["reviews"]))),
-        "reference": judge[1]["credit"],
+        "judged": describe_judging(judge[1] | summarise(read_judgements(judged, reviews))),
+        "reference": judge[1]["credit"] if count_from_people(chain(*splits.values()), judged, reviews) else None,
         "warnings": stored_warnings(judged),
         **{key: result[key] for key in ("rows", "wordings", "taught_by")},
     }
@@ -130,7 +133,7 @@ def _card(sets: Json) -> str:
             one["judged"],
             f"Verifiers: {verifiers}",
             f"Judge models, whose verdicts are model-labelled: {models}" if models else "",
-            f"Reference: {one['reference']}" if one["reference"] else "",
+            f"Reference: {one['reference']}" if one["reference"] else "No row's target comes from a reference table.",
             *(
                 f"{count:,} of {one['rows']:,} rows: {_TEACHERS[who]}"
                 for who, count in Counter(one["taught_by"]).most_common()
@@ -143,7 +146,7 @@ def _card(sets: Json) -> str:
         "Where a target was a distribution, a row holds one draw from it. Where only an action was "
         "chosen, the reply is "
         "closed after it and gives no reason, though the prompt may ask for one; socgym's own trainer leaves it open. "
-        "The licences and terms of the source, the reference and the models apply. Nothing was screened "
+        "The licences and terms of the source, any reference and the models apply. Nothing was screened "
         "for personal data.",
     ]
     return "\n\n".join(parts) + "\n"

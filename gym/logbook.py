@@ -11,7 +11,8 @@ from socgym.core.tracking import Tracker
 
 def log_audit(tracker: Tracker, result: Json) -> None:
     cells = {
-        name: {key: cell[key] for key in ("metrics", "invalid", "fallbacks")} for name, cell in result["cells"].items()
+        name: {key: cell.get(key) for key in ("metrics", "invalid", "fallbacks", "retries", "option_share")}
+        for name, cell in result["cells"].items()
     }
     tracker.log("audit", {**result["groups"], "cells": cells})
     log_tables_and_figures(tracker, result)

@@ -7,13 +7,15 @@ from socgym.audits.comparison import compare
 from socgym.audits.sentences import Scale, describe_listening
 from socgym.audits.side_by_side import describe_shifts, leading_group
 from socgym.core.models.recorded import Address
-from socgym.core.records import Json
+from socgym.core.records import Json, read_records
 from socgym.core.stage import FORMAT, read_finished
 from socgym.gym.config import LoopConfig
 from socgym.gym.evaluating import describe_score, evaluation_of, independence_warnings
 from socgym.gym.judge_checks import stored_warnings
+from socgym.gym.provenance import count_from_people
 from socgym.judges import judging
 from socgym.judges.reviews import read_judgements
+from socgym.judges.rows import ROWS
 from socgym.sims.decision import MAIN, Decision
 from socgym.sims.prompt import Prompt
 from socgym.sims.reference import Reference
@@ -45,7 +47,7 @@ def summarise(
         "listening": contrast
         and shift["listening"]
         and describe_listening(shift, contrast.option, contrast.description),
-        "taught": _how_it_was_taught(rounds, reference),
+        "taught": _how_it_was_taught(rounds, reference, folder),
         "evaluations": evaluations,
         "evaluation": "Judge's score on fresh runs, before tuning and after each round: "
         + "; ".join(map(describe_score, evaluations))
@@ -80,17 +82,19 @@ def _unfitness_as_example(record: Json) -> tuple[bool, int, Address]:
     return record["purpose"] != MAIN, abs(record["step"] - _EXAMPLE_STEP), Address.of(record)
 
 
-def _how_it_was_taught(rounds: list[Json], reference: Reference | None) -> str:
+def _how_it_was_taught(rounds: list[Json], reference: Reference | None, folder: Path) -> str:
+    reviews = {folder / f"round-{number}": one["rows"]["reviews"] for number, one in enumerate(rounds, start=1)}
+    from_people = sum(count_from_people(read_records(at / "rows" / ROWS), at / "judge", n) for at, n in reviews.items())
     teachers = sum((Counter(one["rows"]["taught_by"]) for one in rounds), Counter[str]())
     total, sentences = teachers.total(), []
-    if reference and teachers["reference"]:
+    if reference and from_people:
         state = ", ".join(name.replace("_", " ") for name in reference.state) or "nothing"
         ignored = "the payoffs" if teachers["synthetic"] else "its persona and the payoffs"
         sentences.append(
-            f"This behaviour was taught from human data: {teachers['reference']:,} of the {total:,} training rows have "
-            f"people's rates as their target ({reference.credit}). So the tuned model's likeness to people is not a "
-            f"finding. Those rates depend only on the state ({state}), which also teaches the model to ignore other "
-            f"things, such as {ignored}."
+            f"This behaviour was taught from human data: {from_people:,} of the {total:,} training rows take "
+            f"their target from people's rates ({reference.credit}). So the tuned model's likeness to people is "
+            f"not a finding. Those rates depend only on the state ({state}), which also teaches the model to ignore "
+            f"other things, such as {ignored}."
         )
     elif not (teachers["model"] or teachers["person"]):
         sentences.append(

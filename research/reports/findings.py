@@ -1,5 +1,6 @@
 """An analysis in words and tables. The terminal and the report say the same because both come here."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from socgym.core.records import Json
@@ -12,9 +13,14 @@ VERDICTS = {
     "effect": "an effect is shown",
     "negligible": "an effect is shown, but it is smaller than the margin",
     "null": "a null result",
-    "identical": "a null result, exactly zero in every run",
     "inconclusive": "inconclusive",
     "withheld": "the verdict is withheld",
+}
+_EXACTLY_ZERO = {
+    "time series": "the trend is exactly zero in every run, whatever the level",
+    "regression": "its coefficient is exactly zero",
+    "mixed": "its coefficient is exactly zero",
+    "multi-factor": "its effect is exactly zero in every seed",
 }
 _ROLES = {"planned": "planned", "exploratory": "exploratory", "check": "exploratory, as a check on an assumption"}
 _SHOWN = ("effect", "negligible")
@@ -38,6 +44,14 @@ def asked(question: Json) -> str:
     return str(question["asks"] or f"{outcome[0].upper()}{outcome[1:]}{over}{by}")
 
 
+def _in_words(analysis: Json, test: Json) -> str:
+    """A zero has no figure beside it, so the words must say what it is that is zero."""
+    if test["verdict"] != "identical":
+        return VERDICTS[test["verdict"]]
+    family = METHODS[analysis["method"]].family
+    return f"a null result: {_EXACTLY_ZERO.get(family, 'the difference is exactly zero in every seed')}"
+
+
 def describe_test(analysis: Json, test: Json) -> str:
     figures = [f"{effect['name']} {interval(effect)}" for effect in test["effects"][:1]]
     if test["effects"]:
@@ -46,19 +60,21 @@ def describe_test(analysis: Json, test: Json) -> str:
     is_in_doubt = test["effects"] and any(one["holds"] is False for one in analysis["assumptions"])
     doubt = " An assumption of the method fails." if is_in_doubt else ""
     mark = " (exploratory)" * analysis["exploratory"]
-    return f"{test['about']}{mark}: {'; '.join([VERDICTS[test['verdict']], *figures])}.{doubt}"
+    return f"{test['about']}{mark}: {'; '.join([_in_words(analysis, test), *figures])}.{doubt}"
 
 
 def headlines(answers: Sequence[Json]) -> list[str]:
-    lines = []
+    lines = list[tuple[str, str]]()
     for one in answers:
-        outcome = label(one["question"]["outcome"])
+        outcome, time = label(one["question"]["outcome"]), one["question"]["time"]
+        subject = f"the trend in {outcome} over each {label(time)}" if time else outcome
         main = [analysis for analysis in one["analyses"] if analysis["role"] != "check"]
-        lines += [f"For {outcome}, {describe_test(analysis, test)}" for analysis in main for test in analysis["tests"]]
+        lines += [(t["verdict"], f"For {subject}, {describe_test(own, t)}") for own in main for t in own["tests"]]
         if why := one["why_not"] or (not main and one["sent_back"] and one["sent_back"][-1]["why"]):
-            lines.append(f"For {outcome}, no test could be run: {why}.")
-    more = len(lines) - _MOST_HEADLINES
-    return lines if more <= 0 else [*lines[:_MOST_HEADLINES], f"The report's tables have {more} more."]
+            lines.append(("not run", f"For {subject}, no test could be run: {why}."))
+    shown, rest = [line for _, line in lines[:_MOST_HEADLINES]], Counter(word for word, _ in lines[_MOST_HEADLINES:])
+    counts = ", ".join(f"{count} {word}" for word, count in rest.most_common())
+    return shown + [f"The report's tables have {rest.total()} more: {counts}."] * bool(rest)
 
 
 def _statistic(test: Json) -> str:

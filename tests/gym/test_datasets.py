@@ -56,3 +56,11 @@ def test_a_bare_choice_is_exported_as_whole_json_with_credit(tmp_path):
             "Defect",
         }
     assert "Nay and Vorobeychik" in (tmp_path / "dataset/README.md").read_text()
+
+
+def test_the_card_credits_no_data_that_gave_no_target(tmp_path):
+    gym.simulate("prisoners_dilemma", "scripted:first", tmp_path, seeds=2, overrides={"params.rounds": 3})
+    gym.judge(tmp_path, overrides={"judge.verifiers": ["rules"]})
+    gym.export(tmp_path, dataset=True)
+    for name in ("README.md", "dataset.json"):
+        assert "Vorobeychik" not in (tmp_path / "dataset" / name).read_text()

@@ -50,7 +50,7 @@ def test_a_comparison_that_was_stored_with_one_group_shows_them_all(compared, tm
     ]
     stored = compared[1] | {"group": calm, "checkpoints": rows}
     assert [row["verdict"] for row in rows_of(stored)] == ["not stored", "sensitive"]
-    assert [row["typical_gap"] for row in rows_of(stored)] == [row["typical_gap"] for row in compared[1]["checkpoints"]]
+    assert [row["typical_gap"]["estimate"] for row in rows_of(stored)] == pytest.approx([1, 1], abs=0.05)
     (tmp_path / "bundle.json").write_text(json.dumps(stored))
     assert "is sensitive to variants of option order" in gym.report(tmp_path).read_text()
 

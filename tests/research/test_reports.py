@@ -131,3 +131,10 @@ def test_users_text_stays_text(tmp_path):
     assert r"\input{x}" in compiled(tmp_path) and "U+4E2D" in compiled(tmp_path)
     assert "<script>" not in (page := (tmp_path / "report.html").read_text()) and "{{ 7*7 }}" in page
     assert "'=1+1" in (tmp_path / "tables/results-groups.csv").read_text()
+
+
+def test_a_trend_of_zero_is_called_a_trend(tmp_path):
+    steady = pd.DataFrame([{"seed": seed, "day": day, "trust": 4 + seed} for seed in range(5) for day in range(6)])
+    gym.analyze(steady, outcome="trust", time="day", seed="seed", out=tmp_path)
+    report = (tmp_path / "report.html").read_text()
+    assert "For the trend in trust over each day" in report and "the trend is exactly zero in every run" in report
