@@ -12,6 +12,7 @@ from socgym.audits.results import WORDING_SETS, assess_shift, fallback_rate
 from socgym.audits.sentences import Scale, describe_shift
 from socgym.audits.side_by_side import describe_shifts, groups_of, leading_group, widest
 from socgym.core.errors import SocgymError
+from socgym.core.inputs import by_content, read_differently
 from socgym.core.records import Json
 from socgym.core.stage import FORMAT, describe_difference, differences
 
@@ -20,7 +21,15 @@ _NO_EFFECT_ON_RUNS = ("suite.seeds", "suite.planned_looks", "suite.probe", "suit
 
 def compare(before: Json, after: Json) -> Json:
     """For each group of equivalent wordings, how the typical gap moved."""
-    designs = [{"suite": audit["suite"], "code_digest": audit["code_digest"]} for audit in (before, after)]
+    inputs = [audit.get("inputs") or {} for audit in (before, after)]
+    designs = [
+        {"suite": by_content(audit["suite"], own)}
+        if all(inputs)
+        else {key: audit[key] for key in ("suite", "code_digest")}
+        for audit, own in zip((before, after), inputs, strict=True)
+    ]
+    for name in read_differently(*inputs):
+        raise SocgymError(f"the audits are not comparable: {name} was edited between them")
     for key, old, new in differences(designs[0], designs[1]):
         if not key.startswith(_NO_EFFECT_ON_RUNS):
             raise SocgymError(f"the audits are not comparable: {describe_difference(key, old, new)}")

@@ -27,7 +27,10 @@ def overview(folder: Path) -> Json:
         "model": config["model"],
         "by_run": by_run,
         "intervals": {
-            name: _interval([run["metrics"][name] for run in by_run], *ends) for name, ends in result["ranges"].items()
+            name: None
+            if result["metrics"][name] is None
+            else _interval([run["metrics"][name] for run in by_run], *ends)
+            for name, ends in result["ranges"].items()
         },
         "exhibits": [_pooled(same) for same in exhibits.values()],
     }

@@ -29,7 +29,7 @@ def draw(result: Json) -> Iterator[tuple[str, Figure]]:
             yield "checkpoints", audit_figures.checkpoints_figure(result["by_round"])
         if result["option"]:
             people = result["people"]["by_round"] if result["people"] else {}
-            group = sentences.headline_group(result["comparison"])
+            group = "held_out" if "held_out" in result["comparison"] else "seen"
             yield "rounds", figures.share_by_round(audits, group, result["option"], people)
     elif result["kind"] != "recipes":
         yield from (

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from socgym.audits.comparison import compare
-from socgym.audits.sentences import headline_group
+from socgym.audits.side_by_side import leading_group
 from socgym.core.records import Json
 from socgym.core.stage import FORMAT, is_finished, open_stage, read_stage
 from socgym.gym.trial.settings import UNTUNED, Goal, Split
@@ -67,7 +67,7 @@ def _shift(before: Path, after: Path) -> Json | None:
     if not (was and now):
         return None
     shifts = compare(was, now)
-    group = headline_group(shifts)
+    group = "held_out" if "held_out" in shifts else leading_group(shifts)
     return {
         **shifts[group],
         "worst_before": was["groups"][group]["worst_gap"],
