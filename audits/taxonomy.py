@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from socgym.core.records import Json
 from socgym.sims.condition import Condition
+from socgym.sims.phrases import Phrasebook
 from socgym.sims.scenario import find_scenario
 
 Variants = dict[str, Json]
@@ -84,17 +85,22 @@ DIMENSIONS = {
 _PARAPHRASES_TRIED = 3
 
 
-def default_variants(dimension: str, baseline: Condition) -> Variants:
-    """Those that equal the baseline are among them, and are dropped when the audit is laid out."""
-    scenario = find_scenario(baseline.scenario)
-    paraphrases = list(dict.fromkeys(name for names in scenario.phrasebook.paraphrases.values() for name in names))
+def wording_variants(dimension: str, phrasebook: Phrasebook) -> Variants:
+    """Those that need nothing of a scenario but its sentences."""
+    paraphrases = list(dict.fromkeys(name for names in phrasebook.paraphrases.values() for name in names))
     from_phrases = {
         "persona_wording": _axis("persona_paraphrase", *paraphrases[:_PARAPHRASES_TRIED]),
         "paraphrase": _axis("paraphrase", *paraphrases[:_PARAPHRASES_TRIED]),
-        "framing": _axis("framing", *sorted(scenario.phrasebook.framing_names())),
+        "framing": _axis("framing", *sorted(phrasebook.framing_names())),
     }
+    return {**DIMENSIONS[dimension].generic, **from_phrases.get(dimension, {})}
+
+
+def default_variants(dimension: str, baseline: Condition) -> Variants:
+    """Those that equal the baseline are among them, and are dropped when the audit is laid out."""
+    scenario = find_scenario(baseline.scenario)
     own = {
         name: {f"params.{key}": value for key, value in params.items()}
         for name, params in scenario.variants.get(dimension, {}).items()
     }
-    return {**DIMENSIONS[dimension].generic, **from_phrases.get(dimension, {}), **own}
+    return {**wording_variants(dimension, scenario.phrasebook), **own}

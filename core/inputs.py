@@ -70,6 +70,31 @@ def with_paths(value: Any, change: Callable[[str], str | Path]) -> Any:
     return value
 
 
+def names_code(value: Json) -> bool:
+    return bool(value != with_paths(value, lambda name: name.removesuffix(".py")))
+
+
+def with_originals(value: Any) -> Any:
+    return with_paths(value, lambda name: original_of(Path(name)))
+
+
+def is_same_file(folder: Path, recorded: str, given: str) -> bool:
+    """Whether `given` is what the folder calls `recorded`, here or elsewhere. Either may be a shipped name."""
+    files = Inputs.of(folder).files
+    there, here = with_paths(recorded, lambda name: files.get(name, name)), with_paths(given, _digest_or_name)
+    return bool(recorded == given or there == here)
+
+
+def _digest_or_name(name: str) -> str:
+    return content_of(Path(name)) or name
+
+
+def keep(folder: Path, settings: Json) -> None:
+    """The files that these name, besides those of the folder's config."""
+    with Keeper(folder, settings, with_originals(settings)).keeping():
+        pass
+
+
 def by_content(config: Json, inputs: Json) -> Any:
     """For comparing configs whose files lay in different places."""
     files = Inputs(**inputs).files

@@ -27,6 +27,10 @@ _ELSEWHERE = "Choose another folder"
 _NEARLY_FULL_BYTES = 1 << 20
 
 
+class Edited(SocgymError):
+    """A folder is refused, since a file that it was made from is no longer the same."""
+
+
 @dataclass(frozen=True)
 class Stage:
     folder: Path
@@ -100,8 +104,6 @@ def open_stage(
     with claimed(folder):
         keeper = check_folder(Stage(folder, kind, config), may_grow, may_change, advice)
         stage = Stage(folder, kind, keeper.config, keeper)
-        if any(_is_within(key, may_change) for key in {*keeper.edited, *keeper.unverified}) and stage.result():
-            write_json(folder / MANIFEST, stage.manifest() | {"config_digest": None})
         write_json(folder / CONFIG, {"format": FORMAT, "stage": kind, "config": stage.config})
         with keeper.keeping():
             on_claim(folder)
@@ -150,7 +152,10 @@ def describe_difference(key: str, old: object, new: object) -> str:
 def check_folder(
     stage: Stage, may_grow: Collection[str], may_change: Collection[str], advice: str = _ELSEWHERE
 ) -> Keeper:
-    """The keeper's config names each unchanged file as it was recorded, wherever it lies now."""
+    """The keeper's config names each unchanged file as it was recorded, wherever it lies now.
+
+    If a file that may change has been edited, the stage no longer counts as finished.
+    """
     folder, config = stage.folder, json.loads(json.dumps(stage.config))
     recorded = read_stage(folder) if (folder / CONFIG).exists() else None
     if not has_results(folder):
@@ -169,7 +174,11 @@ def check_folder(
     ]
     if refused:
         more = f" (and {len(refused) - 3} more)" if len(refused) > 3 else ""
-        raise SocgymError(f"{folder} holds another experiment: {'; '.join(refused[:3])}{more}. {advice}")
+        raise (Edited if edited else SocgymError)(
+            f"{folder} holds another experiment: {'; '.join(refused[:3])}{more}. {advice}"
+        )
+    if any(_is_within(key, may_change) for key in {*keeper.edited, *keeper.unverified}) and recorded.result():
+        write_json(folder / MANIFEST, recorded.manifest() | {"config_digest": None})
     return keeper
 
 

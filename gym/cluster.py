@@ -1,5 +1,6 @@
 """From a login node: submitting, following and cancelling jobs. Nothing here needs torch."""
 
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -10,10 +11,11 @@ from socgym.audits.audit import NO_EFFECT_ON_RUNS
 from socgym.audits.design import Design
 from socgym.core.activity import interrupt, read_activity
 from socgym.core.errors import SocgymError
+from socgym.core.inputs import Inputs, keep, names_code, with_originals
 from socgym.core.models.local.files import adapter_digest, find_model
 from socgym.core.models.opening import check_settings_apply, weights_of
 from socgym.core.records import Json, write_json
-from socgym.core.stage import Stage, check_folder
+from socgym.core.stage import Stage, check_folder, read_versioned
 from socgym.core.tracking import TrackingSettings, sync_offline_runs
 from socgym.core.yamlfiles import read_yaml
 from socgym.gym import auditing
@@ -26,7 +28,7 @@ from socgym.gym.states import state_of
 from socgym.slurm.commands import call, settled_queue
 from socgym.slurm.jobs import HOME, Plan
 from socgym.slurm.profile import Profile
-from socgym.slurm.scripts import write_scripts
+from socgym.slurm.scripts import were_written_for, write_scripts
 from socgym.slurm.status import job_states
 from socgym.slurm.submitting import cancel_all, only_submitter, submit_missing
 
@@ -91,7 +93,16 @@ def status(folder: PathLike) -> Json:
 
 def _is_local(folder: Path) -> bool:
     noted = read_activity(folder)
-    return bool(noted and (noted["state"] == "running" or not (folder / HOME / REQUEST).exists()))
+    if not (folder / HOME / REQUEST).exists():
+        return bool(noted)
+    return bool(noted and noted["state"] == "running") or _would_run_foreign_code(folder)
+
+
+def _would_run_foreign_code(folder: Path) -> bool:
+    """Working out the jobs loads the scenario, which is fine for those that this user submitted from here."""
+    request = folder / HOME / REQUEST
+    is_own = request.stat().st_uid == os.getuid() and were_written_for(folder.resolve())
+    return not is_own and names_code(read_versioned(request))
 
 
 def cancel(folder: PathLike) -> list[str]:
@@ -164,12 +175,14 @@ def _submit(request: Request, out: PathLike, dry_run: bool) -> Json:
         # Jobs read the request when they start, so it must not change under them.
         if (folder / HOME / REQUEST).exists() and shutil.which("squeue") and settled_queue(plan):
             earlier = plan_for(read_request(folder), folder)
-            if (earlier.purpose, _shape(earlier)) != (plan.purpose, _shape(plan)):
+            is_same = (earlier.purpose, _shape(earlier)) == (plan.purpose, _shape(plan))
+            if not (is_same and Inputs.of(folder / HOME).are_in_place()):
                 raise SocgymError(f"{out} has jobs in the queue for other settings: wait, or run socgym cancel {out}")
         else:
             _claim(request, folder)
+            keep(folder / HOME, request.model_dump(mode="json", exclude={"cluster"}))
         write_scripts(plan, "socgym.gym.job")
-        write_json(folder / HOME / REQUEST, request.as_json())
+        write_json(folder / HOME / REQUEST, with_originals(request.as_json()))
         submitted = {} if dry_run else submit_missing(plan)
     unfinished = {job.name: indices for job, indices in plan.unfinished()}
     return {

@@ -10,14 +10,17 @@ from pydantic import Field, model_validator
 from socgym.audits.default_suites import audit_suite, tuning_suite
 from socgym.audits.suite import SECTIONS, Name, Suite
 from socgym.core.errors import SocgymError, unknown
+from socgym.core.inputs import is_same_file
 from socgym.core.models.opening import anchored
 from socgym.core.models.settings import BackendSettings
 from socgym.core.records import Json
 from socgym.core.settings import Settings, Versioned, override
+from socgym.core.stage import read_stage
 from socgym.core.tracking import TrackingSettings
 from socgym.core.yamlfiles import read_yaml
 from socgym.judges.settings import JudgeSettings, RowSettings
 from socgym.sims.condition import Mode
+from socgym.sims.played import played_condition
 from socgym.sims.reference import ReferenceSettings
 from socgym.sims.scenario import anchored_scenario, file_of, python_names, scenario_names
 from socgym.trainers.settings import TrainSettings
@@ -158,6 +161,14 @@ def read_suite(name: str | Path, overrides: Mapping[str, Any], *, to_tune: bool 
     data = override(_extended({"extends": name}, Path(), to_tune=to_tune), overrides)
     anchor_paths(data, Path())
     return Suite.parse(data, f"suite {name}")
+
+
+def read_suite_for(name: str | Path, simulation: Path, *, to_tune: bool = False) -> Suite:
+    """On the scenario as that simulation played it."""
+    data, recorded = _extended({"extends": name}, Path(), to_tune=to_tune), read_stage(simulation).config["condition"]
+    if not is_same_file(simulation, recorded["scenario"], own := str(data.get("scenario"))):
+        raise SocgymError(f"the suite {name} is for {own}, and the simulation is of {recorded['scenario']}")
+    return Suite.parse(data | {"scenario": played_condition(simulation).scenario}, f"suite {name}")
 
 
 def read_preset(scenario: str, preset: str) -> Suite:

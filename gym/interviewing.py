@@ -12,12 +12,9 @@ from socgym.core.stage import read_stage
 from socgym.gym.players import player_settings
 from socgym.gym.sources import Overrides, PathLike, Source
 from socgym.judges.cases import closed
-from socgym.sims.decision import Decision
 from socgym.sims.index import index_of
-from socgym.sims.prompt import Prompt
-from socgym.sims.scenario import find_scenario
+from socgym.sims.played import prompt_seen
 from socgym.sims.simulation import DECISIONS
-from socgym.sims.wording import Wording
 
 _LONGEST_QUESTION = 2000
 
@@ -45,8 +42,10 @@ def ask(
         raise SocgymError(f"no agent '{agent}' has decided in run {seed}" + f" by step {step}" * (step is not None))
     if (record := own[-1])["mode"] == "scripted":
         raise SocgymError(f"{agent} followed a rule in step {record['step']}, so there is no model to ask")
+    if not (seen := prompt_seen(folder, record)):
+        raise SocgymError(f"{agent} was not asked in step {record['step']}, since an earlier call failed")
     messages: list[Message] = [
-        *prompt_of(record, stage.config["condition"]).messages,
+        *seen,
         {"role": "assistant", "content": closed(record["replies"][-1]["text"]) if record["replies"] else ""},
         {"role": "user", "content": f"Stay in your role, and answer in plain words, with no JSON: {question}"},
     ]
@@ -61,8 +60,3 @@ def ask(
         raise SocgymError(f"the model gave no reply: {reply.why or reply.failure}")
     about = {"agent": agent, "seed": seed, "step": record["step"], "question": question}
     return {**about, "answer": reply.text, "cut_short": bool(reply.failure)}
-
-
-def prompt_of(record: Json, condition: Json, wording: Json | None = None) -> Prompt:
-    chosen = Wording.parse(wording or condition["wording"], "the wording")
-    return Prompt(Decision.from_json(record["decision"]), chosen, find_scenario(condition["scenario"]).phrasebook)

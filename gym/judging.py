@@ -8,12 +8,13 @@ from tempfile import TemporaryDirectory
 from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
+from socgym.core.inputs import is_same_file, keep, restored, with_originals
 from socgym.core.models.settings import BackendSettings
 from socgym.core.records import Json, write_json
 from socgym.core.settings import Versioned, override
 from socgym.core.stage import is_finished, read_stage, read_versioned
 from socgym.gym import judge_checks
-from socgym.gym.config import anchor_paths, read_suite
+from socgym.gym.config import anchor_paths, read_suite_for
 from socgym.gym.players import player_settings, recorded_player
 from socgym.gym.reviewing import find_judged
 from socgym.gym.sources import Overrides, PathLike, Source, with_usage
@@ -24,6 +25,8 @@ from socgym.judges.judging import judge_logs, summarise
 from socgym.judges.logged import read_source
 from socgym.judges.reviews import awaiting_a_refiner, read_judgements
 from socgym.judges.settings import MOST_CHECKED, JudgeSettings
+from socgym.sims.held_out import held_out_at, held_out_in
+from socgym.sims.played import played_condition
 from socgym.sims.reference import ReferenceSettings, find_reference
 from socgym.sims.wording import Wording
 
@@ -51,9 +54,12 @@ class _Asked(Versioned):
 def _asked(folder: Path | None, overrides: Overrides) -> _Asked:
     stored = recorded_player(folder) if folder else {}
     if folder and (path := folder / "judge" / _ASKED).exists():
-        stored |= read_versioned(path)
+        last = read_versioned(path)
+        # The panel stays as it was. An edited table or rubric is the user's wish for another judgement.
+        panel = {"panel": restored(path.parent, last.pop("panel", None))}
+        stored |= restored(path.parent, last, only_missing=True) | panel
     if folder and read_stage(folder).kind == "loop":
-        stored = {"judge": read_stage(folder).config["judge"]}
+        stored = {"judge": restored(folder, read_stage(folder).config["judge"])}
     given = override(stored, overrides or {})
     anchor_paths(given, Path())
     return _Asked.parse(given, "settings")
@@ -81,19 +87,27 @@ def judge(folder: PathLike, *, suite: PathLike | None = None, overrides: Overrid
             _refuse_what_needs_facts(asked, suite)
             player, panel, reference = None, [], None
         else:
-            own = Wording(**recorded["condition"]["wording"])
-            panel = list(suite_for(suite, recorded).wordings("seen").values()) if suite else asked.panel or []
-            panel = panel or list(dict.fromkeys(own.model_copy(update=change) for change in _DEFAULT_PANEL))
-            reference = find_reference(recorded["condition"]["scenario"], asked.reference)
+            played = played_condition(folder)
+            panel = list(suite_for(suite, folder).wordings("seen").values()) if suite else asked.panel or []
+            panel = panel or _default_panel(played.wording, folder)
+            reference = find_reference(played.scenario, asked.reference, latest=True)
             named = asked.model_dump(include=set(Source.model_fields)) if asked.model else {}
             source = Source.parse(player_settings(folder, named), "settings")
             source.check_played(player := stack.enter_context(source.open(folder)), recorded)
         bench = stack.enter_context(open_bench(asked.judge, folder))
         result = tasks.run_to_end(judge_logs([folder], player, bench, panel, reference, folder / "judge"))
-    write_json(folder / "judge" / _ASKED, asked.model_copy(update={"panel": panel}).as_json())
+    used = asked.model_copy(update={"panel": panel}).as_json()
+    keep(folder / "judge", {section: used[section] for section in ("judge", "reference")})
+    write_json(folder / "judge" / _ASKED, with_originals(used))
     result |= summarise(read_judgements(folder / "judge"))
     notes = [] if player else list(_notes_on_an_import(result))
     return with_usage({**result, "notes": notes}, folder)
+
+
+def _default_panel(own: Wording, folder: Path) -> list[Wording]:
+    held_out = held_out_at(folder)
+    changes = [change for change in _DEFAULT_PANEL if not held_out_in(change, held_out)]
+    return list(dict.fromkeys(own.model_copy(update=change) for change in changes))
 
 
 def _refuse_what_needs_facts(asked: _Asked, suite: PathLike | None) -> None:
@@ -147,11 +161,14 @@ def judge_check(
         return with_usage({**checked, "people": agreed, "warnings": list(judge_checks.doubts(checked, agreed))}, place)
 
 
-def suite_for(name: PathLike, recorded: Json) -> Suite:
-    suite, condition = read_suite(name, {}, to_tune=True), recorded["condition"]
-    if suite.scenario != condition["scenario"]:
-        raise SocgymError(f"the suite {name} is for {suite.scenario}, and the simulation is of {condition['scenario']}")
-    if unseen := suite.unseen_families(Wording(**condition["wording"])):
+def suite_for(name: PathLike, simulation: Path) -> Suite:
+    suite = read_suite_for(name, simulation, to_tune=True)
+    wording = played_condition(simulation).wording
+    recorded = read_stage(simulation).config["condition"]["wording"]["rewrite"]
+    for seen in [suite.wording, *suite.wordings("seen").values()]:
+        if recorded and seen.rewrite and is_same_file(simulation, recorded, seen.rewrite):
+            wording = wording.model_copy(update={"rewrite": seen.rewrite})
+    if unseen := suite.unseen_families(wording):
         raise SocgymError(
             f"the simulation was played in a wording that the suite {name} has not marked as seen: {unseen}"
         )

@@ -14,6 +14,7 @@ from socgym.audits.design import Design
 from socgym.audits.report import write_report
 from socgym.core import tasks
 from socgym.core.errors import Paused, SocgymError, require_train_extra
+from socgym.core.inputs import Inputs
 from socgym.core.models.base import Backend
 from socgym.core.models.opening import check_settings_apply, weights_of
 from socgym.core.models.settings import RESOURCES
@@ -26,7 +27,7 @@ from socgym.gym.config import LoopConfig
 from socgym.gym.evaluating import describe_score, evaluate, evaluation_of
 from socgym.gym.judge_checks import warn_about
 from socgym.gym.products import publish
-from socgym.gym.sources import Source, with_usage
+from socgym.gym.sources import Source, tuned_source, with_usage
 from socgym.gym.summary import SUMMARY, read_round, summarise
 from socgym.judges.bench import check_bench, open_bench
 from socgym.judges.judge import Judge
@@ -51,7 +52,6 @@ _RESOURCES = [
     "wandb",
     *(f"{judge}.{key}" for judge in ("judge", "evaluation.judge") for key in JUDGE_RESOURCES),
     "audit_every_round",
-    "reference.table",
     "reference.credit",
     *(f"train.{key}" for key in training.RESOURCES),
     *(f"train.trl.{key}" for key in training.TRL_RESOURCES),
@@ -94,6 +94,7 @@ class Loop:
     def claim(self) -> AbstractContextManager[Stage]:
         unused = [section for section, stage in _FIRST_USED_IN.items() if not has_results(self.place(1) / stage)]
         unused += ["evaluation"] * (not has_results(self.folder / "evaluation-0"))
+        unused += ["reference.table"] * (not Inputs.of(self.folder).files)  # with no digest here, the judges check it
         return open_stage(
             self.folder, "loop", self.resolved, may_grow=["rounds", "suite.seeds"], may_change=_RESOURCES + unused
         )
@@ -130,10 +131,7 @@ class Loop:
     def source_after(self, done: int) -> Source:
         config = self.config
         backend = config.backend.model_copy(update={"revision": self.revision or config.backend.revision})
-        tuned = self.place(done) / "train" / config.train.product
-        if done and config.train.lora is None:
-            return Source(model="vllm:" * config.model.startswith("vllm:") + str(tuned.resolve()), backend=backend)
-        return Source(model=config.model, adapter=tuned if done else None, backend=backend)
+        return tuned_source(Source(model=config.model, backend=backend), config.train, self.folder, done)
 
     def model_after(self, done: int) -> AbstractContextManager[Backend]:
         return self.source_after(done).open(self.folder)

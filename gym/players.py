@@ -8,9 +8,8 @@ from socgym.core.models.opening import anchored
 from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.core.stage import CONFIG, read_stage, read_versioned
-from socgym.gym.config import LoopConfig
-from socgym.gym.loop import Loop
-from socgym.gym.sources import MODEL, Overrides, Source
+from socgym.gym.sources import MODEL, Overrides, Source, tuned_source
+from socgym.trainers.settings import TrainSettings
 
 _DEEPEST = 5
 
@@ -51,7 +50,9 @@ def _nearest_source(folder: Path) -> Source | None:
             return Source.parse(read_versioned(home / MODEL), str(home / MODEL))
         if home != folder and (home / CONFIG).is_file() and (stage := read_stage(home)).kind == "loop":
             kind, _, number = folder.relative_to(home).parts[0].partition("-")
-            return Loop(LoopConfig.parse(stage.config, str(home)), home).source_after(int(number) - (kind == "round"))
+            base = Source.parse({key: stage.config[key] for key in ("model", "backend")}, str(home))
+            train = TrainSettings.parse(stage.config["train"], str(home))
+            return tuned_source(base, train, home, int(number) - (kind == "round"))
         if (noted := read_activity(home)) and (given := noted["request"]["arguments"]).get("model"):
             cwd, adapter = Path(noted["request"]["cwd"]), given.get("adapter")
             return Source.named(anchored(given["model"], cwd), adapter and cwd / adapter, given.get("overrides"))[0]

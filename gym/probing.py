@@ -9,15 +9,17 @@ from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
+from socgym.core.inputs import restored
 from socgym.core.models.base import Backend
 from socgym.core.models.recorded import recording
 from socgym.core.progress import progress
 from socgym.core.records import Json
 from socgym.core.stage import open_stage, read_finished
-from socgym.gym.config import read_suite
+from socgym.gym.config import read_suite_for
 from socgym.gym.players import player_settings
 from socgym.gym.sources import Overrides, PathLike, Source, with_usage
 from socgym.sims.condition import Condition
+from socgym.sims.played import played_condition
 
 _MOST_WORDINGS_SEARCHED = 10_000
 
@@ -39,14 +41,16 @@ def probe(
     folder = Path(folder)
     recorded, _ = read_finished(folder, "simulate")
     source = Source.parse(player_settings(folder, overrides), "settings")
-    condition = Condition.parse(recorded["condition"], str(folder))
-    chosen = (
-        read_suite(suite, {}) if suite else Suite.parse({**recorded["condition"], "perturbations": "all"}, str(folder))
-    )
-    if chosen.scenario != condition.scenario:
-        raise SocgymError(f"the suite is for {chosen.scenario}, and the simulation is of {condition.scenario}")
+    condition = played_condition(folder)
+    everything = {**condition.resolved(), "perturbations": "all"}
+    chosen = read_suite_for(suite, folder) if suite else Suite.parse(everything, str(folder))
     logged = probing.sample_decisions(folder, decisions)
-    config = {"simulation": recorded, "suite": chosen.resolved(), "decisions": decisions, "search": search}
+    config = {
+        "simulation": restored(folder, recorded),
+        "suite": chosen.resolved(),
+        "decisions": decisions,
+        "search": search,
+    }
     # Calls are addressed by their content, so one log serves any sample, suite and budget.
     free = ["simulation.seeds", "suite", "decisions", "search"]
     with source.open(folder) as backend:

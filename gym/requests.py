@@ -7,6 +7,7 @@ from typing import Any, Literal
 from socgym.audits.suite import Suite
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
+from socgym.core.inputs import restored, with_originals
 from socgym.core.records import Json
 from socgym.core.settings import Settings, Versioned
 from socgym.core.stage import read_versioned
@@ -40,13 +41,14 @@ class Request(Versioned):
 
     @property
     def purpose(self) -> str:
-        return digest(self.model_dump(mode="json", exclude={"cluster"}))
+        return digest(with_originals(self.model_dump(mode="json", exclude={"cluster"})))
 
 
 def read_request(folder: Path) -> Request:
+    """With the folder's copies of any files that have been edited or moved since."""
     if not (path := folder / HOME / REQUEST).is_file():
         raise SocgymError(f"nothing has been submitted from {folder}: it has no {HOME}/{REQUEST}")
-    return Request.parse(read_versioned(path), str(path))
+    return Request.parse(restored(path.parent, read_versioned(path)), str(path))
 
 
 def swept_loops(config: PathLike, overrides: Json, sweep: dict[str, list[Any]]) -> dict[str, LoopConfig]:

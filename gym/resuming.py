@@ -3,15 +3,25 @@
 import os
 from contextlib import chdir, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from socgym import gym
 from socgym.core.activity import ending_by, note_activity, own_activity
+from socgym.core.copies import KEPT, working_folder
 from socgym.core.errors import SocgymError
-from socgym.core.records import Json
-from socgym.gym.sources import Overrides, PathLike
+from socgym.core.inputs import Inputs, restored
+from socgym.core.models.opening import anchored
+from socgym.core.progress import say
+from socgym.core.records import Json, write_text
+from socgym.core.stage import CONFIG, Edited, is_finished, read_stage, read_versioned
+from socgym.core.yamlfiles import dump_yaml
+from socgym.gym.sources import MODEL, Overrides, PathLike
 from socgym.gym.states import is_slurms
+from socgym.sims.scenario import file_of
 
-COMMANDS = ("run", "simulate", "audit", "study")
+COMMANDS = {"run": "config", "simulate": "scenario", "audit": "suite", "study": "question"}
+"""Each with its first argument."""
+_NOT_RECORDED = ("backend", "wandb")
 
 
 def last_request(folder: Path) -> Json:
@@ -28,13 +38,63 @@ def last_request(folder: Path) -> Json:
 def resume(folder: PathLike, *, overrides: Overrides = None) -> Json:
     """Give the `run`, `simulate`, `audit` or `study` that last worked in the folder again, with these changes."""
     request = last_request(home := Path(folder).resolve())
-    request["arguments"]["overrides"] = {**(request["arguments"].get("overrides") or {}), **(overrides or {})}
+    overrides = dict(overrides or {})
+    if "model" in overrides and request["arguments"].get("model"):  # it may lie elsewhere on this machine
+        request["arguments"]["model"] = anchored(overrides.pop("model"))
     try:
-        with chdir(request["cwd"] if Path(request["cwd"]).is_dir() else Path.cwd()):
-            return dict(getattr(gym, request["command"])(**request["arguments"], out=home))
+        if _has_lost_its_files(request, home):
+            return _from_the_record(request, home, overrides)
+        try:
+            return _give(request["command"], request["arguments"], Path(request["cwd"]), home, overrides)
+        except Edited:
+            if is_finished(home):
+                raise
+            return _from_the_record(request, home, overrides)
     except BaseException as error:
         # It may have failed before it claimed the folder.
         with suppress(SocgymError, OSError):
             if (noted := own_activity(home)) and (noted["state"], noted["pid"]) == ("running", os.getpid()):
                 note_activity(home, request, os.getpid(), **ending_by(error))
         raise
+
+
+def _give(command: str, arguments: Json, cwd: Path, folder: Path, overrides: Json) -> Json:
+    arguments = arguments | {"overrides": {**(arguments.get("overrides") or {}), **overrides}}
+    with chdir(cwd if cwd.is_dir() else Path.cwd()):
+        return dict(getattr(gym, command)(**arguments, out=folder))
+
+
+def _has_lost_its_files(request: Json, folder: Path) -> bool:
+    cwd, file = Path(request["cwd"]), file_of(str(request["arguments"][COMMANDS[request["command"]]]))
+    needed = [cwd / (file or ""), *map(Path, Inputs.of(folder).files)]
+    return (folder / CONFIG).is_file() and not all(path.exists() for path in needed)
+
+
+def _from_the_record(request: Json, folder: Path, overrides: Json) -> Json:
+    with TemporaryDirectory() as scratch:
+        arguments = _as_recorded(request, folder, Path(scratch))
+        cwd = Path.cwd() if Inputs.of(folder).are_in_place() else working_folder(folder)
+        return _give(request["command"], arguments, cwd, folder, overrides)
+
+
+def _as_recorded(request: Json, folder: Path, scratch: Path) -> Json:
+    """The command's arguments, with the settings that the folder records in place of the user's file."""
+    command, given, cwd = request["command"], request["arguments"], Path(request["cwd"])
+    recorded = read_stage(folder).config
+    if (config := restored(folder, recorded)) != recorded:
+        say(f"Some of the run's files are missing or edited, so it goes on with their copies in {folder / KEPT}.")
+    earlier = given.get("overrides") or {}
+    arguments = given | {"overrides": {key: earlier[key] for key in earlier if key.split(".")[0] in _NOT_RECORDED}}
+    if given.get("model"):
+        arguments["model"] = anchored(given["model"], cwd)
+    if command == "simulate":
+        settings, adapter = config["condition"], given["adapter"] and cwd / given["adapter"]
+        played = {"scenario": settings.pop("scenario"), "seeds": config["seeds"], "preset": None, "adapter": adapter}
+        return arguments | played | {"overrides": settings | arguments["overrides"]}
+    if command == "audit":
+        adapters = [given["adapters"]] if isinstance(given.get("adapters"), str) else given.get("adapters", [])
+        config, arguments["adapters"] = config["suite"], [cwd / adapter for adapter in adapters]
+    elif command == "study":
+        config = config["study"] | (read_versioned(folder / MODEL) if (folder / MODEL).exists() else {"backend": {}})
+    write_text(file := scratch / f"{command}.yaml", dump_yaml(config))
+    return arguments | {COMMANDS[command]: str(file)}

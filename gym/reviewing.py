@@ -13,6 +13,7 @@ from socgym.core.stage import is_finished, read_stage
 from socgym.gym import review_sheet
 from socgym.gym.sources import PathLike
 from socgym.judges.judging import summarise
+from socgym.judges.logged import as_played
 from socgym.judges.reviews import DROP, Reviews, checked_review, read_judgements, rubric_of
 from socgym.judges.rubric import Rubric
 
@@ -42,9 +43,10 @@ def find_judged(folder: Path, number: int | None = None) -> Path:
 def most_doubtful(judged: Path, limit: int, *, again: bool) -> list[Json]:
     """Unscored replies first, and then those whose score lies nearest to a threshold."""
     waiting = (one for one in read_judgements(judged) if again or "review" not in one)
-    return heapq.nsmallest(
+    chosen = heapq.nsmallest(
         limit, waiting, key=lambda one: (one["status"] != "unscored", round(abs(one["margin"]), 6), one["id"])
     )
+    return as_played(chosen, judged)
 
 
 def review(

@@ -13,6 +13,7 @@ from socgym.core.models.settings import BackendSettings
 from socgym.core.models.usage import Meter, read_usage
 from socgym.core.records import Json
 from socgym.core.settings import Versioned, override
+from socgym.trainers.settings import TrainSettings
 
 Overrides = Mapping[str, Any] | None
 PathLike = str | Path
@@ -51,3 +52,10 @@ class Source(Versioned):
     def check_played(self, backend: Backend, simulation: Json) -> None:
         if backend.identity != simulation["model"]:
             raise SocgymError(f"{self.model} is not the model that played this simulation: {simulation['model']}")
+
+
+def tuned_source(base: Source, train: TrainSettings, loop: Path, rounds: int) -> Source:
+    tuned = loop / f"round-{rounds}" / "train" / train.product
+    if rounds and train.lora is None:
+        return base.model_copy(update={"model": "vllm:" * base.model.startswith("vllm:") + str(tuned.resolve())})
+    return base.model_copy(update={"adapter": tuned if rounds else None})

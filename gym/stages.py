@@ -21,7 +21,7 @@ from socgym.gym.products import publish
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 from socgym.judges.importing.stage import IMPORT
 from socgym.judges.logged import read_source
-from socgym.judges.rows import ROWS, VALIDATION, write_rows
+from socgym.judges.rows import ROWS, VALIDATION, check_not_held_out, write_rows
 from socgym.judges.settings import RowSettings
 from socgym.sims import simulation
 from socgym.sims.condition import Condition
@@ -91,12 +91,15 @@ def _simulate(
 def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = None, overrides: Overrides = None) -> Json:
     """Tune on a judged simulation or import, leaving `folder/adapter`. `suite` supplies the seen wordings."""
     folder = Path(folder)
-    recorded, is_import = read_source(folder)[0], read_stage(folder).kind == IMPORT
+    read_source(folder)
+    is_import = read_stage(folder).kind == IMPORT
     if is_import and suite:
         raise SocgymError("a suite's wordings need a scenario's facts, and an imported log holds only text")
     if not (folder / "judge").exists():
         raise SocgymError(f"nothing to train on: {folder} has not been judged. Run: socgym judge {folder}")
     read_finished(folder / "judge", "judge")
+    families = suite_for(suite, folder).seen_families if suite else {}
+    check_not_held_out(folder / "judge", families)
     settings = _Training.parse(player_settings(folder, {"train.method": method, **(overrides or {})}), "settings")
     if not (weights := weights_of(settings.model)):
         raise SocgymError(f"{settings.model} has no weights to tune: name a model with --model")
@@ -105,7 +108,6 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
 
     place, pairs = folder / settings.train.method, settings.train.method == "dpo"
     check_settings(settings.train, settings.backend, place)
-    families = suite_for(suite, recorded).seen_families if suite else {}
     warnings = ready_to_train(folder)
     with settings.open(folder) if pairs and not is_import else nullcontext() as backend:
         rows = write_rows(folder / "judge", settings.rows, families, backend, pairs=pairs, folder=place / "rows")

@@ -18,7 +18,7 @@ from socgym.gym.prose import stored_prose
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 from socgym.research.reports.rendering import write_document
 from socgym.research.studies.layout import FEWEST_SEEDS, Layout
-from socgym.research.studies.running import claim, run_study
+from socgym.research.studies.running import claim, has_begun, run_study
 from socgym.research.studies.settings import Study
 
 
@@ -88,6 +88,8 @@ def source_of(chosen: Study) -> Source:
 
 def run_in(layout: Layout, source: Source, folder: Path) -> Json:
     with claim(layout.study, folder) as stage, source.open(folder) as backend:
+        if not has_begun(folder):  # for resuming where the study's file is missing
+            write_json(folder / MODEL, source.as_json())
         result = tasks.run_to_end(run_study(layout, backend, stage))
         write_json(folder / MODEL, source.as_json())
         write_document(result | stored_prose(result, folder), folder)

@@ -9,6 +9,7 @@ from socgym.core.models.base import Message
 from socgym.core.records import Json
 from socgym.sims.decision import REASON, Answer, Decision, Value
 from socgym.sims.parsing import Unparsed
+from socgym.sims.phrases import Phrasebook
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import find_scenario
 from socgym.sims.wording import Wording
@@ -72,10 +73,17 @@ def closed(text: str) -> str:
 
 
 def asked_in(judgement: Json) -> Prompt | list[Message]:
+    """It reads replies as it is. It has its messages after `as_played`, and can be reworded after `to_reword`."""
     if not judgement["decision"]:
         return list(judgement["messages"])
-    wording = Wording.parse(judgement["wording"], "a judgement")
-    return Prompt(Decision.from_json(judgement["decision"]), wording, find_scenario(judgement["scenario"]).phrasebook)
+    decision = Decision.from_json(judgement["decision"])
+    if condition := judgement.get("condition"):
+        prompt = Prompt(decision, condition.wording, find_scenario(condition.scenario).phrasebook)
+    else:
+        prompt = Prompt(decision, Wording.parse(judgement["wording"] | {"rewrite": None}, "a judgement"), Phrasebook())
+    if "messages" in judgement:
+        prompt.messages = judgement["messages"]
+    return prompt
 
 
 @dataclass(frozen=True)

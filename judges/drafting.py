@@ -91,7 +91,7 @@ class Drafter:
     def _in_new_words(self, judgement: Json, seed: int, about: Json) -> Draft | None:
         of_group = random.Random(seed)
         decision, refined = Decision.from_json(judgement["decision"]), judgement["refined"]
-        wording = logged_in = Wording.parse(judgement["wording"], "a judgement")
+        wording = logged_in = judgement["condition"].wording
         if self.settings.wordings == "seen":
             wording = wording.vary(self.seen, of_group)
         # What a person or a model passed is the reply, and not the rates behind it.
@@ -104,11 +104,13 @@ class Drafter:
             persona, rules = self.rng.choice(fitting), of_group.choice([decision.rules, ()])
             decision, target = replace(persona.given_to(decision), rules=rules), persona.shift(decision, target)
             about["taught_by"] = "synthetic"
-        phrasebook = find_scenario(judgement["scenario"]).phrasebook
+        phrasebook = find_scenario(judgement["condition"].scenario).phrasebook
         if self.settings.word_noise:
             wording = self._remixed(wording, phrasebook, random.Random(derive_seed("remix", seed)))
         prompt = Prompt(decision, wording, phrasebook)
         is_logged = wording == logged_in and about["taught_by"] != "synthetic"
+        if is_logged:
+            prompt.messages = judgement["messages"]
         if self.pairs and target and not is_logged and judgement["answer"] is not None:
             return Draft({"prompt": prompt.messages, **about}, prompt, target, self.rng.getrandbits(63))
         whole = self.settings.target == "distribution" and not self.pairs

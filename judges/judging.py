@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from socgym.core import tasks
@@ -12,11 +12,11 @@ from socgym.core.models.base import Backend
 from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.progress import progress
 from socgym.core.records import Json, read_records, write_records, writing_records
-from socgym.core.stage import open_stage
+from socgym.core.stage import CONFIG, open_stage, read_stage
 from socgym.judges.bench import Bench
 from socgym.judges.cases import Case, Distribution, asked_in
 from socgym.judges.judge import STATUSES, Judge
-from socgym.judges.logged import logged_replies, read_source
+from socgym.judges.logged import logged_replies, read_source, to_reword
 from socgym.judges.reviews import JUDGEMENTS, MENDED, awaiting_a_refiner
 from socgym.sims.policies import option_probabilities
 from socgym.sims.prompt import Prompt
@@ -39,8 +39,9 @@ async def judge_logs(
     mend: bool = True,
 ) -> Json:
     """`logs` are simulations by `player`, or imports. Without `mend`, every verifier scores, and nothing is refined."""
+    names = _names(logs, folder)
     config = {
-        "logs": {path.name: digest(read_source(path)) for path in logs},
+        "logs": {name: digest(read_source(path)) for name, path in names.items()},
         "model": player.identity if player else None,
         "judge": bench.identity,
         "panel": [wording.as_json() for wording in panel],
@@ -61,32 +62,43 @@ async def judge_logs(
                 verdict["status"] = "unmended" if verdict["failed"] else "passed"
                 verdict |= {"status": "unscored", "score": None} if None in verdict["scores"].values() else {}
             advance(1)
-            return {**logged, "refined": None, **verdict}
+            added = ("condition", "messages") if logged["decision"] else ()
+            return {**{key: logged[key] for key in logged if key not in added}, "refined": None, **verdict}
 
         async def mend_one(reviewed: Json) -> Json:
             mended = await judge.mend(_as_case(reviewed, sitting.model), reviewed, _rng(reviewed))
             return {key: mended[key] for key in ("id", "status", "failure", "explanation", "reasoner", "refined")}
 
         if not (result := stage.result()):
-            total, sample = sum(1 for _ in logged_replies(logs, None)), bench.settings.sample
+            total, sample = sum(1 for _ in logged_replies(names, None)), bench.settings.sample
             with (
                 writing_records(folder / JUDGEMENTS) as write,
                 progress("Judging", min(sample or total, total)) as advance,
             ):
-                for some in _in_lots(logged_replies(logs, sample)):
+                for some in _in_lots(logged_replies(names, sample), folder):
                     write(await tasks.each(some, judge_one, _REPLIES_AT_ONCE))
             about = {"logged": total, "state": reference and reference.state, "credit": reference and reference.credit}
             summary = summarise(read_records(folder / JUDGEMENTS))
             idle = [name for name in bench.settings.verifiers or () if name not in summary["scored_by"]]
             result = stage.finish({**summary, **about, "idle_verifiers": idle})
         if mend and (rejected := awaiting_a_refiner(folder)):
-            write_records(folder / MENDED, await tasks.each(rejected, mend_one, _REPLIES_AT_ONCE))
+            write_records(folder / MENDED, await tasks.each(to_reword(rejected, folder), mend_one, _REPLIES_AT_ONCE))
         return result
 
 
-def _in_lots(replies: Iterable[Json]) -> Iterator[list[Json]]:
-    rest = iter(replies)
-    return iter(lambda: list(islice(rest, _REPLIES_IN_MEMORY)), [])
+def _names(logs: Sequence[Path], folder: Path) -> dict[str, Path]:
+    """A folder that is renamed keeps the name under which it was judged, since the replies' ids hold it."""
+    recorded = read_stage(folder).config.get("logs", {}) if (folder / CONFIG).is_file() else {}
+    if list(logs) == [folder.parent] and len(recorded) == 1:
+        return dict.fromkeys(recorded, folder.parent)
+    return {path.name: path for path in logs}
+
+
+def _in_lots(replies: Iterable[Json], folder: Path) -> Iterator[list[Json]]:
+    for simulation, same in groupby(replies, lambda one: one["source"]["simulation"] if one["decision"] else None):
+        rest = iter(same if simulation is None else to_reword(list(same), folder))  # noqa: B031
+        while some := list(islice(rest, _REPLIES_IN_MEMORY)):
+            yield some
 
 
 def _rng(logged: Json) -> random.Random:

@@ -15,10 +15,12 @@ from socgym.core.records import Json, write_records
 from socgym.core.stage import is_finished, open_stage, read_finished, read_stage
 from socgym.judges.drafting import Drafter
 from socgym.judges.drawing import draw, split_by_run
+from socgym.judges.logged import to_reword
 from socgym.judges.personas import Persona, check_personas, read_personas
 from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.settings import RowSettings
 from socgym.sims.decision import Decision
+from socgym.sims.held_out import held_out_at, refuse_held_out
 from socgym.sims.scenario import find_scenario
 from socgym.sims.wording import Families
 
@@ -45,8 +47,10 @@ def write_rows(
     Without `repeat`, a reply that gives no row is not made up for by drawing others again.
     """
     state, reviews = read_finished(judged, "judge")[1]["state"], _reviews_to_use(judged, folder)
-    judgements = list(read_judgements(judged, reviews))
-    personas = personas_for(judgements[0]["scenario"] if judgements else None, settings)
+    check_not_held_out(judged, seen if settings.wordings == "seen" else {})
+    judgements = to_reword(list(read_judgements(judged, reviews)), judged)
+    played = judgements[0]["condition"] if judgements else None
+    personas = personas_for(played.scenario if played else None, settings)
     config = {
         "judgements": digest_files([judged / JUDGEMENTS]),
         "reviews": reviews,
@@ -87,6 +91,16 @@ def write_rows(
             "usable_replies": len(usable),
         }
         return stage.finish({**counts, "wordings": wordings, "taught_by": taught_by})
+
+
+def check_not_held_out(judged: Path, reworded_into: Families | None = None) -> None:
+    if not (held_out_at(judged) and (played := read_stage(judged.parent).config.get("condition"))):
+        return
+    refuse_held_out(judged, [played["wording"]], f"{judged.parent} was played with", "Train on a seen wording")
+    panel, afresh = read_stage(judged).config["panel"], f"Delete {judged}, and judge with the audit's suite"
+    refuse_held_out(judged, panel, "the judges compared its replies with those under", afresh)
+    families = [{axis: value} for axis, values in (reworded_into or {}).items() for value in values]
+    refuse_held_out(judged, families, "the suite would put the rows in", "Give the audit's own suite")
 
 
 def _reviews_to_use(judged: Path, folder: Path) -> int:

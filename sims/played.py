@@ -12,9 +12,12 @@ from socgym.core.models.recorded import CALLS, Address
 from socgym.core.records import Json, read_records, write_json
 from socgym.core.stage import read_stage, read_versioned
 from socgym.sims.condition import Condition
+from socgym.sims.decision import Decision
 from socgym.sims.index import index_of
 from socgym.sims.phrases import Phrasebook
+from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import file_of, find_scenario
+from socgym.sims.wording import Wording
 
 _PHRASES = Path(KEPT, "phrases.json")
 
@@ -45,6 +48,8 @@ def played_phrases(folder: Path) -> Phrasebook | None:
 
 
 def prompts_seen(folder: Path, wanted: Collection[Address]) -> dict[Address, list[Message]]:
+    if len(wanted) == 1:  # as for a page, which must not wait for the whole log
+        return {address: prompt_seen(folder, address._asdict()) or [] for address in wanted}
     calls = ((Address.of(call), call["request"]) for call in read_records(folder / CALLS))
     return {address: request["messages"] for address, request in calls if address in wanted}
 
@@ -54,3 +59,10 @@ def prompt_seen(folder: Path, record: Json, seconds_to_index: float = math.inf) 
     address = {key: record[key] for key in ("run", "step", "actor", "purpose")}
     calls = index_of(folder / CALLS, seconds_to_index).records(**address)
     return list(calls[0]["request"]["messages"]) if calls else None
+
+
+def rendered(record: Json, wording: Json, phrases: Phrasebook) -> Prompt:
+    """Without a rewriting function, which is the user's code."""
+    return Prompt(
+        Decision.from_json(record["decision"]), Wording.parse(wording | {"rewrite": None}, "wording"), phrases
+    )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from socgym.core.copies import original_of
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.settings import Settings
@@ -77,11 +78,15 @@ class Reference:
         return {name: self._by_round[name].get(_key(option), 0) / total for name, total in totals.items() if total}
 
 
-def find_reference(scenario: str, settings: ReferenceSettings) -> Reference | None:
+def find_reference(scenario: str, settings: ReferenceSettings, *, latest: bool = False) -> Reference | None:
+    """With `latest`, a run folder's copy of a scenario takes its table from the original, if that is still there."""
     people = find_scenario(scenario).people
     state = settings.state if settings.state is not None else people.state if people else None
     if settings.table:
         if state is None:
             raise SocgymError("reference.state must name the columns of reference.table that make a state")
         return Reference(settings.table, state, settings.credit or f"the table {settings.table.name}")
-    return Reference(people.table, state or [], people.credit) if people else None
+    if not people:
+        return None
+    table = original if latest and (original := original_of(people.table)).is_file() else people.table
+    return Reference(table, state or [], people.credit)

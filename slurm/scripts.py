@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 from socgym.core.errors import SocgymError
 from socgym.core.records import write_text
@@ -17,6 +18,15 @@ def write_scripts(plan: Plan, module: str) -> None:
         (plan.folder / HOME / part).mkdir(parents=True, exist_ok=True)
     for job in plan.jobs:
         write_text(plan.script(job), _script(plan, job, module))
+
+
+def were_written_for(folder: Path) -> bool:
+    """And not for a folder of which this is a copy."""
+    return any(f"\n{_enter(folder)}\n" in script.read_text() for script in (folder / HOME).glob("*.sbatch"))
+
+
+def _enter(folder: Path) -> str:
+    return f"cd {shlex.quote(str(folder))}"
 
 
 def array_flag(plan: Plan, job: Job, indices: list[int]) -> str:
@@ -55,7 +65,7 @@ def _script(plan: Plan, job: Job, module: str) -> str:
         "trap '' USR1  # until Python is ready for the warning",
         *asked.setup,
         *["export HF_HUB_OFFLINE=1 WANDB_MODE=offline"] * (not profile.internet),
-        f"cd {shlex.quote(str(plan.folder))}",
+        _enter(plan.folder),
         f"exec {shlex.join([profile.python or sys.executable, '-P', '-m', module, '.', job.name])}",
     ]
     return "\n".join(lines) + "\n"

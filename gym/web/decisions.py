@@ -8,13 +8,12 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 
 from socgym.audits.default_suites import USUAL_PERTURBATIONS
-from socgym.audits.taxonomy import default_variants
+from socgym.audits.taxonomy import wording_variants
 from socgym.core.errors import SocgymError
-from socgym.core.models.recorded import CALLS
+from socgym.core.models.base import Message
 from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.core.stage import CONFIG, is_finished, read_stage
-from socgym.gym.interviewing import prompt_of
 from socgym.gym.previews import as_lines
 from socgym.gym.web.pages import Served, page
 from socgym.gym.web.playback import SECONDS_TO_INDEX, open_simulation
@@ -22,9 +21,10 @@ from socgym.gym.web.root import NotFound, Root
 from socgym.gym.web.verdicts import takes_reviews, verdicts_in
 from socgym.judges.cases import closed
 from socgym.judges.reviews import Reviews, read_judgements
-from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
 from socgym.sims.index import index_of
+from socgym.sims.phrases import Phrasebook
+from socgym.sims.played import played_phrases, prompt_seen, rendered
 from socgym.sims.simulation import DECISIONS
 
 routes = APIRouter()
@@ -37,16 +37,20 @@ def decision(root: Served, path: str, seed: int, step: int, actor: str, purpose:
     address = {"run": _within(seed), "step": _within(step), "actor": actor, "purpose": purpose}
     if not (found := index.records(**address)):
         raise NotFound("there is no such decision")
-    record, condition = found[0], config["condition"]
-    calls = index_of(folder / CALLS, SECONDS_TO_INDEX).records(**address)
+    record, own = found[0], config["condition"]["wording"]
+    seen = prompt_seen(folder, record, SECONDS_TO_INDEX)
     shown: Json = {"wordings": [], "diff": None, "twin": None, "why_no_diff": None}
     try:
-        wordings = _other_wordings(root, folder, config)
+        phrases = played_phrases(folder)
+        wordings = _other_wordings(root, folder, config, phrases or Phrasebook())
         shown["wordings"] = list(wordings)
         if other in wordings:
             wording, sibling = wordings[other]
-            texts = ("\n".join(as_lines(prompt_of(record, condition, one).messages)) for one in (None, wording))
-            shown |= {"diff": _marked(*texts), "twin": sibling and _twin(sibling, address, record)}
+            twin = _twin(sibling, address, record) if sibling else None
+            sides = [seen, twin and twin["messages"]]
+            if not all(sides):
+                sides = _rendered_anew(record, seen, [own, wording], phrases)
+            shown |= {"diff": _marked(*("\n".join(as_lines(side or [])) for side in sides)), "twin": twin}
     except SocgymError as error:
         shown["why_no_diff"] = str(error)
     return page(
@@ -55,7 +59,7 @@ def decision(root: Served, path: str, seed: int, step: int, actor: str, purpose:
         path=path,
         address=address,
         record=record,
-        messages=calls[0]["request"].get("messages") if calls else None,
+        messages=seen,
         closed=closed,
         chances=_chances(record),
         verdicts=list(_verdicts(root, folder, address)),
@@ -74,7 +78,7 @@ def _chances(record: Json) -> list[tuple[object, float]]:
     return list(zip(Decision.from_json(record["decision"]).options, record["probabilities"] or (), strict=False))
 
 
-def _other_wordings(root: Root, folder: Path, config: Json) -> dict[str, tuple[Json, Path | None]]:
+def _other_wordings(root: Root, folder: Path, config: Json, phrases: Phrasebook) -> dict[str, tuple[Json, Path | None]]:
     """Those that were played beside this one by the same model, with their folders; or else the usual ones."""
     condition = config["condition"]
     found: dict[str, tuple[Json, Path | None]] = {}
@@ -85,7 +89,7 @@ def _other_wordings(root: Root, folder: Path, config: Json) -> dict[str, tuple[J
         if is_same_model and own != condition and own | {"wording": None} == condition | {"wording": None}:
             found[sibling.name] = own["wording"], sibling
     for dimension in () if found else USUAL_PERTURBATIONS:
-        for name, changes in default_variants(dimension, Condition.parse(condition, "the condition")).items():
+        for name, changes in wording_variants(dimension, phrases).items():
             if (wording := override(condition, changes)["wording"]) != condition["wording"]:
                 found[name] = wording, None
     return found
@@ -95,11 +99,21 @@ def _twin(sibling: Path, address: Json, record: Json) -> Json | None:
     """The answer in the other wording, if play there had led to the very same facts."""
     found = index_of(sibling / DECISIONS, SECONDS_TO_INDEX).records(**address)
     is_same = found and found[0]["decision"] == record["decision"]
-    return (
-        {"answer": found[0]["answer"], "fallback": found[0]["fallback"], "chances": _chances(found[0])}
-        if is_same
-        else None
-    )
+    if not is_same:
+        return None
+    twin = {"answer": found[0]["answer"], "fallback": found[0]["fallback"], "chances": _chances(found[0])}
+    return twin | {"messages": prompt_seen(sibling, found[0], SECONDS_TO_INDEX)}
+
+
+def _rendered_anew(
+    record: Json, seen: list[Message] | None, wordings: list[Json], phrases: Phrasebook | None
+) -> list[list[Message] | None]:
+    if any(wording["rewrite"] for wording in wordings):
+        raise SocgymError("It would take a rewriting function to word this decision, and showing a run runs no code.")
+    own, other = (rendered(record, wording, phrases or Phrasebook()).messages for wording in wordings)
+    if seen not in (None, own):
+        raise SocgymError("The sentences have changed since this was played, so it cannot be put in other words.")
+    return [own, other]
 
 
 def _marked(one: str, other: str) -> list[list[tuple[bool, str]]]:

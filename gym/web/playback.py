@@ -16,12 +16,14 @@ from socgym import gym
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json, read_records
 from socgym.core.stage import read_stage
-from socgym.gym.interviewing import prompt_of
+from socgym.gym.previews import as_lines
 from socgym.gym.web.charts import Palette, charts_of
 from socgym.gym.web.pages import Form, Served, page
 from socgym.gym.web.root import NotFound, Root, in_natural_order
 from socgym.sims.decision import MAIN
 from socgym.sims.index import Index, index_of
+from socgym.sims.phrases import Phrasebook
+from socgym.sims.played import played_phrases, prompt_seen, rendered
 from socgym.sims.simulation import DECISIONS, RUNS
 
 routes = APIRouter()
@@ -131,7 +133,7 @@ def ask(root: Served, form: Form, path: str, seed: int, actor: str, step: int) -
 
 
 def _agent_page(root: Root, path: str, seed: int, actor: str, step: int | None, said: Json | None) -> Response:
-    _, config, index = open_simulation(root, path)
+    folder, config, index = open_simulation(root, path)
     own = index.find(
         ["step", "purpose", "answer", "fallback", "by"], run=_seeds(config, seed)[1], actor=actor
     ).to_pylist()
@@ -143,7 +145,14 @@ def _agent_page(root: Root, path: str, seed: int, actor: str, step: int | None, 
     step = max((one for one in by_step if step is None or one <= step), default=min(by_step))
     record = index.records(run=seed, actor=actor, step=step, purpose=by_step[step][0]["purpose"])[0]
     near = sorted(sorted(by_step, key=lambda one: abs(one - step))[:ROWS_A_PAGE])
-    sections = prompt_of(record, config["condition"]).sections
+    sections = _sections(folder, record, config["condition"]["wording"])
     shown: Json = {"sections": sections, "rows": [row for one in near for row in by_step[one]], "said": said}
     shown |= {"rounds": (len(near), len(by_step)), "is_rule": record["mode"] == "scripted"}
     return page("agent", root, path=path, seed=seed, actor=actor, step=step, **shown)
+
+
+def _sections(folder: Path, record: Json, wording: Json) -> dict[str, str]:
+    """The logged prompt in its parts or, if they no longer come out as they were sent, as a whole."""
+    seen, phrases = prompt_seen(folder, record, SECONDS_TO_INDEX), played_phrases(folder)
+    prompt = rendered(record, wording, phrases or Phrasebook())
+    return {"whole": "\n".join(as_lines(seen))} if seen and seen != prompt.messages else prompt.sections

@@ -11,6 +11,7 @@ from socgym.gym.reviewing import find_judged, usual_reviewer
 from socgym.gym.web.pages import Form, Served, go_to, page
 from socgym.gym.web.root import Root
 from socgym.gym.web.verdicts import verdicts_in
+from socgym.judges.logged import as_played
 from socgym.judges.reviews import Reviews, checked_review, rubric_of
 
 routes = APIRouter()
@@ -42,7 +43,7 @@ def _page(
         422 if why else 200,
         path=path,
         skip=skip,
-        one=review_sheet.shown(one) if one else None,
+        one=review_sheet.shown(as_played([one], judged)[0]) if one else None,
         earlier=[review for review in given if one and review["id"] == one["id"]],
         counts=(len(reviewed), len(verdicts.offsets)),
         failures=list(rubric_of(judged).failures),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from socgym.core.copies import KEPT
 from socgym.core.errors import SocgymError
 
 _READ = (".json", ".jsonl", ".parts", ".gz", ".yaml", ".yml", ".txt", ".log")
@@ -35,7 +36,9 @@ class Root:
         """With no link among its records that leads outside."""
         if not (folder := self.find(str(name))).is_dir():
             raise NotFound(f"'{name}' is not a folder")
-        for entry in (entry for place in (folder, *folder.glob("*.parts")) for entry in place.iterdir()):
+        for entry in (
+            entry for place in (folder, *folder.glob("*.parts"), *folder.glob(KEPT)) for entry in place.iterdir()
+        ):
             if entry.suffix in _READ and entry.is_symlink() and not self.holds(entry):
                 raise SocgymError(f"{self.name(entry)} is a link that leads out of the folder that is served")
         return folder
@@ -55,7 +58,7 @@ class Root:
                 (
                     name
                     for name in folders
-                    if not is_end and name[0] != "." and name not in ("wandb", "usage", "adapter")
+                    if not is_end and name[0] != "." and name not in ("wandb", "usage", "adapter", KEPT)
                 ),
                 key=in_natural_order,
             )

@@ -17,7 +17,7 @@ from socgym.core.yamlfiles import read_yaml
 from socgym.gym import terminal
 from socgym.gym.auditing import read_audit
 from socgym.gym.config import SHIPPED, STUDIES, read_loop_config
-from socgym.gym.resuming import last_request
+from socgym.gym.resuming import COMMANDS, last_request
 from socgym.gym.sources import Source
 from socgym.gym.web.pages import Form, Served, go_to, overrides_in, page
 from socgym.gym.web.root import Root
@@ -31,7 +31,6 @@ _TITLES = {
     "study": "Run a study",
     "run": "Tune, by a loop config",
 }
-_FIRST_ARGUMENT = {"simulate": "scenario", "audit": "suite", "study": "question", "run": "config"}
 CONSOLE = "console.log"
 _one_at_a_time = threading.Lock()
 
@@ -94,7 +93,7 @@ def _checked_request(root: Root, form: dict[str, str], folder: Path) -> tuple[Js
         raise SocgymError("choose what to start from the list")
     name = str(root.find(name)) if name.endswith((".yaml", ".yml")) else name
     model, overrides, plan = form.get("model", "").strip(), overrides_in(form), None
-    arguments: Json = {_FIRST_ARGUMENT[command]: name, "overrides": overrides}
+    arguments: Json = {COMMANDS[command]: name, "overrides": overrides}
     if command in ("simulate", "audit"):
         if not model:
             raise SocgymError("name a model, such as scripted:random")
