@@ -73,7 +73,7 @@ def _has_lost_its_files(request: Json, folder: Path) -> bool:
 def _from_the_record(request: Json, folder: Path, overrides: Json) -> Json:
     with TemporaryDirectory() as scratch:
         arguments = _as_recorded(request, folder, Path(scratch))
-        cwd = Path.cwd() if Inputs.of(folder).are_in_place() else working_folder(folder)
+        cwd = Path(request["cwd"]) if Inputs.of(folder).are_in_place() else working_folder(folder)
         return _give(request["command"], arguments, cwd, folder, overrides)
 
 
