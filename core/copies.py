@@ -43,10 +43,10 @@ def working_folder(folder: Path) -> Path:
     return copy_in(folder, read_json(folder / KEPT / INDEX)["cwd"])
 
 
-def open_copy(folder: Path, file: Any, *args: Any, **options: Any) -> Any:
+def open_copy(folder: Path, cwd: Path, file: Any, *args: Any, **options: Any) -> Any:
     """`open` for a copy of the user's code, which may name a file by its whole path."""
     if isinstance(file, str | Path):
-        copy = copy_in(folder, original_of(working_folder(folder)) / file)
+        copy = copy_in(folder, cwd / file)
         file = copy if copy.is_file() else file
     return open(file, *args, **options)  # noqa: PTH123
 

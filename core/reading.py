@@ -9,7 +9,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from socgym.core.copies import version_of
+from socgym.core.copies import keeper_of, version_of
 
 READER = "__socgym_reader__"
 """The global by which a user's module is told from other code."""
@@ -23,7 +23,7 @@ listeners: list[Callable[["Reader", Path], None]] = []
 class Reader:
     def __init__(self, code: Path) -> None:
         _watch()
-        self.code = code
+        self.code, self._is_a_copy = code, bool(keeper_of(code))
         self.read: dict[Path, Path] = {}
         """By each file's path as it was opened, which may be relative, where that led."""
         self.written: set[Path] = set()
@@ -46,7 +46,11 @@ class Reader:
             listener(self, opened)
 
     def is_stale(self) -> bool:
-        return any(version_of(opened) != self._versions[opened] for opened in list(self.read))
+        """A relative path follows the working folder, except in a copy, which has one of its own."""
+        return any(
+            version_of(path if self._is_a_copy else opened) != self._versions[opened]
+            for opened, path in list(self.read.items())
+        )
 
 
 def is_installed(path: Path) -> bool:

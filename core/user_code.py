@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from socgym.core.copies import keeper_of, open_copy, working_folder
+from socgym.core.copies import keeper_of, open_copy, original_of, working_folder
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.hashing import digest
 from socgym.core.reading import READER, Reader, is_installed
@@ -26,7 +26,7 @@ class _Code:
         self._path, keeper = path, keeper_of(path)
         self._modules: dict[str, ModuleType | None] = {}
         self._builtins = vars(builtins) | {"__import__": self._import}
-        self._builtins |= {"open": partial(open_copy, keeper)} if keeper else {}
+        self._builtins |= {"open": partial(open_copy, keeper, original_of(working_folder(keeper)))} if keeper else {}
         try:
             with chdir(working_folder(keeper)) if keeper else nullcontext():
                 self.module = self._load(path.stem, path)

@@ -43,7 +43,7 @@ async def play(run, params):
             question=Fact("Will you dig?"),
             answer=[Choice("action", ["Dig", "Rest"])],
             fallback={"action": "Rest"},
-            state={"day": day},
+            state={"day": str(day)},
         )
         answer = await run.decide(day, "A", decision)
     with open(WHOLE_PATH) as file:
@@ -261,7 +261,9 @@ def test_a_folder_without_copies_is_not_reworded_by_an_edited_file(project, tmp_
 def test_a_copy_of_a_running_folder_is_not_running(tmp_path, monkeypatch):
     stopped(monkeypatch, lambda: gym.simulate("jury", "scripted:random", tmp_path / "a", seeds=1), calls=0)
     request = as_request("simulate", scenario="jury", model="scripted:random", seeds=1)
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as worker:
+    with subprocess.Popen(
+        [sys.executable, "-c", "input()"], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as worker:
         note_activity(tmp_path / "a", request, worker.pid)
         copy = shutil.copytree(tmp_path / "a", tmp_path / "b")
         assert gym.cancel(copy) == [] and gym.status(copy)["state"] == "cancelled"
