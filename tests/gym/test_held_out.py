@@ -30,7 +30,7 @@ def refuses(folder, why, **options):
         gym.train(folder, **options)
 
 
-@pytest.mark.parametrize("cell", ["story", "memory_told"])
+@pytest.mark.parametrize("cell", ["story", "told"])
 def test_a_cell_in_a_held_out_family_is_judged_and_never_trained_on(cells, tmp_path, cell):
     gym.judge(cells / cell)
     copy = shutil.copytree(cells / cell, tmp_path / "renamed")

@@ -104,7 +104,7 @@ def simulate(out, seeds=2):
 
 
 def prompts(folder):
-    return sorted(call["request"]["messages"][0]["content"] for call in read_records(folder / "calls.jsonl"))
+    return sorted(call["request"]["messages"][-1]["content"] for call in read_records(folder / "calls.jsonl"))
 
 
 def stopped(monkeypatch, command, calls=1):
@@ -166,7 +166,7 @@ def test_the_workbench_shows_a_run_without_running_its_code(project, tmp_path):
         for path in ("plain", "loud"):
             place = {"path": path, "seed": 0, "actor": "A", "step": 1}
             assert "goats" in bench.read("/agent", **place)
-            assert "goats" in (page := bench.read("/decision", **place, purpose="decide", other="paraphrase-kind"))
+            assert "goats" in (page := bench.read("/decision", **place, purpose="decide", other="paraphrase_kind"))
             assert "friend" in page
         assert "old!" in bench.read("/review", path="loud")
     assert not (tmp_path / "ran").exists()
