@@ -43,10 +43,9 @@ def find_judged(folder: Path, number: int | None = None) -> Path:
 def most_doubtful(judged: Path, limit: int, *, again: bool) -> list[Json]:
     """Unscored replies first, and then those whose score lies nearest to a threshold."""
     waiting = (one for one in read_judgements(judged) if again or "review" not in one)
-    chosen = heapq.nsmallest(
+    return heapq.nsmallest(
         limit, waiting, key=lambda one: (one["status"] != "unscored", round(abs(one["margin"]), 6), one["id"])
     )
-    return as_played(chosen, judged)
 
 
 def review(
@@ -70,12 +69,12 @@ def review(
         added = len(found)
     if export:
         chosen = most_doubtful(judged, min(limit or review_sheet.MOST_ROWS, review_sheet.MOST_ROWS), again=again)
-        review_sheet.write_sheet(Path(export), chosen)
+        review_sheet.write_sheet(Path(export), as_played(chosen, judged))
         exported = len(chosen)
     if not (load or export or done):
         roles = read_stage(judged).config["judge"]["people"] or list(_ASKED_OF)
         fields = [field for role in roles for field in _ASKED_OF[role]]
-        chosen = most_doubtful(judged, limit or _MOST_IN_A_SITTING, again=again)
+        chosen = as_played(most_doubtful(judged, limit or _MOST_IN_A_SITTING, again=again), judged)
         added = _ask_about(chosen, fields, rubric_of(judged), lambda one: reviews.add([one], name))
     if done:
         reviews.finish()
