@@ -14,7 +14,7 @@ KEPT, INDEX = "made-from", "index.json"
 _MOST_BYTES = 100 << 20
 _WEIGHTS = (".safetensors", ".gguf", ".bin", ".pt", ".pth", ".ckpt", ".onnx", ".h5")
 _SECRET_NAME = re.compile(
-    r"^\.|\.(env|pem|p12)$|(^|[\W_])(secrets?|credentials?|passwords?|api_?key|key|token)(\W|_|$)"
+    r"^\.|\.(env|pem|p12|key)$|(^|[\W_])(secrets?|credentials?|passwords?|(api)?keys?|token)(\.(?!csv|xlsx)\w+)?$"
 )
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _SECRET_TEXT = re.compile(

@@ -17,6 +17,7 @@ from socgym.core.copies import KEPT
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.inputs import Inputs, Keeper
+from socgym.core.keys import with_stored_keys
 from socgym.core.records import Json, read_json, write_json
 
 FORMAT = 1
@@ -49,7 +50,8 @@ class Stage:
     def result(self) -> Json | None:
         """What the stage reported when it finished with this very config."""
         manifest = self.manifest()
-        return manifest.get("result") if manifest.get("config_digest") == digest(self.config) else None
+        own = digest(self.config), digest(with_stored_keys(self.config))
+        return manifest.get("result") if manifest.get("config_digest") in own else None
 
     def finish(self, result: Json) -> Json:
         if self.keeper:

@@ -8,6 +8,7 @@ from socgym.audits.suite import Suite
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.inputs import restored, with_originals
+from socgym.core.keys import without_keys
 from socgym.core.records import Json
 from socgym.core.settings import Settings, Versioned
 from socgym.core.stage import read_versioned
@@ -64,7 +65,7 @@ def swept_loops(config: PathLike, overrides: Json, sweep: dict[str, list[Any]]) 
         raise SocgymError(f"the sweep has {count:,} combinations, and the limit is {_MOST_IN_A_SWEEP}")
     loops: dict[str, LoopConfig] = {}
     for combination in product(*sweep.values()):
-        changes = dict(zip(sweep, combination, strict=True))
+        changes = without_keys(dict(zip(sweep, combination, strict=True)))
         loop = read_loop_config(config, overrides | changes)
         if loop.train.method == "sft":
             changes.pop("train.trl.beta", None)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from socgym.core import tasks
 from socgym.core.hashing import derive_seed, digest
+from socgym.core.keys import with_stored_keys
 from socgym.core.models.base import Backend
 from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.progress import progress
@@ -39,9 +40,12 @@ async def judge_logs(
     mend: bool = True,
 ) -> Json:
     """`logs` are simulations by `player`, or imports. Without `mend`, every verifier scores, and nothing is refined."""
-    names = _names(logs, folder)
+    recorded = read_stage(folder).config.get("logs", {}) if (folder / CONFIG).is_file() else {}
+    # A folder that is renamed keeps the name under which it was judged, since the replies' ids hold it.
+    is_judged = list(logs) == [folder.parent] and len(recorded) == 1
+    names = dict.fromkeys(recorded, folder.parent) if is_judged else {path.name: path for path in logs}
     config = {
-        "logs": {name: digest(read_source(path)) for name, path in names.items()},
+        "logs": {name: _digest(path, recorded.get(name)) for name, path in names.items()},
         "model": player.identity if player else None,
         "judge": bench.identity,
         "panel": [wording.as_json() for wording in panel],
@@ -86,12 +90,9 @@ async def judge_logs(
         return result
 
 
-def _names(logs: Sequence[Path], folder: Path) -> dict[str, Path]:
-    """A folder that is renamed keeps the name under which it was judged, since the replies' ids hold it."""
-    recorded = read_stage(folder).config.get("logs", {}) if (folder / CONFIG).is_file() else {}
-    if list(logs) == [folder.parent] and len(recorded) == 1:
-        return dict.fromkeys(recorded, folder.parent)
-    return {path.name: path for path in logs}
+def _digest(log: Path, recorded: str | None) -> str:
+    source = list(read_source(log))
+    return recorded if recorded and recorded == digest(with_stored_keys(source)) else digest(source)
 
 
 def _in_lots(replies: Iterable[Json], folder: Path) -> Iterator[list[Json]]:

@@ -11,8 +11,11 @@ import pytest
 from socgym import gym
 from socgym.core.activity import as_request, note_activity
 from socgym.core.copies import KEPT
-from socgym.core.errors import SocgymError
+from socgym.core.errors import Paused, SocgymError
 from socgym.core.records import read_records
+from socgym.gym.plans import plan_for
+from socgym.gym.requests import read_request
+from socgym.slurm.status import job_states
 from tests.support import Model
 from tests.web.conftest import serving
 
@@ -269,3 +272,34 @@ def test_a_copy_of_a_running_folder_is_not_running(tmp_path, monkeypatch):
         assert gym.cancel(copy) == [] and gym.status(copy)["state"] == "cancelled"
         assert gym.resume(copy)["runs"] == 1 and gym.status(tmp_path / "a")["state"] == "running"
         assert worker.poll() is None and gym.cancel(tmp_path / "a") == [str(worker.pid)]
+
+
+def test_a_loop_is_taken_up_where_its_files_are_missing(project, tmp_path, llama):
+    Path("loop.yaml").write_text(
+        f"model: {llama}\nreference: {{table: people.csv, state: [day]}}\nevaluation: {{seeds: 0}}\n"
+        "suite: {scenario: well.py, seeds: 3, seen: {a: {}, b: {paraphrase: kind}}}\ncollect: {seeds: 1}\n"
+        "judge: {pause: true}\nrows: {count: 2}\ntrain: {batch_size: 2}\nwandb: {mode: disabled}"
+    )
+    with pytest.raises(Paused):
+        gym.run("loop.yaml", tmp_path / "a")
+    leave(project)
+    gym.review(moved := (tmp_path / "a").rename(tmp_path / "b"), done=True)
+    assert gym.resume(moved)["verdict"] and (moved / "adapter").is_dir()
+    assert all("goats" in str(row["prompt"]) for row in read_records(moved / "round-1/rows/rows.jsonl"))
+    copies = [path.stat().st_ino for path in moved.rglob("rain.txt")]
+    assert len(copies) > 2 > len(set(copies))
+
+
+def test_jobs_of_a_copied_folder_are_not_the_originals(project, tmp_path):
+    Path("well.py").write_text(f"{Path('well.py').read_text()}\nopen({str(tmp_path / 'ran')!r}, 'w').close()")
+    gym.submit_audit("suite.yaml", "scripted:first", "example", folder := tmp_path / "a", dry_run=True)
+    plan = plan_for(read_request(folder), folder)
+    plan.leave_note(plan.jobs[0], 0, "17", "running")
+    plan.record_id(plan.jobs[0], 0, "17")
+    copy = shutil.copytree(folder, tmp_path / "b")
+    leave(project)
+    (tmp_path / "ran").unlink()
+    assert gym.cancel(copy) == [] and gym.status(copy)["state"] == "for SLURM" and not (tmp_path / "ran").exists()
+    theirs = plan_for(read_request(copy), copy)
+    assert theirs.purpose == plan.purpose and theirs.queue_name(theirs.jobs[0]) != plan.queue_name(plan.jobs[0])
+    assert job_states(theirs)["jobs"][0]["state"] == "not submitted"
