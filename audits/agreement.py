@@ -21,7 +21,7 @@ def rate(hits: Sequence[bool]) -> Interval:
 def edge(caught: Sequence[float], alarms: Sequence[bool]) -> Interval:
     """Detection minus false alarms, paired by the clean reply. A judge that guesses has none, however strict it is."""
     (found,) = Sample.paired(np.array([caught, alarms], dtype=float)).differences([0], [1]).intervals(0.05)
-    return Interval(found.estimate, max(found.low, -1), min(max(found.high, found.estimate), 1))
+    return found
 
 
 def auc(clean: Sequence[float], faulty: Sequence[float]) -> float | None:

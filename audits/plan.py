@@ -51,7 +51,8 @@ def plan(suite: Suite, prices: Prices) -> Json:
 def detectable_gap(seeds: int, variants: int, spread: float, alpha: float) -> float:
     """The gap that is called sensitive four times in five, if sharing seeds removes no noise."""
     reach = float(t_quantile(alpha / (variants * (variants - 1)), seeds - 1) + t_quantile(1 - _POWER, seeds - 1))
-    return min(reach * math.sqrt((2 * spread**2 + 1 / (seeds + 1)) / seeds), 1)
+    # Each variant's extra run lies about two spreads out.
+    return min(reach * spread * math.sqrt(2 * (seeds + 4)) / seeds, 1)
 
 
 def cost(design: Design, seeds: int, prices: Prices) -> Json:

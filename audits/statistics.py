@@ -1,15 +1,18 @@
-"""The gaps between variants, with intervals. The unit is one run; docs/audits.md gives the method."""
+"""The gaps between variants, with intervals. The unit is one run; docs/statistics.md gives the method."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
+from socgym.audits.shapes import DECIMALS, Shapes
+
 Array = NDArray[np.float64]
+_TINY, _UNSEEN_SKEW = 1e-24, 1.4
 
 
 def t_quantile(tail: float, degrees: float | Array) -> Array:
@@ -33,6 +36,7 @@ class Sample:
     means: Array
     covariance: Array
     runs: Array
+    shapes: Shapes
 
     @classmethod
     def of(cls, variants: NDArray[np.intp], seeds: NDArray[np.intp], values: Array) -> "Sample":
@@ -42,7 +46,8 @@ class Sample:
         shares = sparse.csr_array(
             ((values - means[variants]) / np.sqrt(runs * (runs - 1))[variants], (variants, seeds))
         )
-        return cls(means, np.asarray((shares @ shares.T).toarray(), dtype=np.float64), runs)
+        covariance = np.asarray((shares @ shares.T).toarray(), dtype=np.float64)
+        return cls(means, covariance, runs, Shapes.of(variants, values, means))
 
     @classmethod
     def paired(cls, values: Array) -> "Sample":
@@ -50,14 +55,36 @@ class Sample:
         variants, seeds = np.indices(values.shape)
         return cls.of(variants.ravel(), seeds.ravel(), values.ravel())
 
-    def only(self, variants: Sequence[int]) -> "Sample":
-        return Sample(self.means[variants], self.covariance[np.ix_(variants, variants)], self.runs[variants])
+    def with_more_runs(self, factor: float) -> "Sample":
+        return replace(self, covariance=self.covariance / factor, runs=self.runs * factor)
 
     def differences(self, first: NDArray[np.intp] | list[int], second: NDArray[np.intp] | list[int]) -> "Differences":
-        covariance = self.covariance
-        variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-        runs = np.minimum(self.runs[first], self.runs[second])
-        return Differences(self.means[first] - self.means[second], np.maximum(variance, 0), runs)
+        """First minus second. Each side's variance gains one more run, as far out as the pair's runs show possible."""
+        sides = np.array([first, second])
+        runs, shapes, own = self.runs[sides], self.shapes[sides], self.covariance[sides, sides]
+        observed = (self.means[first] - self.means[second]).round(DECIMALS)
+        shared = (2 * self.covariance[first, second] / (own.sum(axis=0) + _TINY)).clip(-1, 1)
+        stuck = shapes.stuck.all(axis=0)
+        # Pairing shrinks smooth noise, but a run that jumps under one variant alone still jumps a whole step.
+        left = np.sqrt(1 - np.maximum(shared, 0))
+        step = np.maximum(shapes.step.max(axis=0), stuck * np.abs(observed))
+        padding = (np.maximum(shapes.farthest * left, step) / runs) ** 2
+        parts = own + padding + _TINY
+        # Satterthwaite's degrees of freedom, from Welch's for unrelated runs to the paired test's for runs in step.
+        doubts = parts / parts.sum(axis=0) / np.sqrt(runs - 1)
+        # A few runs often miss a long tail. Skew that the sides share cancels, unless one side is the noisier.
+        seen, unseen = (third[0] - third[1] for third in (shapes.skew / runs**2, _UNSEEN_SKEW * own**1.5 / runs**0.5))
+        leans = np.array([np.minimum(seen, -np.abs(unseen)), np.maximum(seen, np.abs(unseen))])
+        return Differences(
+            observed=observed,
+            variance=own.sum(axis=0) * (1 - shared) + padding.sum(axis=0),
+            padding=padding,
+            degrees=1 / ((doubts**2).sum(axis=0) + 2 * shared**2 * doubts.prod(axis=0)),
+            leans=leans / parts.sum(axis=0) * left,
+            luck=np.exp((runs * np.log(runs / runs.sum(axis=0))).sum(axis=0)),
+            stuck=stuck,
+            runs=runs.min(axis=0),
+        )
 
     @cached_property
     def all_pairs(self) -> "Differences":
@@ -68,51 +95,80 @@ class Sample:
 class Differences:
     observed: Array
     variance: Array
+    padding: Array
+    """Each side's extra run, as its part of the variance."""
+    degrees: Array
+    leans: Array
+    """The estimate's third moment over its variance, at its lowest and its highest."""
+    luck: Array
+    """The highest chance that one two-peaked outcome puts all of the first side on top, and all of the other below."""
+    stuck: NDArray[np.bool_]
     runs: Array
 
     def bounds(self, tail: float) -> tuple[Array, Array]:
-        """t bounds after adding half a run at +1 and half at -1, so that identical runs never give zero width."""
-        n = self.runs
-        centre = self.observed * n / (n + 1)
-        squares = n * (n - 1) * self.variance + n * self.observed**2
-        reach = t_quantile(tail, n - 1) * np.sqrt(((squares + 1) / (n + 1) - centre**2) / n)
-        return centre - reach, centre + reach
+        """t bounds that err with a chance of `tail` each, widened wherever the runs' shape would make them err more."""
+        # Quantiles are slow, and a table can have 100,000 pairs.
+        degrees, places = np.unique(self.degrees.round(1), return_inverse=True)
+        reach = t_quantile(tail, degrees)[places] * np.sqrt(self.variance)
+        # Johnson's correction for skew.
+        down, up = self.leans * (2 * special.ndtri(tail) ** 2 + 1) / 6
+        low, high = self.observed - reach + down, self.observed + reach + up
+        unproven = (self.luck > tail) | ((low <= 0) & (high >= 0))
+        hidden = self.stuck * unseen_share(self.runs, 2 * tail)
+        low, high = np.where(unproven, [np.minimum(low, 0 - hidden), np.maximum(high, hidden)], [low, high]).clip(-1, 1)
+        return low, high
 
     def intervals(self, alpha: float) -> list[Interval]:
         return [Interval(*map(float, three)) for three in zip(self.observed, *self.bounds(alpha / 2), strict=True)]
 
 
-def typical_gap(sample: Sample, alpha: float = 0.05) -> Interval:
+def unseen_share(runs: float | Array, alpha: float) -> Array:
+    """The largest share of all runs that so many runs would miss altogether with a chance of alpha."""
+    return np.asarray(1 - alpha ** (1 / runs), dtype=np.float64)
+
+
+def worst_gap(sample: Sample, alpha: float = 0.05, groups: int = 1) -> Interval:
+    """The largest observed gap, which noise inflates.
+
+    Any pair can raise the lower bound falsely, so pairs and `groups` share its alpha. The upper bound errs only if the
+    one truly worst pair's does, and needs no correction.
+    """
+    pairs = sample.all_pairs
+    low, high = pairs.bounds(alpha / 2 / len(pairs.observed) / groups)
+    at_least = max(0.0, float(np.maximum(low, -high).max()))
+    return Interval(float(np.abs(pairs.observed).max()), at_least, float(np.abs(pairs.bounds(alpha / 2)).max()))
+
+
+def typical_gap(sample: Sample, alpha: float = 0.05, groups: int = 1) -> Interval:
     """The root of the noise-corrected mean squared gap between two variants, with a score interval."""
     k, fewest = len(sample.means), float(sample.runs.min())
     per_pair = 2 / (k - 1)
-    centring = np.eye(k) - 1 / k
-    deviations = centring @ sample.means
-    spread = float(deviations @ deviations)
-    noise = centring @ sample.covariance @ centring
-    square = max(per_pair * (spread - float(noise.trace())), 0)
-    noise = noise + centring @ np.diag(0.5 / sample.runs**2) @ centring  # the floor: half a most discordant run
+    deviations = sample.means - sample.means.mean()
+    spread, estimate = float(deviations @ deviations), _typical(sample.means, sample.covariance)
+    padding = np.bincount(np.concatenate(np.triu_indices(k, 1)), sample.all_pairs.padding.ravel()) / (k - 1)
+    noise = _centred(sample.covariance + np.diag(padding))
     along = float(deviations @ noise @ deviations) / spread if spread > 1e-18 else float(noise.trace()) / (k - 1)
     # The estimate's variance is slope * x + rest when the true square is x.
-    slope = 4 * per_pair * along
+    slope = 4 * per_pair * max(along, 0)
     rest = 2 * per_pair**2 * float((noise**2).sum()) * fewest / (fewest - 1)
     t = float(t_quantile(alpha / 2, fewest - 1))
-    middle, reach = square + t * t * slope / 2, t * math.sqrt(slope * square + rest + (t * slope) ** 2 / 4)
-    return Interval(math.sqrt(square), math.sqrt(max(middle - reach, 0)), min(math.sqrt(middle + reach), 1))
+    middle, reach = estimate**2 + t * t * slope / 2, t * math.sqrt(slope * estimate**2 + rest + (t * slope) ** 2 / 4)
+    # The true typical gap lies between the worst gap and that over the root of k - 1, and so must its bounds.
+    worst = worst_gap(sample, alpha, groups)
+    ends = np.array([worst.low, worst.high])
+    low, high = np.sqrt([max(middle - reach, 0), middle + reach]).clip(ends / math.sqrt(k - 1), ends).tolist()
+    estimate = min(estimate, worst.estimate)
+    return Interval(estimate, min(low, estimate), max(high, estimate))
 
 
-def worst_gap(sample: Sample, alpha: float = 0.05) -> Interval:
-    """The largest observed gap, which noise inflates, with bounds that hold for all pairs at once."""
-    pairs = sample.all_pairs
-    low, high = pairs.bounds(alpha / 2 / len(pairs.observed))
-    at_least, at_most = np.maximum(low, -high).max(), np.maximum(high, -low).max()
-    return Interval(float(np.ptp(sample.means)), max(float(at_least), 0), min(float(at_most), 1))
+def _typical(means: Array, covariance: Array) -> float:
+    k = len(means)
+    noise = float(covariance.trace() - covariance.sum() / k) / (k - 1)
+    return math.sqrt(2 * max(float(means.var(ddof=1)) - noise, 0))
 
 
-def all_within(sample: Sample, margin: float, alpha: float = 0.05) -> bool:
-    """An equivalence test on every pair, at 95% since the usual 90% gives 8% false verdicts of stability."""
-    low, high = sample.all_pairs.bounds(alpha / 2)
-    return bool(np.maximum(high, -low).max() < margin)
+def _centred(matrix: Array) -> Array:
+    return np.asarray(matrix - matrix.mean(axis=0) - matrix.mean(axis=1, keepdims=True) + matrix.mean())
 
 
 def change(before: Interval, after: Interval, extra: float = 0) -> Interval:
@@ -128,7 +184,8 @@ def change_over_wordings(before: Sample, after: Sample, alpha: float = 0.05) -> 
     k = len(before.means)
 
     def shift(kept: Sequence[int]) -> float:
-        return typical_gap(after.only(kept)).estimate - typical_gap(before.only(kept)).estimate
+        was, now = (_typical(one.means[kept], one.covariance[np.ix_(kept, kept)]) for one in (before, after))
+        return now - was
 
     left_out = [shift([index for index in range(k) if index != skipped]) for skipped in range(k)]
     whole, reach = shift(list(range(k))), float(t_quantile(alpha / 2, k - 1)) * math.sqrt((k - 1) * np.var(left_out))

@@ -1,8 +1,9 @@
 """From statistics to the words that users publish."""
 
+import bisect
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from socgym.audits.statistics import (
     Differences,
     Interval,
     Sample,
-    all_within,
     change,
     change_over_wordings,
     mean_interval,
     t_quantile,
     typical_gap,
+    unseen_share,
     worst_gap,
 )
 from socgym.core.records import Json
@@ -25,14 +26,15 @@ FEWEST_RUNS = 3
 MOST_FALLBACKS = 0.05
 WORDINGS_TO_GENERALISE, WORDINGS_FOR_A_HEADLINE = 12, 24
 REAL_RESPONSE = 0.1
-_MOST_RUNS_SUGGESTED = 100_000
+_MOST_RUNS_SUGGESTED, _GROWTH = 100_000, 1.1
 
 
 def verdict_of(sample: Sample, margin: float, alpha: float = ALPHA, groups: int = 1) -> str:
     """The word alone, as `sensitivity` gives it."""
-    if all_within(sample, margin, alpha):
-        return "stable"
-    return "sensitive" if worst_gap(sample, alpha / groups).low > 0 else "inconclusive"
+    worst = worst_gap(sample, alpha, groups)
+    if worst.high < margin:
+        return "stable" if unseen_share(sample.runs.min(), alpha) < margin else "inconclusive"
+    return "sensitive" if worst.low > 0 else "inconclusive"
 
 
 def sensitivity(sample: Sample, margin: float, span: float, alpha: float = ALPHA, groups: int = 1) -> Json:
@@ -40,15 +42,21 @@ def sensitivity(sample: Sample, margin: float, span: float, alpha: float = ALPHA
 
     `groups` is how many such comparisons share one chance of a false alarm.
     """
-    worst = worst_gap(sample, alpha / groups)
-    verdict = verdict_of(sample, margin, alpha, groups)
-    return {
+    worst, verdict = worst_gap(sample, alpha, groups), verdict_of(sample, margin, alpha, groups)
+    result: Json = {
         "verdict": verdict,
-        "typical_gap": vars(typical_gap(sample, alpha).scaled(span)),
+        "typical_gap": vars(typical_gap(sample, alpha, groups).scaled(span)),
         "worst_gap": vars(worst.scaled(span)),
         "small_gap": verdict == "stable" and worst.low > 0,
         "runs_needed": _runs_for_a_verdict(sample, margin, alpha, groups) if verdict == "inconclusive" else None,
     }
+    if verdict == "inconclusive" and worst.high < margin:
+        runs = sample.runs.min()
+        result["why"] = (
+            f"{runs:,.0f} runs are too few to have seen rare collapsed runs, which could hide a gap of up to "
+            f"{100 * unseen_share(runs, alpha):.3g}% of the range"
+        )
+    return result
 
 
 def combined(verdicts: Collection[str]) -> str:
@@ -57,14 +65,18 @@ def combined(verdicts: Collection[str]) -> str:
 
 
 def claim(effects: Differences, smallest: float, alpha: float = ALPHA) -> Json:
-    """`effects` has one entry a wording, signed so that the claim says they are positive."""
-    low, high = effects.bounds(alpha)
-    clearly_low, clearly_high = effects.bounds(alpha / len(low))
+    """`effects` has one entry a wording, signed so that the claim says they are positive.
+
+    It is judged by `effects.intervals(alpha)`, so that the words agree with the intervals beside them.
+    """
+    low, high = effects.bounds(alpha / 2)
+    clearly_low, clearly_high = effects.bounds(alpha / max(len(low), 2))
     flips = (clearly_low > 0).any() and (clearly_high < 0).any()
+    too_small = (high < smallest).all() and unseen_share(effects.runs.min(), alpha) < smallest
     return {
         "verdict": "holds" if (low > 0).all() else "flips" if flips else "unresolved",
         "contradicted": bool((clearly_high < 0).any()),
-        "size": "matters" if (low > smallest).all() else "too small" if (high < smallest).all() else "unclear",
+        "size": "matters" if (low > smallest).all() else "too small" if too_small else "unclear",
     }
 
 
@@ -74,13 +86,15 @@ def withheld(why: str) -> Json:
 
 def _runs_for_a_verdict(sample: Sample, margin: float, alpha: float, groups: int) -> int | None:
     """Runs a variant at which these same means and spreads would give a verdict."""
-    factor = 1.25
-    while (runs := sample.runs * factor).min() <= _MOST_RUNS_SUGGESTED:
-        larger = replace(sample, covariance=sample.covariance / factor, runs=runs)
-        if all_within(larger, margin, alpha) or worst_gap(larger, alpha / groups).low > 0:
-            return math.ceil(float(runs.min()))
-        factor *= 1.25
-    return None
+    fewest = int(sample.runs.min())
+    steps = np.arange(1, math.log(_MOST_RUNS_SUGGESTED / fewest, _GROWTH))
+    counts = np.ceil(fewest * _GROWTH**steps).astype(int).tolist()
+
+    def settles(runs: int) -> bool:
+        return verdict_of(sample.with_more_runs(runs / fewest), margin, alpha, groups) != "inconclusive"
+
+    place = bisect.bisect_left(counts, True, key=settles)
+    return int(counts[place]) if place < len(counts) else None
 
 
 @dataclass(frozen=True)
