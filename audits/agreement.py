@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -20,8 +21,10 @@ def rate(hits: Sequence[bool]) -> Interval:
 
 def edge(caught: Sequence[float], alarms: Sequence[bool]) -> Interval:
     """Detection minus false alarms, paired by the clean reply. A judge that guesses has none, however strict it is."""
-    (found,) = Sample.paired(np.array([caught, alarms], dtype=float)).differences([0], [1]).intervals(0.05)
-    return found
+    sample = Sample.paired(np.array([caught, alarms], dtype=float))
+    # A reply passes or fails, even where none was seen to: half a run more on each side, a whole step out.
+    shapes = replace(sample.shapes, step=np.full(2, math.sqrt(0.5)))
+    return replace(sample, shapes=shapes).differences([0], [1]).intervals(0.05)[0]
 
 
 def auc(clean: Sequence[float], faulty: Sequence[float]) -> float | None:
