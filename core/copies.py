@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from socgym.core.hashing import digest_files
+from socgym.core.hashing import digest, digest_files
 from socgym.core.records import read_json, replacing
 
 KEPT, INDEX = "made-from", "index.json"
@@ -51,8 +51,19 @@ def open_copy(folder: Path, cwd: Path, file: Any, *args: Any, **options: Any) ->
     return open(file, *args, **options)  # noqa: PTH123
 
 
+def is_listing(path: Path) -> bool:
+    """`folder/*.txt` stands for which such files there are."""
+    return path.stem == "*"
+
+
+def listed(listing: Path) -> list[Path]:
+    return sorted(one for one in listing.parent.glob("[!.]*") if one.suffix == listing.suffix and one.is_file())
+
+
 def version_of(path: Path) -> object:
     """Changes with every edit, and is None if there is no such file."""
+    if is_listing(path):
+        return content_of(path)
     try:
         state = path.stat()
     except OSError:
@@ -61,6 +72,8 @@ def version_of(path: Path) -> object:
 
 
 def content_of(path: Path) -> str | None:
+    if is_listing(path):
+        return digest([one.name for one in listed(path)])
     return _content(path, version_of(path)) if path.is_file() else None
 
 
@@ -72,7 +85,7 @@ def _content(path: Path, version: object) -> str:
 def copy_file(path: Path, folder: Path, name: str) -> None:
     """Unless it is large, or may hold a secret. The stages within a run share one copy on disk."""
     copy, content = copy_in(folder, name), content_of(path)
-    if content_of(copy) == content or not _may_copy(path, version_of(path)):
+    if is_listing(path) or content_of(copy) == content or not _may_copy(path, version_of(path)):
         return
     copy.parent.mkdir(parents=True, exist_ok=True)
     shared = next((one for home in folder.parents if content_of(one := copy_in(home, name)) == content), None)

@@ -10,7 +10,18 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from socgym.core.copies import INDEX, KEPT, content_of, copy_file, copy_in, keeper_of, original_of, working_folder
+from socgym.core.copies import (
+    INDEX,
+    KEPT,
+    content_of,
+    copy_file,
+    copy_in,
+    is_listing,
+    keeper_of,
+    listed,
+    original_of,
+    working_folder,
+)
 from socgym.core.errors import SocgymError
 from socgym.core.reading import Reader, listeners
 from socgym.core.records import Json, read_json, write_json
@@ -43,7 +54,7 @@ class Inputs:
         for opened, recorded in self.read.get(name, {}).items():
             if Path(opened).is_absolute():
                 near = Path(os.path.normpath(code.parent / os.path.relpath(opened, Path(name).parent)))
-                now = near if near.is_file() else Path(opened)
+                now = near if near.is_file() or (is_listing(near) and listed(near)) else Path(opened)
             else:
                 now = (working_folder(keeper) if keeper else Path.cwd()) / opened
             if content_of(now) != self.files[recorded]:
@@ -204,6 +215,7 @@ class Keeper:
         for path, name in self._used.items():
             if name in self.inputs.files and content_of(path) != self.inputs.files[name]:
                 raise self._edited_meanwhile(path)
+        self._save()
 
     def _edited_meanwhile(self, path: Path) -> SocgymError:
         return SocgymError(f"{path} has been edited since the work in {self._folder} began: choose another folder")
@@ -211,7 +223,8 @@ class Keeper:
     def _on_reading(self, reader: Reader, opened: Path) -> None:
         if reader.code in self._named:
             self._note(reader, opened)
-            self._save()
+            if is_listing(opened) or opened.parent.absolute() not in reader.folders:  # a listing follows its files
+                self._save()
 
     def _note(self, reader: Reader, opened: Path) -> None:
         path, code = reader.read.get(opened, opened.absolute()), self._named[reader.code]
@@ -231,9 +244,9 @@ class Keeper:
             read[name if opened.is_absolute() else str(opened)] = name
 
     def _keep(self, path: Path, name: str) -> None:
+        self._used[path] = name
         if not (content := content_of(path)) or self.inputs.files.setdefault(name, content) != content:
             raise self._edited_meanwhile(path)
-        self._used[path] = name
         copy_file(path, self._folder, name)
         for outer in _open:
             if outer._folder in self._folder.parents and content not in outer.inputs.files.values():

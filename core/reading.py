@@ -9,11 +9,19 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from socgym.core.copies import keeper_of, version_of
+from socgym.core.copies import is_listing, keeper_of, listed, version_of
 
 READER = "__socgym_reader__"
 """The global by which a user's module is told from other code."""
-_NOT_ON_ITS_BEHALF = ("socgym.sims.engine", "socgym.core.reading", "socgym.core.user_code", "importlib", "linecache")
+_NOT_ON_ITS_BEHALF = (
+    "socgym.sims.engine",
+    "socgym.core.reading",
+    "socgym.core.user_code",
+    "socgym.core.inputs",
+    "importlib",
+    "linecache",
+)
+_LISTS = ("os.listdir", "os.scandir")
 _SYSTEM = ("/proc", "/sys", "/etc", "/usr/share", "/usr/lib")
 
 listeners: list[Callable[["Reader", Path], None]] = []
@@ -27,6 +35,8 @@ class Reader:
         self.read: dict[Path, Path] = {}
         """By each file's path as it was opened, which may be relative, where that led."""
         self.written: set[Path] = set()
+        self.folders: set[Path] = set()
+        """Those that it has listed."""
         self._versions: dict[Path, object] = {}
 
     def note(self, opened: Path, *, writes: bool = False) -> None:
@@ -38,12 +48,21 @@ class Reader:
         if writes:
             self.written.add(path)
             self.read = {how: where for how, where in self.read.items() if where != path}
-        elif path.is_file():
+        elif path.is_file() or is_listing(path):
             self.read[opened], self._versions[opened] = path, version_of(path)
         else:
             return
         for listener in list(listeners):
             listener(self, opened)
+
+    def on_open(self, opened: Path, *, writes: bool) -> None:
+        """Code that lists a folder and reads one of its files depends on all of that kind, also on later ones."""
+        self.note(opened, writes=writes)
+        if opened.parent.absolute() in self.folders:
+            listing = opened.with_name(f"*{opened.suffix}")
+            for one in [] if writes or listing in self.read else listed(listing):
+                self.note(one)
+            self.note(listing, writes=writes)
 
     def is_stale(self) -> bool:
         """A relative path follows the working folder, except in a copy, which has one of its own."""
@@ -69,12 +88,15 @@ def _watch() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "sqlite3.connect") or isinstance(arguments[0], int):
+    if event not in ("open", "sqlite3.connect", *_LISTS) or isinstance(arguments[0], int):
         return
     frame: FrameType | None = sys._getframe(1)
     while frame and not str(frame.f_globals.get("__name__")).startswith(_NOT_ON_ITS_BEHALF):
         if reader := frame.f_globals.get(READER):
-            if not is_installed(path := Path(os.fsdecode(arguments[0]))):
-                reader.note(path, writes=event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_CREAT)))
+            path = Path(os.fsdecode(arguments[0] or "."))
+            if event in _LISTS:
+                reader.folders.add(path.absolute())
+            elif not is_installed(path):
+                reader.on_open(path, writes=event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_CREAT)))
             return
         frame = frame.f_back

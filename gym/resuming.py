@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from socgym import gym
 from socgym.core.activity import ending_by, note_activity, own_activity
-from socgym.core.copies import KEPT, working_folder
+from socgym.core.copies import KEPT, is_listing, working_folder
 from socgym.core.errors import SocgymError
 from socgym.core.inputs import Inputs, restored
 from socgym.core.models.opening import anchored
@@ -66,7 +66,7 @@ def _give(command: str, arguments: Json, cwd: Path, folder: Path, overrides: Jso
 
 def _has_lost_its_files(request: Json, folder: Path) -> bool:
     cwd, file = Path(request["cwd"]), file_of(str(request["arguments"][COMMANDS[request["command"]]]))
-    needed = [cwd / (file or ""), *map(Path, Inputs.of(folder).files)]
+    needed = [cwd / (file or ""), *(Path(name) for name in Inputs.of(folder).files if not is_listing(Path(name)))]
     return (folder / CONFIG).is_file() and not all(path.exists() for path in needed)
 
 

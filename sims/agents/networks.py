@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 from pydantic import Field, model_validator
 
+from socgym.core.copies import version_of
 from socgym.core.errors import SocgymError
 from socgym.core.settings import Settings, UserFile
 from socgym.core.tables import read_table
@@ -51,8 +52,7 @@ class Network(Settings):
     def ties(self, ids: Sequence[str], usual: Kind, rng: random.Random) -> Ties:
         """Pairs of places in `ids`. Ties have no direction."""
         if self.table:
-            file = self.table.stat()
-            return _read(self.table, (file.st_mtime_ns, file.st_size), tuple(ids))
+            return _read(self.table, version_of(self.table), tuple(ids))
         kind, size = self.kind or usual, len(ids)
         degree = self.mean_degree or min(_PAPERS_MEAN_DEGREE, max(size / 4, 2), size - 1)
         if kind == "power_law":

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
+from socgym.core.copies import version_of
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import derive_seed
 from socgym.core.settings import Settings, UserFile
@@ -91,10 +92,7 @@ class Profiles(Settings):
         if not self.table:
             return {}
         listed = [Column(name) for name, draw in (self.public | self.private).items() if draw is None]
-        file = self.table.stat()
-        return _read(
-            self.table, (file.st_mtime_ns, file.st_size), (Column(SYNTHETIC, required=False), *columns, *listed)
-        )
+        return _read(self.table, version_of(self.table), (Column(SYNTHETIC, required=False), *columns, *listed))
 
     def agents(
         self, role: str, traits: Mapping[str, Attributes], seed: int, columns: Sequence[Column] = ()

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from socgym.core.copies import version_of
 from socgym.core.errors import unknown
 from socgym.core.settings import Settings, UserFile
 from socgym.core.tables import fold, read_table
@@ -31,9 +32,8 @@ class Environment(Settings):
         """By round."""
         if not self.table:
             return {}
-        file = self.table.stat()
         declared = tuple((name, param.model_dump_json()) for name, param in params.items())
-        return _read(self.table, (file.st_mtime_ns, file.st_size), declared)
+        return _read(self.table, version_of(self.table), declared)
 
 
 @lru_cache(4)

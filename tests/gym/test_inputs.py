@@ -107,7 +107,9 @@ def simulate(out, seeds=2):
 
 
 def prompts(folder):
-    return sorted(call["request"]["messages"][-1]["content"] for call in read_records(folder / "calls.jsonl"))
+    return sorted(
+        "".join(one["content"] for one in call["request"]["messages"]) for call in read_records(folder / "calls.jsonl")
+    )
 
 
 def stopped(monkeypatch, command, calls=1):
@@ -127,6 +129,20 @@ def test_an_edit_to_any_file_is_played_in_a_new_folder_and_refused_in_the_old(pr
     after = simulate(tmp_path / "b")
     assert (prompts(tmp_path / "b") != prompts(tmp_path / "a")) == (name in TEXTS)
     assert after["metrics"]["depth"] == before["metrics"]["depth"] + (name not in TEXTS)
+
+
+def test_a_further_file_in_a_listed_folder_is_an_edit(project, tmp_path):
+    Path("tales").mkdir()
+    Path("tales/a.txt").write_text("Once.")
+    tales = "GREETING += ''.join(tale.read_text() for tale in sorted((HERE / 'tales').glob('*.txt')))"
+    Path("well.py").write_text(f"{Path('well.py').read_text()}\n{tales}")
+    first = simulate(tmp_path / "a")
+    Path("tales/b.txt").write_text("Twice.")
+    with pytest.raises(SocgymError, match="tales"):
+        simulate(tmp_path / "a")
+    simulate(tmp_path / "b")
+    leave(project)
+    assert "Once.Twice." in prompts(tmp_path / "b")[0] and gym.resume(tmp_path / "a") == first
 
 
 def test_a_file_that_is_edited_during_a_run_gives_no_result(project, tmp_path, monkeypatch):
@@ -219,7 +235,7 @@ def test_a_file_is_known_by_its_content(project, tmp_path):
     assert gym.compare(tmp_path / "a", tmp_path / "b")["checkpoints"]
     edit("rain.txt")
     gym.audit("suite.yaml", "scripted:first", tmp_path / "c", overrides=settings)
-    with pytest.raises(SocgymError, match="not comparable.*rain.txt"):
+    with pytest.raises(SocgymError, match=r"not comparable.*rain.txt"):
         gym.compare(tmp_path / "a", tmp_path / "c")
 
 
@@ -248,7 +264,7 @@ def test_secrets_and_weights_are_known_and_not_copied(project, tmp_path, monkeyp
     assert "rain.txt" in copies and copies.isdisjoint([*private, "diary.log"])
     assert gym.judge(tmp_path / "a")["replies"] == 4
     edit("a.safetensors")
-    with pytest.raises(SocgymError, match="a.safetensors"):
+    with pytest.raises(SocgymError, match=r"a\.safetensors"):
         simulate(tmp_path / "a")
 
 
