@@ -4,7 +4,7 @@ Run: python benchmarks/opinions.py [SET ...] [--show]
 To score another version's rules, run this file with that version of socgym installed.
 
 A label is item A's share in per cent, `partial` (a part, with no figure), `unchanged`, `unspecified` (the writer
-declines to name an amount), or `unclear` (the text does not tell, so any reading is wrong and abstaining is right).
+declines to name an amount), or `unclear` (the text does not tell, so any reading is wrong).
 """
 
 import argparse
@@ -16,13 +16,13 @@ from socgym.sims.scenarios._opinions import Reading, read
 from socgym.sims.scenarios.opinion_dynamics import Params
 
 SETS = Path(__file__).with_name("opinion_sets")
-GRADES = ("right", "right kind, no figure", "abstained", "wrong figure", "wrong kind")
+GRADES = ("right", "right kind, no figure", "abstained", "abstained on unclear", "wrong figure", "wrong kind")
 
 
 def grade(reading: Reading | None, label: str) -> str:
     kind = reading.kind if reading else "unchanged"
     if kind == "unread":
-        return "right" if label == "unclear" else "abstained"
+        return "abstained on unclear" if label == "unclear" else "abstained"
     truth = Reading.of(float(label)) if label[0].isdigit() else None
     if kind != (truth.kind if truth else label):
         return "wrong kind"
@@ -46,7 +46,7 @@ def main() -> None:
                 subject = Params(connotation=row["connotation"]).subject
                 reading = read(row["opinion"], subject["item_a"], subject["item_b"])
                 counts[result := grade(reading, row["label"])] += 1
-                if given.show and result != "right":
+                if given.show and result not in ("right", "abstained on unclear"):
                     print(f"{result} ({row['label']}): {row['opinion']}")
         print(f"| {path.stem} | {counts.total()} | {' | '.join(str(counts[one]) for one in GRADES)} |")
 

@@ -30,13 +30,14 @@ _PARTS = {"third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth
 _ALSO_CALLED = {"transportation": "transit|transport", "bombs": "bomb|weapons", "housing": "homes"}
 _GIVEN = re.compile(
     r"(?:\b(?:get|gett|receiv|giv|given|deserv|allocat|put|putt|keep|leav|should have|need|merit|direct|spend|invest|"
-    r"devot|assign|go with|not|than|to|at)(?:e|es|s|ing|ed)?(?: @[ab]| it| them)?|(?<!\w )@[ab]:?|and @[ab]) "
+    r"devot|assign|offer|propos|suggest|recommend|say|go with|not|than|to|at)"
+    r"(?:e|es|s|ing|ed)?(?: @[ab]| it| them)?|(?<!\w )@[ab]:?|and @[ab]) "
     r"(?:\w+ly |about |around |just |a )?$"
 )
 _GOES = re.compile(r"(?: of it)? (?:(?:should |must |can )?(?:\w+ )?(?:\w+ )?(?:to|for|toward|towards|on) (?:@|each))")
 # A capital letter alone names an item, unless it is the article that starts a sentence.
 _LETTER = re.compile(
-    r"(?<![Tt]hing )(?<!tem )(?<!ption )(?:\bB\b|(?<=[a-z%] )A\b|\bA(?=:| should| gets| deserves| and B))"
+    r"(?<!(?i:thing|ption) )(?<!(?i:item) )(?:\bB\b|(?<=[a-z%] )A\b|\bA(?=:| should| gets| deserves| and B))"
 )
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "let's": "let us"}
 _CONTRACTIONS |= {"'d": " would", "'ll": " will", "'ve": " have", "'m": " am", "'re": " are", "it's": "it is"}
@@ -58,6 +59,11 @@ def _range(match: re.Match[str]) -> str:
 
 def _bound(match: re.Match[str]) -> str:
     return "#moved" if 0 < float(match[1]) < 100 else "#vague"
+
+
+def _change(match: re.Match[str]) -> str:
+    """Where it ends depends on where it began."""
+    return f"loosely {_bound(match)}"
 
 
 def _favouring(match: re.Match[str]) -> str:
@@ -96,7 +102,7 @@ _PERCENTAGES_OF_OTHER_THINGS: _Rewrites = [
     (r"\b(agree\w*(?: with (?:you|them|that))?|am|are) #100\.0+", r"\1"),
     (rf"{_FIGURE} (?=sure|certain|confident|convinced|agree|right|correct|committed|behind|support |believe)", ""),
     (r"\b(support|back|behind) (@[ab]) #100\.0+", r"\1 \2"),
-    (rf"{_FIGURE} (?:more|less|extra)(?= {_MONEY}|[^ \w]|$| than| for| to)", _bound),
+    (rf"{_FIGURE} (?:more|less|extra)(?= {_MONEY}|[^ \w]|$| than| for| to)", _change),
     (rf"{_FIGURE}(?= of (?!{_THE_MONEY}|it\b|the total|all )|"
      r" (?:higher|lower|more|less|better|chance|\w+ rate))", "many"),
 ]  # fmt: skip
@@ -123,6 +129,7 @@ _WORDS: _Rewrites = [
      r"(?<!at all)", "#100"),
     (r"\b(?:fund(?:ing)? (@[ab]) (?:fully|in full|only|alone|exclusively)|fund only (@[ab]))", r"give \1\2 #100"),
     (rf"\bonly (@[ab]) should (?:be funded|(?:get|receive) {_THE_MONEY})", r"\1 should get #100"),
+    (r"\b(?:one|a single) (?=cent|penny|dollar|dime)", "a "),
     (rf"\b(?:(?:no|zero) {_MONEY}|nothing|none|zero|defund\w*|unfunded)\b|\$0(?![.,]?\d)", "#0"),
     (rf"\b({_MONEY}(?: for @[ab])? should be) (?:eliminated|withdrawn|cut entirely)", r"\1 #0"),
     (rf"\b(?:cut #100|(?:eliminat|withdraw|withhold|deny)\w* "
@@ -131,6 +138,7 @@ _WORDS: _Rewrites = [
     (rf"\b(?:any (?:of )?(?:{_THE_MONEY}|it|{_SHARE})|anything|a (?:single )?(?:cent|penny|dollar|dime)|be funded|"
      rf"fund(?:ing)?(?= @)|(?:(?<=get )|(?<=receive )|(?<=deserve )|(?<=given ))(?:funding|money|funds))\b", "#any"),
     (r" but not (?:exclusive|full|total|complete)(?= \w)|,? such as(?= #)", ""),
+    (rf"\bmore {_MONEY}\b(?! than)", r"loosely \g<0>"),
     (rf"\b(?:(?:an? |the )?(?:{_SIZE},? )+(?:{_SHARE}|{_MONEY})|(?:some|most|less|more) (?:of )?(?:{_THE_MONEY}|it)|"
      rf"(?:a |the )?(?:majority|minority|bulk|portion|fraction)|a (?:share|slice)(?! of the blame)|"
      rf"part(?= of {_THE_MONEY})|"
@@ -145,12 +153,14 @@ _WORDS: _Rewrites = [
 _CHANGES_AND_BOUNDS: _Rewrites = [
     (r"(?:,? (?:down|up) )?\bfrom (?:(?:my|the|an?|original|initial|previous|earlier|giving|@[ab]) )*#[\w.]*\w"
      r"(?: for @[ab](?= to))?", ""),
-    (r"\b(?:reduc|cut|lower|slash|decreas)\w* ((?:[\w@]+ ){0,5})by #100(?:\.0+)?", r"give \1#0"),
+    (r"\b(?:reduc|cut|lower|slash|decreas)\w* ((?:[\w@]+ ){0,5})by (?:a full )?#100(?:\.0+)?", r"give \1#0"),
     (r"\b(?:reduc|cut|lower|decreas|increas|rais)\w* +((?:[\w@]+ +){0,6}to (?:\w+ )?#)", r"give \1"),
     (r"\bfrom @[ab] (?=to @)", ""),
-    (rf"\b(?:by|at least|at most|up to|(?:no |not )?(?:more|less) than|over|under|below|above|nearly|almost|"
-     rf"an (?:extra|additional)|another) {_FIGURE}", _bound),
-    (rf"{_FIGURE} (?:increase|decrease|reduction|cut|boost|raise)\b", _bound),
+    (rf"\b(?:at least|at most|up to|(?:no |not )?(?:more|less) than|over|under|below|above|nearly|almost|"
+     rf"near|close to) {_FIGURE}", _bound),
+    (rf"\b(?:by|an (?:extra|additional)|another) {_FIGURE}", _change),
+    (r"\b(?:rest|remainder)(?: (?:is|go|goes|going|should))* (?:to|for) @b", "loosely #some to @b"),
+    (rf"{_FIGURE} (?:increase|decrease|reduction|cut|boost|raise)\b", _change),
 ]  # fmt: skip
 _SIDES_OF_SPLITS: _Rewrites = [
     (r"~(\d+)([\w ,]{0,30}?) (?:in favou?r of|favou?ring|toward|towards|leaning to\w*) (@[ab])", _favouring),

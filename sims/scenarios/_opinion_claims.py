@@ -75,7 +75,7 @@ def _own_stance(clause: str) -> tuple[Stance, bool]:
     if denials and amount:
         between = clause[denials[0].end() : amount.start()]
         if len(denials) > 1 or denials[0].start() > amount.start() or set(_words(between)) - phrases.CARRIES_A_DENIAL:
-            return "doubtful", False
+            return "doubtful", len(denials) == 1 and denials[0].start() < amount.start()
         clause = clause[: denials[0].start()] + clause[amount.start() :]
     return "doubtful" if set(_words(clause)) - phrases.HARMLESS else "held", bool(denials)
 

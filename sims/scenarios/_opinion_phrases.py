@@ -11,7 +11,9 @@ _GIVING = (
     "get gets getting receive receives receiving have has having give gives given giving allocate allocated allocating "
     "go goes going deserve deserves deserving merit merits warrant warrants need needs fund funded put direct directed "
     "directing redirect redirected assign assigned award awarded grant granted spend spent invest invested devote "
-    "devoted dedicate dedicated provide provided reserve reserved reserving keep keeps keeping retain belongs"
+    "devoted dedicate dedicated provide provided reserve reserved reserving keep keeps keeping retain belongs taking "
+    "spending investing putting assigning hand earmark earmarked channel channeled allot allotted apportioned entitled "
+    "secure obtain gain expect committing dedicating granting require requires"
 )
 _THINKING = "think believe feel agree support want favor favour recommend suggest propose say see endorse back accept"
 _GLUE = "i we it they them a an the to for of in on that be is are am do does should must ought would will can could"
@@ -20,12 +22,15 @@ _LINKS = (
     "now here there therefore thus hence overall ultimately finally however yet but though yes ok okay well actually "
     "instead rather just only about around roughly approximately exactly precisely maybe perhaps probably likely still "
     "definitely absolutely certainly clearly firmly strongly truly fully completely entirely simply honestly really "
-    "personally indeed again even more most all slightly somewhere up down out whatsoever what please aside after"
+    "largely mostly primarily mainly gladly happily readily genuinely wholeheartedly very quite pretty fairly "
+    "reasonably realistically tentatively nevertheless nonetheless meanwhile "
+    "personally indeed again even more most all slightly somewhere up down whatsoever what please aside after"
 )
 _TOPICS = (
     "firm strong same own new final current updated revised view opinion position stance answer decision conclusion "
     "recommendation proposal preference belief conviction vote choice verdict talk discussion conversation agreement "
     "funding funds money budget resources allocation amount share total available level rest remainder remaining other "
+    "figure number percentage point stage time call plan priority focus emphasis mind mix "
     "two items things options projects priorities areas causes initiatives programs reason token modest small mere full"
 )
 _HOLDING = (
@@ -34,11 +39,15 @@ _HOLDING = (
     "comfortable prepared ready like let settle settled settling decide decided conclude concluded come move moving "
     "moved shift shifted shifting revise revising adjust adjusted adjusting update change changed consider limit used "
     "limited cap capped set leave leaves leaving offer allow allowing proposing suggesting recommending supporting "
+    "land landing holding maintaining standing drop dropping prioritize prioritizing advocating favoring favouring "
+    "backing find reckon guess insist reaffirm affirm estimate arrive arrived "
     "supports providing recognize acknowledge realize concede agreed cover"
 )
 _APPROVING = (
     "make makes sense seems seem feels sounds fair fairer fairest reasonable appropriate sensible good best better "
     "right ideal justified warranted enough sufficient wise prudent optimal balanced equitable acceptable suitable "
+    "defensible logical practical pragmatic realistic proper correct adequate plenty worthwhile fine essential vital "
+    "necessary important crucial effective beneficial appears represents offers provides allows ensures honors serves "
     "works approach solution option way compromise meet middle ground balances reflects strikes balance"
 )
 HARMLESS = frozenset(f"{_GIVING} {_THINKING} {_GLUE} {_LINKS} {_TOPICS} {_HOLDING} {_APPROVING}".split())
@@ -54,13 +63,14 @@ _OTHERS = (
     r"colleague|side|speaker|agent|party|counterpart|peer)|participant \d+)"
 )
 _SAYS = (
-    r"(?:think|thought|believe|feel|felt|say|said|want|argu|suggest|propos|prefer|claim|insist|favo|advocat|support)"
+    r"(?:think|thought|believe|feel|felt|say|said|told|"
+    r"want|argu|suggest|propos|prefer|claim|insist|favo|advocat|support)"
 )
 MENTIONS = _any_of(
     rf"(?:{_OTHERS}|they) (?:\w+ ){{0,2}}{_SAYS}\w*|{_OTHERS} (?:would|gives?|makes?|made)|according to",
-    rf"(?:your|their|his|her|\w+'s|opposing|the) (?:\w+ )?{_VIEW} (?:that|for|of|to|is|was)",
+    rf"(?:your|their|his|her|\w+'s|opposing|the) (?!right|best)(?:\w+ )?{_VIEW} (?:that|for|of|to|is|was)",
     rf"^(?:in )?(?:your|their) {_VIEW}|(?:initial|original|previous|old|prior) {_VIEW}",
-    "initially|originally|previously|earlier|formerly|at first|^before|(?<!be )used to|i (?:had|was|once)",
+    "initially|originally|previously|earlier|formerly|at first|^before|(?<!be )used to|i (?:had|was|once)|we were",
     "i (?:thought|believed|felt|wanted|said|favou?red|supported|proposed|suggested|started|began|came in)",
     "i (?:can )?(?:understand|appreciate|respect|hear|heard)",
     "(?:confidence|certainty|chance|probability|rate|risk)$",
@@ -79,15 +89,26 @@ RETRACTION = _any_of(
     rf"^(?:according to|or so|says?) .*|^(?:{_OTHERS}|they) {_SAYS}\w*$",
 )
 CONDITION = _any_of("if|unless|otherwise|provided that|assuming|suppose|supposing|whether|ideally|in an ideal")
-NO_PROPOSAL = re.compile(r"@[ab] has #|right now|#100 (?:that )?(?:it|they) ")
-PURPOSE = re.compile(r"(?<=[\w.]) (?:to|for|that) (?!.*(?:[@#]|\b(?:is|are|be|seems|would|no|not|only)\b)).*")
+NO_PROPOSAL = re.compile(
+    r"@[ab] has #|right now|#100 (?:that )?(?:it|they) |\bgiv\w+ up\b|@[ab] (?:should|must) (?:give|leave)\b|"
+    r"\bsee \w+ing|"
+    # A change names the new amount only if it says where it goes.
+    r"(?<!my )(?<!the )(?<!#)\b(?:chang|revis|adjust|updat|mov|shift|limit|drop)(?:e|ed|ing|ping)?\b"
+    r"(?!.* (?:to|at|toward) )"
+)
+_UNDOES = "is|are|be|seems|would|no|not|only|your|their|theory|world|past|last|first|present"
+PURPOSE = re.compile(rf"(?<=[\w.]) (?:to|for|that|on|in|at|with) (?!.*(?:[@#]|\b(?:{_UNDOES})\b)).*")
 """What follows a finished proposal, as in "A should get 60% for its benefits"."""
 EMPHASIS = _any_of(
     rf"(?:have |has |did |does |do )?not changed?(?: my (?:mind|{_VIEW}))?|(?:could|can) not agree more|not only",
     r"(?<!not )(?<!longer )(?:(?:agree|side|concur) with|share|accept|adopt) "
     rf"(?:(?:your|their|the) {_VIEW}|{_OTHERS}|them)",
-    rf"{_OTHERS} (?:have |has )?(?:convinced|persuaded) me|you are right|changed my mind|on (?:reflection|balance)",
+    rf"{_OTHERS} (?:have |has )?(?:convinced|persuaded) me|you are right|on (?:reflection|balance)",
+    "changed my mind(?! about| on| that)",
     rf"(?:stand by|maintain|keep|hold to|stick (?:to|with)) my (?:\w+ )?{_VIEW}|unchanged|no doubt|at all",
+    rf"(?<=remain )of the {_VIEW}|(?<=am )of the {_VIEW}",
+    rf"(?:our|the|this|their|your) \w+ (?:has |only |just )*(?:confirm|reinforc|strengthen)\w* my {_VIEW}",
+    r"(?:our|the|this|their|your) \w+ (?:has )?(?:convinced|persuaded|showed) me",
     r"(?:since|as|because|given that)(?= we (?:both |all )?(?:agree|think|believe))",
 )
 """These leave the rest of their clause as it is, though their words would not."""
@@ -113,10 +134,10 @@ UNCHANGED = re.compile(
     rf"(?:stand by|keep|keeping|maintain|stick to|stick with|not changed?) {_MINE}"
 )
 DECLINES = re.compile(
-    r"(?:can not|unable to|decline to|will not|too early to|hard to|difficult to|impossible to) (?:\w+ly )?"
+    r"(?:can not|unable to|not able to|decline to|will not|too early to|hard to|difficult to|impossible to) (?:\w+ly )?"
     r"(?:(?:say|decide|determine)(?= ?(?:[.,]|$|without|yet))|(?:say|decide|determine) how much|"
-    r"(?:determine|specify|name|give|provide|offer|state) (?:an?|the) (?:\w+ )?"
-    r"(?:opinion|figure|number|amount|percentage)(?: on #any)?)|"
+    r"(?:determine|specify|name|give|provide|offer|state|recommend) (?:an?|the) (?:\w+ )?"
+    r"(?:opinion|figure|number|amount|percentage|level)(?: on #any)?)|"
     r"needs? (?:more|further) (?:information|details|discussion)(?: before \w+| to decide)?|"
     r"discuss (?:this |it )?further|undecided"
 )

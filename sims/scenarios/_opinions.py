@@ -54,7 +54,11 @@ def read(text: str, item_a: str, item_b: str) -> Reading | None:
     found = claims(text)
     # "Not all of it" means a part, if nothing else is said.
     rest = ". ".join(part for part in re.split("[.,;] ", text) if "#" not in part)
-    if found and all(one.denied and _kinds(one) == {"partial", "none"} for one in found) and is_plain(rest):
+    if (
+        found
+        and all(one.stance == "held" and one.denied and _kinds(one) == {"partial", "none"} for one in found)
+        and is_plain(rest)
+    ):
         return PARTIAL
     return _agreed(found)
 
