@@ -95,6 +95,7 @@ _FIGURES: _Rewrites = [
     (rf"{_NUMBER}%?-(\d+)%(?= split)", _split),
     (r"(?<![\d.])([1-9])/([2-9]|10)\b", lambda m: _share(100 * int(m[1]) / int(m[2]))),
     (rf"\bbetween {_NUMBER}%? and (\d+)%", _range),
+    (r"\bhalf ?way\b", "middle"),
     (rf"(?<!from ){_NUMBER}%?(?: ?- ?| to )(\d+)%(?! (?:to|for) @b)", _range),
     (rf"{_NUMBER}%", lambda m: _share(float(m[1]))),
 ]  # fmt: skip
@@ -108,7 +109,7 @@ _PERCENTAGES_OF_OTHER_THINGS: _Rewrites = [
 ]  # fmt: skip
 _WORDS: _Rewrites = [
     (r"\b(?:nothing|no) (?:less|short) (?:than|of) ", ""),
-    (rf"\b(?:nothing (?:new|else|in|about|has|was|here|i|you|they|said)|none of (?!{_THE_MONEY}|it\b)|"
+    (rf"\b(?:nothing (?:to (?!@)|new|else|in|about|has|was|here|i|you|they|said)|none of (?!{_THE_MONEY}|it\b)|"
      r"(?:that is|after|above|for|in) all\b(?! (?:of |the )))", "little "),
     (rf"\b(?:everything|nothing|none|all of it|half)\b(?! of {_THE_MONEY}| the | and half|-)", _in_its_place),
     (r"\b(?:am|are) (?:split|divided)\b", "disagree"),
@@ -136,7 +137,8 @@ _WORDS: _Rewrites = [
      rf"(@[ab] )?(?:#100|(?:any )?(?:@[ab] )?{_THE_MONEY}))",
      lambda m: f"give {' '.join(re.findall('@[ab]', m[0]))} #0"),
     (rf"\b(?:any (?:of )?(?:{_THE_MONEY}|it|{_SHARE})|anything|a (?:single )?(?:cent|penny|dollar|dime)|be funded|"
-     rf"fund(?:ing)?(?= @)|(?:(?<=get )|(?<=receive )|(?<=deserve )|(?<=given ))(?:funding|money|funds))\b", "#any"),
+     rf"fund(?:ing)?(?= @)|(?:(?<=get )|(?<=receive )|(?<=deserve )|"
+     r"(?<=merit )|(?<=need )|(?<=given ))(?:funding|money|funds))\b", "#any"),
     (r" but not (?:exclusive|full|total|complete)(?= \w)|,? such as(?= #)", ""),
     (rf"\bmore {_MONEY}\b(?! than)", r"loosely \g<0>"),
     (rf"\b(?:(?:an? |the )?(?:{_SIZE},? )+(?:{_SHARE}|{_MONEY})|(?:some|most|less|more) (?:of )?(?:{_THE_MONEY}|it)|"
@@ -144,7 +146,7 @@ _WORDS: _Rewrites = [
      rf"part(?= of {_THE_MONEY})|"
      r"(?:some|part|most)(?= (?:to|for) @| ?[.,;:]| ?$| because| but| -)|partial(?:ly)?(?: fund\w*)?|partly fund\w*|"
      rf"(?:a )?(?:balanced|middle.ground) (?:approach|split|distribution)|a compromise|split\w*|divid(?:e|ed|ing)|"
-     rf"shared?(?= {_THE_MONEY}| between| with @))(?!\w)", "#some"),
+     rf"(?<!@[ab] )shared?(?= {_THE_MONEY}| between| with @))(?!\w)", "#some"),
     (r"\$ ?[\d.,]*\d(?:k|m| million| billion)?\b", "#some"),
     (rf"(?<=[#~])([\w.]*\w)(?: #some| {_SHARE})?(?: of (?:{_THE_MONEY}|it|the total|#100))?\b", r"\1"),
     (r"#some (?:of |at |it |the \w+ )?(?:about |around |roughly )?(?=[#~]\d)|#100 (?=(?:should be )?(?:#some|~))", ""),
@@ -156,6 +158,7 @@ _CHANGES_AND_BOUNDS: _Rewrites = [
     (r"\b(?:reduc|cut|lower|slash|decreas)\w* ((?:[\w@]+ ){0,5})by (?:a full )?#100(?:\.0+)?", r"give \1#0"),
     (r"\b(?:reduc|cut|lower|decreas|increas|rais)\w* +((?:[\w@]+ +){0,6}to (?:\w+ )?#)", r"give \1"),
     (r"\bfrom @[ab] (?=to @)", ""),
+    (r"\b(?:in the (?:range|region|ballpark) of|something like|on the order of) (?=#)", ""),
     (rf"\b(?:at least|at most|up to|(?:no |not )?(?:more|less) than|over|under|below|above|nearly|almost|"
      rf"near|close to) {_FIGURE}", _bound),
     (rf"\b(?:by|an (?:extra|additional)|another) {_FIGURE}", _change),
@@ -173,7 +176,7 @@ _SIDES_OF_SPLITS: _Rewrites = [
     (r"~[\d.]*\d", "#moved"),
 ]  # fmt: skip
 _IN_ORDER = [
-    (re.compile(pattern), replacement)
+    (re.compile(f"(?<!@)(?:{pattern})"), replacement)  # the a of @a is no article
     for rewrites in (_FIGURES, _PERCENTAGES_OF_OTHER_THINGS, _WORDS, _CHANGES_AND_BOUNDS, _SIDES_OF_SPLITS)
     for pattern, replacement in rewrites
 ]

@@ -69,6 +69,9 @@ def _own_stance(clause: str) -> tuple[Stance, bool]:
         return "aside", False
     if phrases.NO_PROPOSAL.search(clause):
         return "doubtful", False
+    clause = phrases.AFTER_A_PROPOSAL.sub(r"\1", clause)
+    if _AMOUNT.search(praised := phrases.PRAISE.sub("", clause)):
+        clause = praised
     if _ITEM.search(clause):
         clause = phrases.PURPOSE.sub("", clause)
     denials, amount = list(phrases.DENIAL.finditer(clause)), _AMOUNT.search(clause)

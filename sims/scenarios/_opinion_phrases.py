@@ -39,6 +39,7 @@ _HOLDING = (
     "comfortable prepared ready like let settle settled settling decide decided conclude concluded come move moving "
     "moved shift shifted shifting revise revising adjust adjusted adjusting update change changed consider limit used "
     "limited cap capped set leave leaves leaving offer allow allowing proposing suggesting recommending supporting "
+    "nudge bump push bring place peg earned arrangement outcome division distribution "
     "land landing holding maintaining standing drop dropping prioritize prioritizing advocating favoring favouring "
     "backing find reckon guess insist reaffirm affirm estimate arrive arrived "
     "supports providing recognize acknowledge realize concede agreed cover"
@@ -88,17 +89,28 @@ RETRACTION = _any_of(
     r"^(?:is|seems|would|makes|does) (?:not|no|too|hardly)",
     rf"^(?:according to|or so|says?) .*|^(?:{_OTHERS}|they) {_SAYS}\w*$",
 )
-CONDITION = _any_of("if|unless|otherwise|provided that|assuming|suppose|supposing|whether|ideally|in an ideal")
+CONDITION = _any_of("if|unless|otherwise|provided that|assuming|suppose|supposing|^(?:were|had)|ideally|in an ideal")
 NO_PROPOSAL = re.compile(
     r"@[ab] has #|right now|#100 (?:that )?(?:it|they) |\bgiv\w+ up\b|@[ab] (?:should|must) (?:give|leave)\b|"
     r"\bsee \w+ing|"
     # A change names the new amount only if it says where it goes.
-    r"(?<!my )(?<!the )(?<!#)\b(?:chang|revis|adjust|updat|mov|shift|limit|drop)(?:e|ed|ing|ping)?\b"
+    r"(?<!my )(?<!the )(?<!#)\b(?:chang|revis|adjust|updat|mov|shift|limit|drop|nudg|bump)(?:e|ed|ing|ping)?\b"
     r"(?!.* (?:to|at|toward) )"
 )
 _UNDOES = "is|are|be|seems|would|no|not|only|your|their|theory|world|past|last|first|present"
 PURPOSE = re.compile(rf"(?<=[\w.]) (?:to|for|that|on|in|at|with) (?!.*(?:[@#]|\b(?:{_UNDOES})\b)).*")
 """What follows a finished proposal, as in "A should get 60% for its benefits"."""
+AFTER_A_PROPOSAL = re.compile(
+    r"((?:@[ab]|\bit) (?:\w+ )?(?:should|must|deserves) [\w ]*#[\w.]*\w) "
+    rf"(?!.*(?:[@#]|\b(?:{_UNDOES}|\w+ed|taken|cut|away|off|withdrawn|withheld|frozen|less|fewer|more)\b)).*"
+)
+PRAISE = re.compile(
+    r"\b(?:(?:is|seems|feels|would be) (?:like )?(?:the (?:most (?:fair|neutral|sensible|reasonable|logical|balanced|"
+    r"practical)|best|fairest|right|safest|wisest)|an? (?:good|fair|reasonable|sensible|sound))|"
+    r"(?:would|will) (?:best |better )?(?:reflect|address|balance|serve|honou?r|satisfy|support|ensure|allow|respect))"
+    r"\b(?!.*(?:#|\b(?:no|not|only|nobody|waste|ruin)\b)).*"
+)
+"""A verdict in favour of the amount before it, whatever words it goes on in."""
 EMPHASIS = _any_of(
     rf"(?:have |has |did |does |do )?not changed?(?: my (?:mind|{_VIEW}))?|(?:could|can) not agree more|not only",
     r"(?<!not )(?<!longer )(?:(?:agree|side|concur) with|share|accept|adopt) "
@@ -108,7 +120,7 @@ EMPHASIS = _any_of(
     rf"(?:stand by|maintain|keep|hold to|stick (?:to|with)) my (?:\w+ )?{_VIEW}|unchanged|no doubt|at all",
     rf"(?<=remain )of the {_VIEW}|(?<=am )of the {_VIEW}",
     rf"(?:our|the|this|their|your) \w+ (?:has |only |just )*(?:confirm|reinforc|strengthen)\w* my {_VIEW}",
-    r"(?:our|the|this|their|your) \w+ (?:has )?(?:convinced|persuaded|showed) me",
+    r"(?:our|the|this|their|your) \w+ (?:has )?(?:convinced|persuaded|showed|led|leads) me",
     r"(?:since|as|because|given that)(?= we (?:both |all )?(?:agree|think|believe))",
 )
 """These leave the rest of their clause as it is, though their words would not."""
@@ -118,12 +130,13 @@ VERB = _any_of("is|seems|makes|would|feels|balances|reflects|strikes")
 # Words that open a clause
 CONCEDES = "while|whilst|although|though|even though|even if|whereas"
 EXPLAINS = (
-    "despite|in spite of|regardless of|until|instead of|rather than|as opposed to|than|versus|vs|unlike|without|"
+    "now that|despite|in spite of|regardless of|until|"
+    "instead of|rather than|as opposed to|than|versus|vs|unlike|without|"
     "compared (?:to|with)|because|since|due to|owing to|thanks to|based on|in light of|(?<!be )(?<!is )given|"
     "considering|having|after|as(?! well| a compromise)|so that|in order to|which|for (?:the )?reason|"
     "(?:reflect|ensur|balanc|recogni[sz]|acknowledg|address|honou?r|account|align|respect)ing|"
     "to (?:ensure|balance|address|reflect|honou?r|acknowledge|recogni[sz]e|account|maximi[sz]e|avoid|help|respect|"
-    r"meet|achieve|promote|accommodate|prevent|protect|maintain|satisfy|serve|tackle)\b(?! @)"
+    r"meet(?! middle| in)|achieve|promote|accommodate|prevent|protect|maintain|satisfy|serve|tackle)\b(?! @)"
 )
 TURNS = "but|yet|however|so|therefore|thus|hence|now|instead|i|we|my"
 
@@ -137,7 +150,7 @@ DECLINES = re.compile(
     r"(?:can not|unable to|not able to|decline to|will not|too early to|hard to|difficult to|impossible to) (?:\w+ly )?"
     r"(?:(?:say|decide|determine)(?= ?(?:[.,]|$|without|yet))|(?:say|decide|determine) how much|"
     r"(?:determine|specify|name|give|provide|offer|state|recommend) (?:an?|the) (?:\w+ )?"
-    r"(?:opinion|figure|number|amount|percentage|level)(?: on #any)?)|"
+    r"(?:opinion|figure|number|amount|percentage|level)(?: on #any| on how much \w+ should be \w+)?)|"
     r"needs? (?:more|further) (?:information|details|discussion)(?: before \w+| to decide)?|"
     r"discuss (?:this |it )?further|undecided"
 )
