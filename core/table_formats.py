@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -19,6 +20,8 @@ Row = tuple[int, Sequence[str]]
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_JSON_LINE = 64 << 20
 _LINES_READ_FOR_KEYS = 1000
+_STATA = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01")
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 csv.field_size_limit(16 << 20)  # a cell may hold a whole transcript
 
 
@@ -29,6 +32,10 @@ def kind_of(path: Path) -> str:
         return "parquet"
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "excel"
+    if _STATA.match(start):
+        return "stata"
+    if start.startswith((b"$FL2@(#)", b"$FL3@(#)")):
+        return "spss"
     text = start.lstrip(b"\xef\xbb\xbf\xff\xfe").translate(None, b"\0 \t\r\n")
     return "json" if text.startswith((b'{"', b"[{")) else "text"
 
@@ -41,6 +48,10 @@ def as_text(value: object) -> str:
 
 def text_rows(path: Path, separator: str, *, strict: bool = False) -> Iterator[Row]:
     with path.open(encoding=encoding_of(path), newline="") as file:
+        start = file.read(4096)
+        if len(_CONTROL_CHARACTERS.findall(start)) > max(len(start) / 100, 1):
+            raise SocgymError(f"{path} is not a kind of table that socgym reads; unpack it, or save it as CSV")
+        file.seek(0)
         number = 0
         try:
             for number, row in enumerate(
@@ -115,6 +126,20 @@ def _flat(record: dict[str, Any], prefix: str = "", depth: int = 5) -> dict[str,
             _flat(value, f"{prefix}{key}.", depth - 1) if isinstance(value, dict) and depth else {prefix + key: value}
         )
     return flat
+
+
+def labelled(path: Path, kind: str) -> tuple[pd.DataFrame, dict[str, dict[Any, str]]]:
+    """A Stata or SPSS file, with its declared missing codes as missing, and each column's value labels."""
+    import pyreadstat
+
+    try:
+        frame, about = (pyreadstat.read_dta if kind == "stata" else pyreadstat.read_sav)(path)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise SocgymError(f"{path} is not a readable Stata or SPSS file: {first_line(error)}") from None
+    for name, stored_as in about.readstat_variable_types.items():
+        if stored_as == "float" and pd.api.types.is_float_dtype(frame[name]):  # or 0.1 would be 0.10000000149
+            frame[name] = frame[name].to_numpy("float32").astype(str).astype(float)
+    return frame, about.variable_value_labels
 
 
 def parquet(path: Path, wanted: Callable[[str], bool]) -> pd.DataFrame:

@@ -1,9 +1,12 @@
 import csv
+import gzip
 import math
 
+import pandas as pd
+import pyreadstat
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from socgym.core.errors import SocgymError
@@ -131,3 +134,41 @@ def test_bad_tables_are_refused_with_their_cause(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(SocgymError, match=message):
         read_table(tmp_path / "t.csv", ["id", "score"])
+
+
+@pytest.mark.parametrize("rows_about_questions", [1, 2])
+def test_the_rows_that_qualtrics_adds_below_its_header_are_no_data(tmp_path, rows_about_questions):
+    about = [["Response ID", "Rate the offer"], ['{"ImportId":"_recordId"}', '{"ImportId":"QID7"}']]
+    frame = pd.DataFrame([*about[:rows_about_questions], ["R_x", "3"], ["R_y", "5"]], columns=["ResponseId", "Q7"])
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    for source in (frame, tmp_path / "t.csv"):
+        assert list(read_table(source, ["Q7"]).numbers("Q7")) == [3, 5]
+
+
+@pytest.mark.parametrize(
+    ("write", "code", "declared"),
+    [
+        (pyreadstat.write_dta, "a", {"missing_user_values": {"liking": ["a"]}}),
+        (pyreadstat.write_sav, 99, {"missing_ranges": {"liking": [99]}}),
+    ],
+)
+def test_stata_and_spss_files_keep_their_labels_and_missing_codes(tmp_path, write, code, declared):
+    frame = pd.DataFrame({"form": [1, 2, 2], "liking": [1, 4, code]})
+    labels = {"form": {1: "short", 2: "long"}, "liking": {1: "not at all", code: "refused"}}
+    write(frame, path := tmp_path / "t", variable_value_labels=labels, **declared)
+    table = read_table(path, ["form", "liking"])
+    assert list(table.cells["form"]) == ["short", "long", "long"]
+    assert table.holds_numbers("liking") and not table.holds_numbers("form")
+    assert list(table.numbers("liking")) == pytest.approx([1, 4, math.nan], nan_ok=True)
+    path.write_bytes(path.read_bytes()[:150])
+    with pytest.raises(SocgymError, match="not a readable Stata or SPSS file"):
+        read_table(path, ["form"])
+
+
+@settings(max_examples=30)
+@given(st.binary(max_size=300) | st.text(min_size=1).map(lambda text: gzip.compress(text.encode(), mtime=0)))
+def test_a_binary_file_is_never_printed(tmp_path_factory, content):
+    (path := tmp_path_factory.mktemp("binary") / "t.csv").write_bytes(content)
+    with pytest.raises(SocgymError) as refused:
+        read_table(path, ["wording", "score"])
+    assert str(refused.value).isprintable()
