@@ -1,6 +1,5 @@
 """Audits of results made elsewhere: a table with one row a run, or several rows for each seed."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -11,6 +10,9 @@ from pydantic import Field
 
 from socgym.audits import verdicts
 from socgym.audits.results import assess, assess_claim
+from socgym.audits.table_columns import Layout, check_other_columns, codes_of
+from socgym.audits.table_runs import Spellings, absent_runs, cell_of, labels_of, seed_numbers
+from socgym.audits.table_scale import LARGEST, scale_of
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.records import Json
 from socgym.core.settings import Settings
@@ -31,7 +33,12 @@ class TableAudit(Settings):
     """The treatment column's value for the control arm."""
     direction: Literal["higher", "lower"] | None = None
     range: tuple[float, float] | None = None
-    margin: float | None = Field(default=None, gt=0)
+    margin: float | None = Field(default=None, gt=0, le=LARGEST)
+    ignore: list[str] = []
+    """Columns that do not matter, whatever they look like."""
+    independent: bool = False
+    """Each row is a run, whatever the other columns suggest."""
+    spellings: Spellings | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -42,23 +49,40 @@ class TableAudit(Settings):
 
 
 def audit_table(table: Table, ask: TableAudit) -> Json:
+    """`table` holds the columns that were not asked for too, and the variants untrimmed."""
     values = table.numbers(ask.outcome)
     if np.isnan(values).all():
         raise SocgymError(f"{table.source}: the column {ask.outcome} is empty")
     audit: Json = {"format": FORMAT, "kind": "table", "alpha": verdicts.ALPHA, "paired": bool(ask.seed), "cells": {}}
-    audit |= {"source": table.source, "outcome": _scale(table, values, ask), "groups": {}, "notes": []}
-    runs = _runs(table, values, ask, audit["notes"])
+    outcome, has_range = scale_of(table, ask.outcome, values, ask.range, ask.margin)
+    audit |= {"source": table.source, "outcome": outcome, "has_range": has_range, "groups": {}, "notes": []}
+    labels = pd.DataFrame(
+        {
+            name: labels_of(table, name, ask.spellings if name == ask.variant else "merge", audit["notes"])
+            for name in ask.columns[1:]
+        }
+    )
     keys = [*ask.by, *filter(None, [ask.treatment])]
-    grouped = runs.groupby(keys or np.zeros(len(runs)), sort=False)
-    if grouped.ngroups > MOST_GROUPS:
-        raise SocgymError(f"{' and '.join(keys)} make {grouped.ngroups:,} groups, and the limit is {MOST_GROUPS:,}")
-    for _, rows in grouped:
-        _add_group(audit, {key: rows[key].iloc[0] for key in keys}, rows, ask)
-    groups = list(audit["groups"].values())
-    if all(group["verdict"] == "withheld" for group in groups):
-        raise SocgymError(f"{table.source}: {groups[0]['why']}")
+    groups = codes_of(labels, keys)
+    audit["comparisons"] = int(groups.max()) + 1
+    if audit["comparisons"] > MOST_GROUPS:
+        raise SocgymError(f"{' and '.join(keys)} make {groups.max() + 1:,} groups, and the limit is {MOST_GROUPS:,}")
+    known, arms = ~np.isnan(values), keys[len(ask.by) :]
+    layout = Layout(labels[known], values[known], ask.by, arms, [ask.variant], ask.seed, outcome["margin"])
+    check_other_columns(table, layout, ask.ignore, independent=ask.independent)
+    rows = pd.DataFrame({"group": groups, "variant": labels[ask.variant], "value": values})
+    runs = _runs(rows.assign(seed=codes_of(labels, [ask.seed]) if ask.seed else rows.index), ask, audit["notes"])
+    numbers = seed_numbers(labels[ask.seed]) if ask.seed else None
+    firsts = labels[keys].to_numpy()[np.unique(groups, return_index=True)[1]]
+    for names, (_, own) in zip(firsts, runs.groupby("group"), strict=True):
+        absent = {} if numbers is None else absent_runs(own, numbers)
+        _add_group(audit, dict(zip(keys, names, strict=True)), own, absent, ask)
+    found = list(audit["groups"].values())
+    lacks_outcomes = any(cell["missing"] or "unknown" in cell for cell in audit["cells"].values())
+    if all(group["verdict"] == "withheld" for group in found) and not lacks_outcomes:
+        raise SocgymError(f"{table.source}: {found[0]['why']}")
     audit["claims"] = list(_claims(audit, ask, ask.treatment)) if ask.treatment else []
-    return {**audit, "verdict": verdicts.combined([group["verdict"] for group in groups])}
+    return {**audit, "verdict": verdicts.combined([group["verdict"] for group in found])}
 
 
 def summary(audit: Json) -> Json:
@@ -66,7 +90,7 @@ def summary(audit: Json) -> Json:
     outcome = audit["outcome"]
     return {
         "outcome": outcome["name"],
-        "range": [outcome["low"], outcome["high"]],
+        "range": [outcome["low"], outcome["high"]] if audit["has_range"] else None,
         "margin": outcome["margin"],
         **{key: audit[key] for key in ("verdict", "paired", "claims", "notes")},
         "results": [
@@ -75,67 +99,28 @@ def summary(audit: Json) -> Json:
     }
 
 
-def _scale(table: Table, values: np.ndarray, ask: TableAudit) -> Json:
-    least, most = float(np.nanmin(values)), float(np.nanmax(values))
-    low, high = ask.range or ((0.0, 1.0) if least >= 0 and most <= 1 else (least, most))
-    if low >= high:
-        raise SocgymError(
-            "the range must run from low to high" if ask.range else f"every {ask.outcome} is {low:g}: give its range"
-        )
-    if (outside := (values < low) | (values > high)).any():
-        first = int(outside.argmax())
-        raise table.error(table.cells.index[first], f"{values[first]:g} is outside the range of {low:g} to {high:g}")
-    if ask.margin and ask.margin >= high - low:
-        raise SocgymError(
-            f"the margin is in the outcome's units, and {ask.margin:g} exceeds its range of {low:g} to {high:g}"
-        )
-    return {"name": ask.outcome, "low": low, "high": high, "margin": ask.margin or (high - low) / 10}
-
-
-def _runs(table: Table, values: np.ndarray, ask: TableAudit, notes: list[str]) -> pd.DataFrame:
-    """One row a run. A run whose outcome is missing stays as NaN, so that its variant cannot vanish unseen."""
-    labels = ask.columns[1:]
-    for column in labels:
-        if (blank := table.cells[column] == "").any():
-            raise table.error(blank.idxmax(), f"{column} is empty; fill it in, or delete the row if it is no run")
-        spellings = defaultdict(list)
-        for label in table.cells[column].unique() if column != ask.seed else ():
-            spellings[label.casefold()].append(label)
-        if alike := next((found for found in spellings.values() if len(found) > 1), None):
-            notes.append(f"In {column}, '{alike[0]}' and '{alike[1]}' differ only in letter case, and are kept apart.")
-    runs = table.cells[labels].assign(**{ask.outcome: values})
-    if missing := int(np.isnan(values).sum()):
-        first = table.cells.index[int(np.isnan(values).argmax())]
-        notes.append(f"{missing:,} rows have no {ask.outcome} and are left out (the first is row {first}).")
+def _runs(rows: pd.DataFrame, ask: TableAudit, notes: list[str]) -> pd.DataFrame:
+    """One row a run. A run whose outcome is missing stays as NaN, so that it is counted."""
+    rows = rows.assign(unknown=rows.value.isna().astype(float))
+    if missing := int(rows.unknown.sum()):
+        notes.append(f"{missing:,} rows have no {ask.outcome} (the first is row {rows.unknown.idxmax()}).")
     if not ask.seed:
-        return runs
-    codes, seeds = pd.factorize(runs[ask.seed])
-    runs[ask.seed] = pd.factorize(np.array([re.sub(r"^(\d+)[.,]0*$", r"\1", seed) for seed in seeds], dtype=object))[0][
-        codes
-    ]
-    merged = runs.groupby(labels, sort=False, as_index=False)[[ask.outcome]].mean()
-    if len(merged) < len(runs):
-        notes.append(
-            f"Rows that share a variant and a seed are averaged: {len(runs):,} rows make {len(merged):,} runs."
-        )
-    return merged
+        return rows
+    runs = rows.groupby(["group", "variant", "seed"], sort=False, as_index=False).mean()
+    if len(runs) < len(rows):
+        notes.append(f"Rows that share a variant and a seed are averaged: {len(rows):,} rows make {len(runs):,} runs.")
+    return runs
 
 
-def _add_group(audit: Json, by: dict[str, str], rows: pd.DataFrame, ask: TableAudit) -> None:
+def _add_group(audit: Json, by: dict[str, str], runs: pd.DataFrame, absent: dict[str, int], ask: TableAudit) -> None:
     name = ", ".join(f"{key}={value}" for key, value in by.items())
-    grouped = rows.groupby(ask.variant, sort=False)
+    grouped = runs.groupby("variant", sort=False)
     if grouped.ngroups > MOST_VARIANTS:
         raise SocgymError(f"{ask.variant} has {grouped.ngroups:,} different values, and the limit is {MOST_VARIANTS}")
     cells: dict[str, Json] = {}
-    for variant, runs in grouped:
-        present = runs.dropna(subset=ask.outcome)
-        seeds = present[ask.seed] if ask.seed else present.index
-        cells[f"{variant} ({name})" if name else str(variant)] = {
-            "variant": variant,
-            "setting": name,
-            "values": present[ask.outcome].tolist(),
-            "seeds": seeds.tolist(),
-        }
+    for variant, own in grouped:
+        cell = {"variant": variant, "setting": name, **cell_of(own, absent.get(str(variant), 0))}
+        cells[f"{variant} ({name})" if name else str(variant)] = cell
     audit["cells"] |= cells
     where = f" in {name}" if name else ""
     sizes = {cell["variant"]: len(cell["values"]) for cell in cells.values()}
@@ -143,18 +128,22 @@ def _add_group(audit: Json, by: dict[str, str], rows: pd.DataFrame, ask: TableAu
         audit["notes"].append(
             f"The variants{where} have unequal numbers of runs, from {min(sizes.values())} to {max(sizes.values())}."
         )
-    if ask.seed and (unshared := int((rows.dropna(subset=ask.outcome)[ask.seed].value_counts() < len(cells)).sum())):
+    if ask.seed and (unshared := int((runs.seed.value_counts() < len(cells)).sum())):
         audit["notes"].append(
             f"{unshared:,} seeds{where} are missing from some variants; runs are paired where they can be."
         )
-    if rows[ask.outcome].nunique() == 1:
+    if skipped := sum(absent.values()):
+        audit["notes"].append(
+            f"{skipped:,} runs{where} have no row, though other variants have their seeds. They count as missing."
+        )
+    if runs.value.nunique() == 1:
         audit["notes"].append(
             f"Every run{where} has the same outcome. A model that ignores its input looks stable too."
         )
     means = {cell["variant"]: float(np.mean(cell["values"])) if cell["values"] else None for cell in cells.values()}
     audit["groups"][name] = {
         "by": by,
-        **assess(audit, list(cells)),
+        **assess(audit, list(cells), audit["comparisons"]),
         "means": means,
         "runs": sizes,
         "cells": list(cells),
@@ -176,13 +165,14 @@ def _arms(levels: Sequence[str], ask: TableAudit) -> tuple[str, list[str]]:
 
 
 def _claims(audit: Json, ask: TableAudit, treatment: str) -> Iterator[Json]:
-    """Without a stated direction, the data choose it, and pay for that with half of alpha."""
+    """All claims share alpha. Their tests are two-sided, so the data may choose the direction."""
     by_arm: defaultdict[tuple[str, ...], dict[str, Json]] = defaultdict(dict)
     for group in audit["groups"].values():
         cells = {audit["cells"][name]["variant"]: name for name in group["cells"]}
         by_arm[tuple(group["by"][key] for key in ask.by)][group["by"][treatment]] = cells
     control, treated_arms = _arms(list(dict.fromkeys(arm for arms in by_arm.values() for arm in arms)), ask)
-    alpha, smallest = verdicts.ALPHA / (1 if ask.direction else 2), audit["outcome"]["margin"]
+    alpha = verdicts.ALPHA / (len(by_arm) * len(treated_arms))
+    smallest = audit["outcome"]["margin"]
     for values, arms in by_arm.items():
         for treated in treated_arms:
             about = {"by": dict(zip(ask.by, values, strict=True)), "smallest_effect": smallest}

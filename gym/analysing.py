@@ -5,16 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from socgym.audits.table_columns import Layout, check_other_columns
+from socgym.audits.table_scale import check_values
+from socgym.audits.verdicts import FEWEST_RUNS
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.records import Json
 from socgym.core.stage import FORMAT, open_stage, read_finished, read_stage
-from socgym.core.tables import Table, fold, read_table
+from socgym.core.tables import Table, fold, label_key, read_table
 from socgym.gym.advisers import if_capable, open_adviser
 from socgym.gym.sources import Overrides, PathLike, with_usage
 from socgym.research.analysis.choosing import choose
-from socgym.research.analysis.data import Question, prepare
+from socgym.research.analysis.data import Data, Question, prepare
 from socgym.research.analysis.folders import SEED, Played, of_audits
 from socgym.research.analysis.people import agreement
 from socgym.research.analysis.running import answer, conclude, software
@@ -22,7 +25,6 @@ from socgym.research.reports.rendering import write_document
 from socgym.research.studies.running import STUDY, played_in
 from socgym.research.studies.settings import GROUP
 
-_LIKE_A_SEED = ("seed", "run", "run_id", "session", "participant", "subject")
 _ABOUT_PEOPLE = ("figures/people.pdf", "tables/people-means.csv", "tables/people-effects.csv")
 
 
@@ -38,6 +40,9 @@ def analyze(
     control: object = None,
     against: float | None = None,
     margin: float | None = None,
+    range: tuple[float, float] | None = None,
+    ignore: str | Sequence[str] = (),
+    independent: bool = False,
     method: str | None = None,
     plot: str | None = None,
     question: str | None = None,
@@ -63,13 +68,15 @@ def analyze(
     columns = {"outcome": outcome, "group": group, "by": _listed(by), "predictors": _listed(predictors), "time": time}
     choices = {"control": control, "against": against, "margin": margin, "method": method, "plot": plot}
     asked = Question.parse({**columns, **choices, "asks": question}, "analyze")
-    table = (
-        played.table(asked)
-        if played
-        else _read(source, [*asked.columns, *filter(None, [seed])], () if seed else _LIKE_A_SEED)
-    )
+    table = played.table(asked) if played else _read(source, [*asked.columns, *filter(None, [seed])])
+    if (range or not played) and table.holds_numbers(outcome):
+        check_values(table, outcome, table.numbers(outcome), range)
     data = prepare(table, asked, seed)
-    data.notes.extend(played.notes(asked) if played else () if seed else _repeated_runs(table, asked))
+    if played:
+        data.notes.extend(played.notes(asked))
+    else:
+        _check_spellings(table, asked)
+        check_other_columns(table, _layout(data), _listed(ignore), independent=independent)
     compared = None
     if people is not None:
         theirs = _read(people, [asked.outcome, *asked.factors], [seed] if seed else ())
@@ -77,7 +84,7 @@ def analyze(
 
     def result_with(chosen: Json | None) -> Json:
         found = answer(data, planned=planned, chosen=chosen)
-        conclude([found], withheld := played.withheld if played else None)
+        conclude([found], withheld := (played and played.withheld) or found["withheld"])
         about = {"source": table.source, "seed": seed, "planned": planned, "versions": software()}
         means = {name or "all": one["mean"] and one["mean"]["estimate"] for name, one in found["groups"].items()}
         return {
@@ -110,16 +117,27 @@ def _listed(names: str | Sequence[str]) -> list[str]:
 def _read(source: PathLike | pd.DataFrame, columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
     optional = [name for name in optional if name not in map(fold, columns)]
     given = source if isinstance(source, pd.DataFrame) else Path(source)
-    return read_table(given, list(dict.fromkeys(columns)), optional, with_unfilled=True)
+    return read_table(given, list(dict.fromkeys(columns)), optional, with_unfilled=True, with_others=True)
 
 
-def _repeated_runs(table: Table, asked: Question) -> list[str]:
-    return [
-        f"Values repeat in the column {name}. If rows that share one belong together, add --seed {name}: as it is, "
-        "they count as independent."
-        for name in _LIKE_A_SEED
-        if name in table.cells and name not in asked.columns and table.cells[name].duplicated().any()
-    ][:1]
+def _layout(data: Data) -> Layout:
+    asked, outcome = data.question, data.rows[data.question.outcome]
+    values = outcome == outcome.mode()[0] if data.kind == "categorical" else outcome
+    # With a seed, the rows of a run that differ in a predictor stay apart.
+    arms = [*asked.by, *filter(None, [asked.time]), *(asked.predictors if data.seed else ())]
+    return Layout(data.rows, values.to_numpy(float), [], arms, asked.factors[:1], data.seed, asked.margin)
+
+
+def _check_spellings(table: Table, asked: Question) -> None:
+    """A rare spelling is a slip, and is merged. One that is as common as the other may be a condition of its own."""
+    for name in asked.factors:
+        for _, counts in (every := table.cells[name].value_counts()).groupby(every.index.map(label_key)):
+            if len(counts) > 1 and counts.iloc[0] == counts.iloc[1] >= FEWEST_RUNS:
+                first, second = counts.index[:2]
+                raise SocgymError(
+                    f"{table.source}: {first[:60]!r} and {second[:60]!r} in {name} differ only in letter case or "
+                    "spacing, and have as many rows: spell them alike if they are one, or else rename one"
+                )
 
 
 def _runs_in(folder: Path) -> tuple[Played, str, str | None]:

@@ -14,6 +14,8 @@ from socgym.gym.cli_parts import (
     AsJson,
     BaseUrl,
     DryRun,
+    Ignore,
+    Independent,
     Mode,
     Sets,
     SuiteName,
@@ -93,7 +95,7 @@ def audit(
     "audit-table", epilog="Example: socgym audit-table results.csv --outcome score --variant prompt --by model"
 )
 def audit_table(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, JSONL or Parquet table.")],
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, JSONL, Parquet, Stata or SPSS table.")],
     outcome: Annotated[str, typer.Option(help="The column with the result.")],
     variant: Annotated[str, typer.Option(help="The column with the wording, which should not matter.")],
     seed: Annotated[
@@ -109,14 +111,21 @@ def audit_table(
     direction: Annotated[str | None, typer.Option(help="The claim: the treated arm is higher, or lower.")] = None,
     scale: Annotated[
         tuple[float, float] | None,
-        typer.Option("--range", metavar="LOW HIGH", help="The outcome's scale [default: 0 1, or else as observed]."),
+        typer.Option("--range", metavar="LOW HIGH", help="The outcome's scale [default: 0 1, if the data fit]."),
     ] = None,
     margin: Annotated[float | None, typer.Option(help="The gap that matters [default: a tenth of the range].")] = None,
+    ignore: Ignore = None,
+    independent: Independent = False,
+    spellings: Annotated[
+        str | None, typer.Option(help="merge or keep variants that differ only in letter case or spacing.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Also write a report into this folder.")] = None,
     fail_on: Fail = None,
     as_json: AsJson = False,
 ) -> None:
     """Audit results made with any simulator."""
+    from socgym.audits.table_sentences import describe_table
+
     result = gym.audit_table(
         file,
         outcome=outcome,
@@ -128,9 +137,12 @@ def audit_table(
         direction=direction,
         range=scale,
         margin=margin,
+        ignore=ignore or (),
+        independent=independent,
+        spellings=spellings,
         out=out,
     )
-    show(result, as_json, *terminal().table(result), report_line(out))
+    show(result, as_json, *describe_table(result), report_line(out))
     _exit_for(result["verdict"], fail_on)
 
 

@@ -70,6 +70,8 @@ SeenSuite = Annotated[str | None, typer.Option(help="A suite whose seen wordings
 Sets = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")
 ]
+Ignore = Annotated[list[str] | None, typer.Option(help="A column that does not matter; may be repeated.")]
+Independent = Annotated[bool, typer.Option("--independent", help="Each row is a run, whatever the columns suggest.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Write the job scripts, and submit nothing.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
 

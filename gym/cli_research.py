@@ -14,6 +14,8 @@ from socgym.gym.cli_parts import (
     AsJson,
     BaseUrl,
     Folder,
+    Ignore,
+    Independent,
     Sets,
     as_overrides,
     printable,
@@ -69,7 +71,7 @@ def study(
 
 @commands.command(epilog="Example: socgym analyze results.csv --outcome score --group arm --out runs/analysis")
 def analyze(
-    source: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, JSONL or Parquet table, or a run folder.")],
+    source: Annotated[Path, typer.Argument(help="A table, as for audit-table, or a run folder.")],
     outcome: Annotated[str | None, typer.Option(help="The column with the result.")] = None,
     group: Annotated[str | None, typer.Option(help="The column whose values are compared.")] = None,
     out: Annotated[Path | None, typer.Option(help="Also write a report into this folder.")] = None,
@@ -80,6 +82,11 @@ def analyze(
     control: Annotated[str | None, typer.Option(help="The group that the others are compared with.")] = None,
     against: Annotated[float | None, typer.Option(help="Compare the mean with this value.")] = None,
     margin: Annotated[float | None, typer.Option(help="The smallest difference that matters.")] = None,
+    scale: Annotated[
+        tuple[float, float] | None, typer.Option("--range", metavar="LOW HIGH", help="The outcome's possible values.")
+    ] = None,
+    ignore: Ignore = None,
+    independent: Independent = False,
     method: Annotated[str | None, typer.Option(help="In place of the one that fits the types.")] = None,
     plot: Annotated[str | None, typer.Option(help="dots, interaction, scatter, lines or shares.")] = None,
     question: Annotated[str | None, typer.Option(help="In words, for the title and for --model.")] = None,
@@ -105,6 +112,9 @@ def analyze(
         control=control,
         against=against,
         margin=margin,
+        range=scale,
+        ignore=ignore or (),
+        independent=independent,
         method=method,
         plot=plot,
         question=question,

@@ -1,6 +1,5 @@
 """What is asked of a table, and the table made ready for it: typed, with one row a run and every exclusion stated."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +13,11 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from socgym.audits.outside import CONTROL_NAMES
 from socgym.audits.statistics import Array
+from socgym.audits.table_scale import LARGEST
 from socgym.audits.verdicts import FEWEST_RUNS
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.settings import Settings
-from socgym.core.tables import Table, fold
+from socgym.core.tables import Table, fold, label_key
 from socgym.research.analysis.findings import varies
 
 Kind = Literal["continuous", "ordinal", "binary", "categorical"]
@@ -26,7 +26,6 @@ Label = Annotated[str, BeforeValidator(lambda value: label_of(value))]
 MOST_LEVELS, MOST_FOR_ALL_PAIRS = 200, 8
 _MOST_ORDINAL_LEVELS = 7
 PAIRED_SHARE = 0.8
-_LARGEST = 1e100
 _NO_LABEL = ["", "na", "n/a", "#n/a", "nan", "<na>"]
 
 
@@ -82,6 +81,8 @@ class Data:
     rows: pd.DataFrame
     """As they were given, less the exclusions."""
     runs: pd.DataFrame
+    lacking: pd.DataFrame
+    """The rows that have all but the outcome."""
     kinds: dict[str, Kind]
     notes: list[str]
 
@@ -162,29 +163,46 @@ def prepare(table: Table, question: Question, seed: str | None) -> Data:
     if seed and fold(seed) in map(fold, question.columns):
         raise SocgymError(f"one column is given for two purposes: {seed}")
     notes: list[str] = []
-    rows = typed_rows(table, question, seed, notes)
-    runs, outcome = rows, question.outcome
-    keys = [*filter(None, [seed]), *question.columns[1:]]
-    if (seed or question.time) and rows.duplicated(keys).any():
-        if not _is_numeric(rows[outcome]):
-            raise SocgymError(f"a run has several values of {outcome}, which cannot be averaged: code one as 1 or 0")
-        runs = rows.groupby(keys, sort=False, as_index=False)[[outcome]].mean()
-        notes.append(f"Rows that share {' and '.join(keys)} are averaged: {len(rows):,} rows make {len(runs):,}.")
+    typed = _typed(table, question, seed, notes)
+    rows = _complete(table, typed, question, seed, notes)
+    if len(runs := runs_of(rows, question, seed)) < len(rows):
+        keys = " and ".join([*filter(None, [seed]), *question.columns[1:]])
+        notes.append(f"Rows that share {keys} are averaged: {len(rows):,} rows make {len(runs):,}.")
+    lacking = typed[typed[question.outcome].isna()].dropna(subset=typed.columns[1:])
+    if question.time:  # a series may begin later than others
+        lacking = lacking[lacking[question.time].isin(rows[question.time])]
     kinds = {name: "categorical" if name in question.factors else _kind(runs[name]) for name in question.columns}
-    data = Data(question, seed, rows, runs, kinds, notes)
+    data = Data(question, seed, rows, runs, lacking, kinds, notes)
     _check_enough(table.source, data)
     return data
 
 
+def runs_of(rows: pd.DataFrame, question: Question, seed: str | None) -> pd.DataFrame:
+    keys, outcome = [*filter(None, [seed]), *question.columns[1:]], question.outcome
+    if not ((seed or question.time) and rows.duplicated(keys).any()):
+        return rows
+    if not _is_numeric(rows[outcome]):
+        raise SocgymError(f"a run has several values of {outcome}, which cannot be averaged: code one as 1 or 0")
+    return rows.groupby(keys, sort=False, as_index=False)[[outcome]].mean()
+
+
 def typed_rows(table: Table, question: Question, seed: str | None, notes: list[str]) -> pd.DataFrame:
+    return _complete(table, _typed(table, question, seed, notes), question, seed, notes)
+
+
+def _typed(table: Table, question: Question, seed: str | None, notes: list[str]) -> pd.DataFrame:
     rows = pd.DataFrame(index=table.cells.index)
     for name in [*question.columns, *filter(None, [seed])]:
         if name in (seed, *question.factors) or not (name == question.time or table.holds_numbers(name)):
             rows[name] = _labels(table, name, notes, is_factor=name in question.factors)
         else:
             rows[name] = table.numbers(name)
-            if (huge := rows[name].abs() > _LARGEST).any():
-                raise table.error(huge.idxmax(), f"{name} is beyond the limit of {_LARGEST:g}")
+            if (huge := rows[name].abs() > LARGEST).any():
+                raise table.error(huge.idxmax(), f"{name} is beyond the limit of {LARGEST:g}")
+    return rows
+
+
+def _complete(table: Table, rows: pd.DataFrame, question: Question, seed: str | None, notes: list[str]) -> pd.DataFrame:
     for name in rows.columns:
         if (missing := rows[name].isna()).all():
             raise SocgymError(f"{table.source}: no row has {name}, together with the other columns asked for")
@@ -206,11 +224,6 @@ def typed_rows(table: Table, question: Question, seed: str | None, notes: list[s
         rows = rows.assign(**{question.outcome: (outcome == counted).astype(float)})
         notes.append(f"In {question.outcome}, '{counted}' counts as 1, so a mean is its share.")
     return rows
-
-
-def label_key(label: str) -> str:
-    """Alike for labels that differ only in letter case, spacing, encoding, or a whole number's trailing zero."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(normalize("NFKC", label).split())).casefold()
 
 
 def _labels(table: Table, name: str, notes: list[str], *, is_factor: bool) -> "pd.Series[Any]":

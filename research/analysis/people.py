@@ -11,8 +11,8 @@ import pandas as pd
 from socgym.audits.verdicts import FEWEST_RUNS
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
-from socgym.core.tables import Table, read_table
-from socgym.research.analysis.data import PAIRED_SHARE, Question, control_among, label_key, levels, typed_rows
+from socgym.core.tables import Table, label_key, read_table
+from socgym.research.analysis.data import PAIRED_SHARE, Question, control_among, levels, typed_rows
 from socgym.research.analysis.findings import Unfit, standardised, varies
 from socgym.research.analysis.means import Difference
 

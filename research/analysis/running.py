@@ -14,6 +14,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.research.analysis.data import Data, Question
 from socgym.research.analysis.findings import Unfit, varies
+from socgym.research.analysis.missing import at_their_worst, too_many_missing
 from socgym.research.analysis.plot_data import plot_data
 from socgym.research.analysis.registry import METHODS, find_method, usual_methods
 
@@ -39,13 +40,16 @@ def answer(data: Data, *, planned: bool, chosen: Json | None = None) -> Json:
         is_in_doubt = any(one["holds"] is False for one in analysis["assumptions"])
         if is_in_doubt and other and other not in [one["method"] for one in analyses]:
             analyses += filter(None, [_first_to_run([other], data, "check", [])])
+    too_many = too_many_missing(data)
+    notes = [f"The verdicts are withheld: {too_many}."] if too_many else _withhold_fragile(data, analyses)
     return {
         **unanswered(question, None),
+        "withheld": too_many,
         "kinds": data.kinds,
         "paired": data.is_paired,
         "runs": data.count_runs(data.runs),
         "groups": _describe(data),
-        "notes": list(dict.fromkeys([*data.notes, *(note for one in analyses for note in one.pop("notes"))])),
+        "notes": list(dict.fromkeys([*data.notes, *(note for one in analyses for note in one.pop("notes")), *notes])),
         "sent_back": sent_back,
         "analyses": analyses,
         "plot": plot_data(data, chosen.get("plot")),
@@ -80,6 +84,27 @@ def _first_to_run(names: Sequence[str], data: Data, role: str, sent_back: list[J
             "notes": fit.notes,
         }
     return None
+
+
+def _withhold_fragile(data: Data, analyses: list[Json]) -> list[str]:
+    """Marks the tests whose verdict the missing outcomes could overturn, and returns notes that say so."""
+
+    def verdicts(given: Data, found: list[Json]) -> dict[tuple[str, str], str]:
+        conclude([{"question": given.question.as_json(), "analyses": found}], None)
+        return {(one["method"], test["about"]): test["verdict"] for one in found for test in one["tests"]}
+
+    fragile = set[tuple[str, str]]()
+    for filled in at_their_worst(data):
+        again = verdicts(
+            filled, [f for one in analyses if (f := _first_to_run([one["method"]], filled, one["role"], []))]
+        )
+        seen = verdicts(data, analyses).items()
+        fragile |= {key for key, verdict in seen if verdict not in ("inconclusive", again.get(key, verdict))}
+    for one in analyses:
+        for test in (test for test in one["tests"] if (one["method"], test["about"]) in fragile):
+            test["fragile"] = True
+    outcome, tests = data.question.outcome, "; ".join(sorted({about for _, about in fragile}))
+    return [f"Withheld, since the missing values of {outcome} could change the verdict: {tests}."] * bool(fragile)
 
 
 def software() -> dict[str, str]:
@@ -127,7 +152,8 @@ def conclude(answers: Sequence[Json], withheld: str | None) -> None:
             test["p_holm"] = float(p)
     for one, analysis, test in found:
         test.setdefault("p_holm", None)
-        test["verdict"] = "withheld" if withheld else _verdict(analysis["method"], test, one["question"]["margin"])
+        is_withheld = withheld or one.get("withheld") or test.get("fragile")
+        test["verdict"] = "withheld" if is_withheld else _verdict(analysis["method"], test, one["question"]["margin"])
 
 
 def _verdict(method: str, test: Json, margin: float | None) -> str:

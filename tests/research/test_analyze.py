@@ -79,7 +79,37 @@ def test_many_rows_of_one_run_count_once():
     once = ask(table(), seed="trial")
     often = ask(pd.concat([table()] * 30), seed="trial")
     assert often["analyses"][0]["tests"][0]["p"] == pytest.approx(once["analyses"][0]["tests"][0]["p"])
-    assert "add --seed run" in ask(pd.concat([table()] * 2).rename(columns={"trial": "run"}))["notes"][-1]
+    with pytest.raises(SocgymError, match=r"--seed trial .* --independent"):
+        ask(pd.concat([table()] * 2))
+    assert ask(pd.concat([table()] * 2), independent=True)["runs"] == 80
+
+
+def test_what_would_mislead_a_test_is_asked_about():
+    opposed = pd.concat([table((0, 5), 60).assign(site="north"), table((5, 0), 60, 1).assign(site="south")])
+    for rows, options, message in [
+        (opposed.rename(columns={"site": "llm"}), {}, "--by llm"),
+        (opposed, {"margin": 1}, "hides a gap .* --by site"),
+        (table().replace({table().score[4]: -999}), {}, "row 5: -999 .* --range"),
+        (table(), {"range": (0, 9)}, "outside the range"),
+        (table((0, 1, 2), names=("Ask", "ask", "tell")), {}, "rename one"),
+    ]:
+        with pytest.raises(SocgymError, match=message):
+            ask(rows, seed="trial", **options)
+    assert ask(opposed, seed="trial", margin=1, ignore="site")["runs"] == 120
+
+
+@pytest.mark.parametrize(
+    ("shift", "missing", "verdict"),
+    [(3, 3, "effect"), (3, 4, "withheld"), (0.4, 3, "withheld")],
+)
+def test_a_verdict_must_survive_the_missing_outcomes(shift, missing, verdict):
+    rows = table((0, 0), 60)
+    rows["score"] = np.tile(rows.score[:60], 2) + shift * (rows.arm == "treated")
+    assert ask(rows)["analyses"][0]["tests"][0]["verdict"] == "effect"
+    rows.loc[: missing - 1, "score"] = None
+    found = ask(rows)
+    assert found["analyses"][0]["tests"][0]["verdict"] == verdict
+    assert ("withheld" in found["notes"][-1].lower()) == (verdict == "withheld")
 
 
 def test_tests_are_corrected_and_marked():
