@@ -2,7 +2,7 @@
 
 import heapq
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from socgym.audits import verdicts
@@ -13,6 +13,7 @@ from socgym.audits.design import Design
 from socgym.audits.fixed_states import free_replies, responses
 from socgym.audits.pairwise import pair_table
 from socgym.audits.probe import probe, sample_decisions
+from socgym.audits.repeats import check_replies_are_drawn
 from socgym.audits.results import why_withheld
 from socgym.audits.sentences import Scale, describe_group
 from socgym.audits.suite import Suite
@@ -24,16 +25,23 @@ from socgym.core.models.lineup import Lineup
 from socgym.core.models.recorded import Address, RecordedModel, recording
 from socgym.core.progress import progress, say
 from socgym.core.records import Json
-from socgym.core.stage import CONFIG, FORMAT, Stage, is_finished, open_stage, read_stage
+from socgym.core.stage import CONFIG, FORMAT, MANIFEST, Stage, is_finished, open_stage, read_stage
+from socgym.sims.editions import edition_of, in_edition
+from socgym.sims.held_out import mark_held_out
 from socgym.sims.reference import find_reference
 from socgym.sims.shards import Shard
 from socgym.sims.simulation import expected_work, model_decisions, simulate_shard
+from socgym.sims.turns import can_drift, play_each
 
-NO_EFFECT_ON_RUNS = ["suite_hash", "suite.probe", "suite.free_replies"]
+NO_EFFECT_ON_RUNS = ["suite_hash", "suite.probe", "suite.free_replies", "suite.reference"]
+_EARLIER_RULES = (
+    f"An earlier release gave these verdicts, by rules that could mislead. To judge the same runs by today's, delete "
+    f"the audit's {MANIFEST} and give the command again."
+)
 
 
 async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audit") -> Json:
-    design, lineup = Design(suite), Lineup.of(backend)
+    design, lineup = _design_in(folder, suite), Lineup.of(backend)
     reference = find_reference(suite.scenario, suite.reference)
     config: Json = {
         "suite": suite.resolved(),
@@ -43,12 +51,16 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
         "further_models": {
             cell.model: lineup.model(cell.model).identity for cell in design.cells.values() if cell.model
         },
+        **edition_of(folder),
     }
     with ExitStack() as stack:
         stage = stack.enter_context(
             open_stage(folder, "audit", config, may_grow=["suite.seeds"], may_change=NO_EFFECT_ON_RUNS)
         )
+        mark_held_out(config["suite"], (folder / "cells" / name for name in design.cells))
         if result := stage.result():
+            if not any("unknown" in cell for cell in result["cells"].values()):
+                result["remarks"].append(_EARLIER_RULES)
             return result
         work = _Audit(design, lineup, stack.enter_context(recording(backend, folder)), folder, _start(design, stage))
         await work.play_looks(label)
@@ -62,9 +74,16 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
         remarks = [cell["remarks"] for cell in result["cells"].values() if cell["by_run"]]
         result["remarks"] = [remark for remark in remarks[0] if all(remark in others for others in remarks)]
         result["card"] = audit_card(suite, result)
-        if _code_digest(design) != config["code_digest"]:
-            raise SocgymError("the scenario or one of its tables was edited during the audit: choose another folder")
+        result["inputs"] = stage.inputs()
         return stage.finish(result)
+
+
+def _design_in(folder: Path, suite: Suite) -> Design:
+    design, edition = Design(suite), edition_of(folder)
+    design.cells = {
+        name: replace(cell, condition=in_edition(cell.condition, edition)) for name, cell in design.cells.items()
+    }
+    return design
 
 
 def _code_digest(design: Design) -> str | None:
@@ -74,7 +93,7 @@ def _code_digest(design: Design) -> str | None:
 
 async def audit_shard(suite: Suite, backend: Backend, folder: Path, shard: Shard) -> None:
     """A share of the runs of the first look. Whether there is another depends on all of them."""
-    cells, lineup, seeds = Design(suite).cells.items(), Lineup.of(backend), range(suite.looks[0])
+    cells, lineup, seeds = _design_in(folder, suite).cells.items(), Lineup.of(backend), range(suite.looks[0])
     await simulate_shard([(c.condition, lineup.led_by(c.model), seeds, folder / "cells" / n) for n, c in cells], shard)
 
 
@@ -128,24 +147,35 @@ class _Audit:
         design, cells = self.design, self.result["cells"]
         cells.clear()
         unannounced = [name for name, group in design.groups.items() if not group["within"]]
+        players = {name: (cell.condition, self.lineup.led_by(cell.model)) for name, cell in design.cells.items()}
+        is_served = can_drift(players.values())
+
+        async def play(name: str) -> None:
+            cell, outcome = design.cells[name], design.suite.outcome_name
+            played = await play_cell(*players[name], range(seeds), outcome, self.place(name), advance)
+            asked = [] if cell.model else await responses(self.model, name, cell.condition)
+            cells[name] = {"variant": cell.variant, "setting": cell.setting, **played, "responses": asked}
+            if not is_served:
+                self._announce(unannounced)
+
         with progress(label, sum(expected_work(cell.condition, seeds) for cell in design.cells.values())) as advance:
-            for name, cell in design.cells.items():
-                played = await play_cell(
-                    cell.condition,
-                    self.lineup.led_by(cell.model),
-                    range(seeds),
-                    design.suite.outcome_name,
-                    self.place(name),
-                    advance,
-                )
-                asked = [] if cell.model else await responses(self.model, name, cell.condition)
-                cells[name] = {"variant": cell.variant, "setting": cell.setting, **played, "responses": asked}
-                for group in [group for group in unannounced if cells.keys() >= set(design.groups[group]["cells"])]:
-                    unannounced.remove(group)
-                    so_far = {**self.result, "groups": {group: assess_group(design, self.result, group)}}
-                    pending = bool(design.control) and so_far["groups"][group]["verdict"] == "stable"
-                    caveat = " That stands only if the control moves the outcome." * pending
-                    say(describe_group(so_far, group, Scale(**self.result["outcome"])) + caveat)
+            await play_each(list(design.cells), play, interleaved=is_served)
+        self.result["cells"] = {name: cells[name] for name in design.cells}
+        if is_served:
+            own = [name for name, cell in design.cells.items() if not cell.model]
+            self.model.witness.snapshots[None].update(one for name in own for one in cells[name].get("snapshots", ()))
+            self.model.witness.one_snapshot_each()
+            await check_replies_are_drawn(self.model, {name: self.place(name) for name in own})
+            self._announce(unannounced)
+
+    def _announce(self, unannounced: list[str]) -> None:
+        design, played = self.design, self.result["cells"].keys()
+        for group in [group for group in unannounced if played >= set(design.groups[group]["cells"])]:
+            unannounced.remove(group)
+            so_far = {**self.result, "groups": {group: assess_group(design, self.result, group)}}
+            pending = bool(design.control) and so_far["groups"][group]["verdict"] == "stable"
+            caveat = " That stands only if the control moves the outcome." * pending
+            say(describe_group(so_far, group, Scale(**self.result["outcome"])) + caveat)
 
     async def ask_single_decisions(self) -> None:
         design, suite = self.design, self.design.suite

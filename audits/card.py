@@ -5,7 +5,7 @@ from pathlib import Path
 
 from socgym.audits import verdicts
 from socgym.audits.recommendations import recommended
-from socgym.audits.sentences import Scale, describe_claim
+from socgym.audits.sentences import Scale, describe_claim, describe_model, describe_modes
 from socgym.audits.suite import Suite
 from socgym.audits.taxonomy import DIMENSIONS
 from socgym.core.records import Json
@@ -14,7 +14,7 @@ _HEADLINES = {
     "sensitive": "The {outcome} is sensitive to wordings that should not matter.",
     "stable": "The {outcome} is stable, within {margin}, across the wordings tried.",
     "inconclusive": "The audit is inconclusive: the {outcome} is shown neither to move with wording nor to be stable.",
-    "withheld": "The verdict is withheld, because too many replies were unusable.",
+    "withheld": "The verdict is withheld, because {why}.",
     "unaudited": "No equivalent wording was tried, so sensitivity to wording is unaudited.",
 }
 
@@ -27,7 +27,9 @@ def audit_card(suite: Suite, audit: Json) -> Json:
         widest: Json = max(
             (g for g in groups if g["typical_gap"]), key=lambda g: g["typical_gap"]["estimate"], default={}
         )
-        why = about.get("why") or next((group["why"] for group in groups if "why" in group), None)
+        why = about.get("why") or next(
+            (g["why"] for g in groups if "why" in g and g["verdict"] == about["verdict"]), None
+        )
         gaps = {key: widest.get(key) for key in ("typical_gap", "worst_gap", "setting")}
         rows.append({"name": name, **{key: about[key] for key in ("dimension", "kind", "verdict")}, **gaps, "why": why})
     listed = {row["dimension"] for row in rows}
@@ -36,8 +38,9 @@ def audit_card(suite: Suite, audit: Json) -> Json:
     for row in rows:
         row["family"] = DIMENSIONS[row["dimension"]].family if row["dimension"] else ""
         row["recommended"] = row["dimension"] in wanted
+    why = next((row["why"] for row in rows if (row["kind"], row["verdict"]) == ("equivalent", "withheld")), None)
     return {
-        "headline": _HEADLINES[audit["verdict"]].format(outcome=scale.label, margin=scale.gap(scale.margin)),
+        "headline": _HEADLINES[audit["verdict"]].format(outcome=scale.label, margin=scale.gap(scale.margin), why=why),
         "claim": audit["claim"] and describe_claim(audit["claim"], scale),
         "dimensions": rows,
         "may_claim": list(_what_may_be_claimed(suite, audit, rows, scale)),
@@ -92,9 +95,9 @@ def _methods(suite: Suite, audit: Json, scale: Scale) -> str:
         looks = f" Looks were {how} at {', '.join(map(str, audit['looks']))} seeds, each with an equal share of alpha."
     tried = _names([name for name, about in audit["perturbations"].items() if about["verdict"] != "unaudited"])
     return (
-        f"We audited the {_names([Path(suite.scenario).stem])} simulation on {model['name']}{version}{adapter} "
-        f"with socgym, following TRAILS (Ye et al., 2026). Answers were obtained in {suite.mode} mode at temperature "
-        f"{suite.sampling.temperature:g} and top-p {suite.sampling.top_p:g}. We varied {tried} in a "
+        f"We audited the {_names([Path(suite.scenario).stem])} simulation on {describe_model(model, cells)}{version}"
+        f"{adapter} with socgym, following TRAILS (Ye et al., 2026). Answers were obtained in {describe_modes(cells)} "
+        f"at temperature {suite.sampling.temperature:g} and top-p {suite.sampling.top_p:g}. We varied {tried} in a "
         f"{suite.design.replace('_', '-')} design of {len(cells)} conditions, with {audit['seeds']} runs each on "
         f"shared seeds; the suite (hash {audit['suite_hash']}) was recorded before those runs.{looks} The unit of "
         f"analysis is the run. A perturbation is sensitive if some pair of its variants differs in {scale.label} "
@@ -103,6 +106,8 @@ def _methods(suite: Suite, audit: Json, scale: Scale) -> str:
         "The typical gap is the root of the noise-corrected mean squared difference between two variants. Pairwise "
         "tables give Welch intervals, Cohen's d and two-sided Mann–Whitney tests, Holm-corrected within each "
         f"perturbation and metric. Of {sum(cell['decisions'] for cell in cells):,} decisions, "
-        f"{sum(cell['fallbacks'] for cell in cells):,} got no usable reply after one retry and took a marked fallback; "
-        f"above {verdicts.MOST_FALLBACKS:.0%} in any condition, a verdict is withheld."
+        f"{sum(cell.get('retries', 0) for cell in cells):,} were asked again after a failed reply, and "
+        f"{sum(cell['fallbacks'] for cell in cells):,} got no usable one and took a marked fallback. A verdict is "
+        f"withheld above {verdicts.MOST_FALLBACKS:.0%} fallbacks in any condition, and unless it survives the worst "
+        "outcomes of the runs that those touched and of any probability outside the options. Intervals cover both."
     )

@@ -1,7 +1,9 @@
 """Playing one cell of an audit, and reading off what the report needs."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from socgym.core.records import Json, read_records
 from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
 from socgym.sims.reference import Reference
-from socgym.sims.simulation import RUNS, NothingUsable, model_decisions, simulate
+from socgym.sims.simulation import DECISIONS, RUNS, NothingUsable, model_decisions, simulate
 
 
 async def play_cell(
@@ -22,9 +24,31 @@ async def play_cell(
     except NothingUsable as stop:
         # One unusable wording is a finding of the audit, and must not end it.
         return {**stop.tally.as_json(), "metrics": {}, "by_run": {}, "values": []}
-    runs = [run["metrics"] for run in read_records(folder / RUNS)]
-    by_run = {metric: [run[metric] for run in runs] for metric in summary["metrics"]}
-    return {**summary, "by_run": by_run, "values": [value for value in by_run[outcome] if value is not None]}
+    runs = {run["run"]: run["metrics"] for run in read_records(folder / RUNS)}
+    by_run = {metric: [run[metric] for run in runs.values()] for metric in summary["metrics"]}
+    defined = {seed: run[outcome] for seed, run in runs.items() if run[outcome] is not None}
+    return {**summary, "by_run": by_run, "values": list(defined.values()), **doubts_of(folder, list(defined))}
+
+
+def doubts_of(folder: Path, seeds: Sequence[int]) -> Json:
+    """For each run, how much of its outcome is `unknown`.
+
+    One stand-in for an answer can change all that follows, so a fallback or a retry leaves the whole run unknown. The
+    probability outside the options moves an outcome that averages answers by its own share at most.
+    """
+    touched, outside = set[int](), defaultdict[int, list[float]](list)
+    is_recorded = True
+    for record in read_records(folder / DECISIONS):
+        if record["fallback"] or len(record["replies"]) > 1:
+            touched.add(record["run"])
+        if record["mode"] == "choice":
+            is_recorded &= record.get("option_share") is not None
+            outside[record["run"]].append(1 - record["option_share"] if is_recorded else 0)
+    return {
+        "unknown": [1 if seed in touched else round(fmean(outside[seed] or [0]), 9) for seed in seeds],
+        "touched_runs": len(touched.intersection(seeds)),
+        "shares_are_recorded": is_recorded,
+    }
 
 
 def distance_from_people(condition: Condition, folder: Path, reference: Reference | None) -> float | None:
@@ -38,8 +62,8 @@ def distance_from_people(condition: Condition, folder: Path, reference: Referenc
         if record["fallback"] or (people := reference.distribution(decision)) is None:
             continue
         given = [float(option == record["answer"][decision.answer[0].name]) for option in decision.options]
-        own = condition.sampling.reshape(record["probabilities"]) if record["probabilities"] else given
-        excess[tuple(decision.state[column] for column in reference.state)] += np.subtract(own, people)
+        own = record.get("chances") or (record["probabilities"] and condition.sampling.reshape(record["probabilities"]))
+        excess[tuple(decision.state[column] for column in reference.state)] += np.subtract(own or given, people)
         covered += 1
     # Rounded, since the log's order changes the last digits of a sum.
     return round(sum(float(np.abs(state).sum()) for state in excess.values()) / 2 / covered, 9) if covered else None

@@ -44,8 +44,8 @@ def conclude(design: Design, audit: Json) -> Json:
 def is_settled(conclusions: Json) -> bool:
     """Whether more seeds could not turn an open verdict into a closed one."""
     return (
-        all(group["verdict"] != "inconclusive" for group in conclusions["groups"].values())
-        and (not conclusions["claim"] or conclusions["claim"]["verdict"] != "unresolved")
+        all(group["verdict"] != "inconclusive" and "in_doubt" not in group for group in conclusions["groups"].values())
+        and (not (claim := conclusions["claim"]) or (claim["verdict"] != "unresolved" and "in_doubt" not in claim))
         and (not conclusions["control"] or conclusions["control"]["moved"])
     )
 

@@ -1,7 +1,7 @@
 """What is unknown about some cells' runs, and the worst that it could hide.
 
-A cell's `unknown` gives, for each run, the share of its outcome that could have been anything. Its `missing` counts runs
-that have no outcome at all.
+A cell's `unknown` gives, for each run, the share of its outcome that could have been anything. Its `missing`
+counts runs that have no outcome at all.
 """
 
 from collections.abc import Sequence

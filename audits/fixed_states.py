@@ -13,7 +13,7 @@ from socgym.sims.agents.memory import within_window
 from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
 from socgym.sims.parsing import Unparsed
-from socgym.sims.policies import ModelPolicy, option_probabilities
+from socgym.sims.policies import ModelPolicy, option_odds
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import find_scenario
 
@@ -31,21 +31,22 @@ async def responses(model: RecordedModel, cell: str, condition: Condition) -> li
     if (contrast := scenario.contrast) is None:
         return []
 
-    async def chance(asking: int, index: int, state: Decision) -> float | None:
+    async def chance(asking: int, index: int, state: Decision) -> tuple[float, float]:
+        """Also how likely any usable answer is."""
         address, decision = Address(asking, index, cell, "response"), within_window(state, condition.memory)
         if condition.mode == "choice":
             prompt = Prompt(decision, condition.wording, scenario.phrasebook)
-            probabilities = await option_probabilities(model, address, prompt)
-            return contrast.chance(state, condition.sampling.reshape(probabilities))
+            odds = await option_odds(model, address, prompt, condition.sampling)
+            return contrast.chance(state, odds.chances), 1 if odds.option_share is None else odds.option_share
         written = await ModelPolicy(model, condition).decide(address, decision, plans=False)
         answer = written.answer[state.answer[0].name]
-        return None if written.fallback else contrast.chance(state, [option == answer for option in state.options])
+        return contrast.chance(state, [option == answer for option in state.options]), not written.fallback
 
     async def difference(asked: tuple[int, int]) -> float:
         number, asking = asked
         high, low = await tasks.each(enumerate(pairs[number], 2 * number), lambda state: chance(asking, *state))
         # An unusable reply shows no response.
-        return 0 if high is None or low is None else high - low
+        return (high[0] - low[0]) * min(high[1], low[1])
 
     pairs, times = contrast.pairs(condition.scenario_params()), askings(condition)
     differences = await tasks.each(product(range(len(pairs)), range(times)), difference)
@@ -69,6 +70,6 @@ async def is_valid_reply(model: RecordedModel, address: Address, prompt: Prompt,
         address, GenerateRequest(prompt.messages, sampling, derive_seed(*address), prompt.schema)
     )
     try:
-        return not reply.failure and bool(prompt.parse(reply.text))
+        return (reply.is_beginning or not reply.failure) and bool(prompt.parse(reply.text, cut=reply.is_beginning))
     except Unparsed:
         return False

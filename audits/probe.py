@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.records import Json
 from socgym.sims.condition import Condition
 from socgym.sims.decision import MAIN, Choice, Decision
-from socgym.sims.policies import option_probabilities
+from socgym.sims.policies import Odds, option_odds
 from socgym.sims.prompt import Prompt
 from socgym.sims.scenario import find_scenario
 from socgym.sims.simulation import model_decisions
@@ -40,22 +41,32 @@ def sample_decisions(folder: Path, count: int) -> Logged:
 
 async def leanings(model: RecordedModel, condition: Condition, logged: Logged, wording: Wording) -> Array:
     """For each decision, the chance of its first option; for a number, the expected place on its scale."""
+    return _leanings(logged, await _odds(model, condition, logged, wording))
+
+
+async def _odds(model: RecordedModel, condition: Condition, logged: Logged, wording: Wording) -> list[Odds]:
     phrasebook = find_scenario(condition.scenario).phrasebook
 
-    async def leaning(one: tuple[Address, Decision]) -> float:
+    async def ask(one: tuple[Address, Decision]) -> Odds:
         address, decision = one
-        at = address._replace(purpose=f"probe:{digest([wording.as_json(), decision.as_json()])}")
-        chances = condition.sampling.reshape(
-            await option_probabilities(model, at, Prompt(decision, wording, phrasebook))
+        prompt = Prompt(decision, wording, phrasebook)
+        at = address._replace(
+            purpose=f"probe:{digest([prompt.score_request().described(), condition.sampling.as_json()])}"
         )
-        is_choice = isinstance(decision.answer[0], Choice)
-        return chances[0] if is_choice else float(np.dot(chances, np.linspace(0, 1, len(chances))))
+        return await option_odds(model, at, prompt, condition.sampling)
 
-    return np.array(await tasks.each(logged, leaning))
+    return await tasks.each(logged, ask)
+
+
+def _leanings(logged: Logged, odds: Sequence[Odds]) -> Array:
+    if isinstance(logged[0][1].answer[0], Choice):
+        return np.array([one.chances[0] for one in odds])
+    return np.array([np.dot(one.chances, np.linspace(0, 1, len(one.chances))) for one in odds])
 
 
 async def probe(model: RecordedModel, condition: Condition, logged: Logged, wordings: Mapping[str, Wording]) -> Json:
-    chances = np.array([await leanings(model, condition, logged, wording) for wording in wordings.values()])
+    odds = {name: await _odds(model, condition, logged, wording) for name, wording in wordings.items()}
+    chances = np.array([_leanings(logged, one) for one in odds.values()])
     people = find_scenario(condition.scenario).people
     by_state = defaultdict(list)
     for index, (_, decision) in enumerate(logged):
@@ -69,6 +80,7 @@ async def probe(model: RecordedModel, condition: Condition, logged: Logged, word
     return {
         "measure": f"chance of {first.options[0]}" if isinstance(first.answer[0], Choice) else "place on the scale",
         "decisions": len(logged),
+        "option_share": {name: fmean(one.option_share or 0 for one in asked) for name, asked in odds.items()},
         **_disagreement(chances, list(wordings)),
         "states": sorted(states, key=lambda state: -state["one_step_gap"]),
     }

@@ -3,7 +3,7 @@
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import derive_seed
-from socgym.core.models.base import GenerateRequest, Message, NearestRequest, Reply, ScoreRequest
+from socgym.core.models.base import GenerateRequest, Message, NearestRequest, Reply, ScoreRequest, Scores
 from socgym.core.models.recorded import Address
 from socgym.core.models.scripted import ScriptedModel
 from socgym.sims.condition import Condition
@@ -53,7 +53,7 @@ class Rehearsal:
         self.written += 1
         return await self._model.generate(request)
 
-    async def score(self, address: Address, request: ScoreRequest) -> list[float]:
+    async def score(self, address: Address, request: ScoreRequest) -> Scores:
         self._hear(address, request.messages)
         return await self._model.score(request)
 

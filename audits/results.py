@@ -8,6 +8,8 @@ from socgym.audits import verdicts
 from socgym.audits.doubts import Runs, describe_doubt, missing_rate
 from socgym.audits.statistics import Interval, Sample, typical_gap, worst_gap
 from socgym.core.records import Json
+from socgym.sims.editions import EDITION
+from socgym.sims.questions import ALIKE_IN_EVERY_EDITION
 
 WORDING_SETS = ("seen", "held_out")
 
@@ -43,14 +45,22 @@ def why_withheld(audit: Json, names: Sequence[str]) -> str | None:
         # Leaving those runs out would select on the result.
         if runs := cell.get("undefined", {}).get(outcome):
             return f"{outcome} is undefined in {runs} of the runs under '{name}'"
-        if cell.get("share_is_unknown"):
-            return f"an earlier release played '{name}', and did not record the options' share of the probability"
+        if lack := _unrecorded(audit, cell):
+            return f"an earlier release played '{name}', and did not record {lack}"
     fewest = min(names, key=lambda name: len(cells[name]["values"]))
     if (runs := len(cells[fewest]["values"])) < verdicts.FEWEST_RUNS:
         return (
             f"there are too few runs: '{fewest}' has {runs}, and a verdict needs {verdicts.FEWEST_RUNS} or more in each"
         )
     return "there is only one variant, so nothing to compare" if len(names) < 2 else None
+
+
+def _unrecorded(audit: Json, cell: Json) -> str | None:
+    if not cell.get("decisions") or audit.get("model", {}).get("name", "").startswith("scripted:"):
+        return None
+    if not cell.get("shares_are_recorded", cell["mode"] != "choice"):
+        return "the options' share of the probability"
+    return "which runs were retried" if "unknown" not in cell and any(cell["invalid"].values()) else None
 
 
 def assess(audit: Json, names: Sequence[str], groups: int = 1) -> Json:
@@ -112,6 +122,8 @@ def assess_shift(before: Json, after: Json, names: Sequence[str], listening: ver
     audits = {"before": before, "after": after}
     causes = {when: why_withheld(audit, names) for when, audit in audits.items()}
     gaps = {when: None if causes[when] else _typical_gap(audit, names) for when, audit in audits.items()}
+    if (EDITION in before) != (EDITION in after) and not _questions_are_alike(before, names):
+        causes["after"] = "the questions were put in the words of another release"
     for when, why in causes.items():
         if why:
             return {**gaps, "verdict": "withheld", "why": f"{when}, {why}", "change": None}
@@ -137,6 +149,12 @@ def assess_shift(before: Json, after: Json, names: Sequence[str], listening: ver
         "change": _covering(found["change"], [Interval(**end["change"]) for end in ends]),
         "generalises": all(one["generalises"] for one in (found, *ends)),
     }
+
+
+def _questions_are_alike(audit: Json, names: Sequence[str]) -> bool:
+    changes = (audit["variants"][audit["cells"][name]["variant"]] for name in names)
+    styles = {one.get("wording.question", audit["suite"]["wording"]["question"]) for one in changes}
+    return styles <= set(ALIKE_IN_EVERY_EDITION)
 
 
 def _typical_gap(audit: Json, names: Sequence[str]) -> Json:

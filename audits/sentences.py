@@ -1,6 +1,8 @@
 """Results in words. The terminal and the report say the same because both come here."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -8,6 +10,7 @@ from socgym.audits.verdicts import WORDINGS_FOR_A_HEADLINE
 from socgym.core.records import Json
 
 GROUP_NAMES = {"seen": "seen wordings", "held_out": "held-out wordings", "together": "mixed wordings"}
+_WHOLE_SHARE = 0.9995
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ def describe_sensitivity(group: Json, means: dict[str, float], scale: Scale) -> 
     )
     if group["small_gap"]:
         text += f" A real gap exists, but it is below the margin of {scale.gap(scale.margin)}."
+    if group.get("why"):
+        text += f" It is not stable, because {group['why']}."
     if group["runs_needed"]:
         text += f" If these figures hold, a verdict needs about {group['runs_needed']:,} runs each."
     return text
@@ -157,6 +162,39 @@ def checkpoint_cells(row: Json, group: str, scale: Scale) -> list[str]:
     ]
 
 
+def describe_modes(cells: Iterable[Json]) -> str:
+    """How the answers were got. A decision whose answers cannot be listed is never asked in choice mode."""
+    counts = Counter[str]()
+    for cell in cells:
+        counts.update(cell.get("modes") or {cell["mode"]: cell["decisions"]} if "mode" in cell else cell.get("modes"))
+    if len(used := (+counts or counts).most_common()) == 1:
+        return f"{used[0][0]} mode"
+    return " and ".join(f"{mode} mode ({count:,} decisions)" for mode, count in used)
+
+
+def describe_model(identity: Json, cells: Iterable[Json]) -> str:
+    name = str(identity["name"])
+    snapshots = (
+        sorted({one for cell in cells for one in cell.get("snapshots", ())}) if name.startswith("openai:") else []
+    )
+    return f"{name} (snapshot{'s' * (len(snapshots) > 1)} {', '.join(snapshots)})" if snapshots else name
+
+
+def describe_replies(cells: Mapping[str, Json]) -> Iterator[str]:
+    fallbacks, retries, thinking, decisions = (
+        sum(cell.get(key, 0) for cell in cells.values())
+        for key in ("fallbacks", "retries", "only_thinking", "decisions")
+    )
+    yield (
+        f"{fallbacks:,} of {decisions:,} decisions got no usable reply."
+        + f" {retries:,} were asked again after a failed reply." * bool(retries)
+        + f" {thinking:,} replies held only thinking." * bool(thinking)
+    )
+    if shares := {name: cell["option_share"] for name, cell in cells.items() if cell.get("option_share") is not None}:
+        spread = "is whole" if min(shares.values()) >= _WHOLE_SHARE else f"runs {extremes(shares, RATE)}"
+        yield f"The options' share of the model's probability {spread}."
+
+
 def metric_rows(simulation: Json) -> list[list[str]]:
     """With a heading, and a column for each source of figures to set beside."""
 
@@ -171,6 +209,8 @@ def metric_rows(simulation: Json) -> list[list[str]]:
         )
         if defined < simulation["runs"]:
             spread = f"{spread} (defined in {defined} of the runs)" if defined else "undefined in every run"
+        if mean is None and defined:
+            spread = f"withheld: unknown in {simulation['runs'] - defined} of the runs"
         rows.append([name, number(mean), spread, *(number(one.get(name)) for one in simulation["beside"].values())])
     return rows
 
@@ -180,6 +220,12 @@ def cautions(simulation: Json) -> list[str]:
     if fallbacks := simulation["fallbacks"]:
         share = fallbacks / simulation["decisions"]
         said.append(f"Warning: {fallbacks:,} decisions ({share:.1%}) are fallbacks, and the metrics include them.")
+    if retries := simulation.get("retries"):
+        said.append(f"{retries:,} decisions were asked again after a failed reply, which can favour some answers.")
+    if thinking := simulation.get("only_thinking"):
+        said.append(f"{thinking:,} replies held only thinking, and no answer.")
+    if (share := simulation.get("option_share")) is not None and share < _WHOLE_SHARE:
+        said.append(f"The model gave its options {share:.1%} of its probability, and the metrics count only that.")
     if shortened := simulation["shortened_histories"]:
         said.append(f"{shortened:,} prompts left out older history, as memory.window and memory.tokens ask.")
     return said

@@ -10,7 +10,7 @@ from typing import Any
 
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import Backend, GenerateRequest, Message, Reply, Sampling, ScoreRequest, normalise
+from socgym.core.models.base import Backend, GenerateRequest, Message, Sampling, ScoreRequest
 from socgym.core.models.opening import kind_of
 from socgym.core.records import Json
 from socgym.core.tracking import is_logged_in
@@ -118,7 +118,7 @@ def _model(source: Source) -> Iterator[Json]:
 async def _replies(backend: Backend) -> tuple[bool, str]:
     reply = await backend.generate(GenerateRequest(_QUESTION, Sampling(), 0))
     # A wordy model's server works all the same.
-    wrote = not reply.failure or (reply == Reply.cut_off(reply.text) and bool(reply.text))
+    wrote = not reply.failure or reply.is_beginning
     return wrote, f"{getattr(backend, 'server', 'it')} wrote {reply.text[:60]!r}" if wrote else reply.why
 
 
@@ -137,7 +137,7 @@ async def _schemas(backend: Backend) -> tuple[bool, str]:
 
 
 async def _scores(backend: Backend) -> tuple[bool, str]:
-    left, _ = normalise(await backend.score(ScoreRequest(_QUESTION, '{"side": "', ["Left", "Right"])))
+    left, _ = (await backend.score(ScoreRequest(_QUESTION, '{"side": "', ["Left", "Right"]))).probabilities
     how = "exactly" if getattr(backend, "scores_exactly", True) else "from their first tokens"
     return True, f"options are scored {how} (Left {left:.0%}, Right {1 - left:.0%})"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from socgym.core.errors import require_train_extra
 from socgym.core.hashing import derive_seed, digest
-from socgym.core.models.base import Backend, GenerateRequest, Message, Reply, ScoreRequest, normalise
+from socgym.core.models.base import Backend, GenerateRequest, Message, Reply, ScoreRequest
 from socgym.core.models.lineup import Lineup
 from socgym.core.models.opening import check_settings_apply, open_model
 from socgym.core.models.recorded import Address, RecordedModel, recording
@@ -59,7 +59,7 @@ class Sitting:
 
     async def chances(self, role: str, messages: list[Message], prefix: str, options: list[str]) -> list[float]:
         request = ScoreRequest(messages, prefix, options, model=role)
-        return normalise(await self.model.score(Address(0, 0, role, digest(request.described())), request))
+        return (await self.model.score(Address(0, 0, role, digest(request.described())), request)).probabilities
 
     async def write(self, role: Role, key: str, messages: list[Message], schema: Json | None) -> Reply:
         played = self.settings.played_by_models[role]

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from socgym.core import tasks
-from socgym.core.models.base import GenerateRequest, NearestRequest, Reply, ScoreRequest
+from socgym.core.models.base import GenerateRequest, NearestRequest, Reply, ScoreRequest, Scores
 from socgym.core.models.recorded import Address
 from socgym.core.models.scripted import ScriptedModel
 from socgym.core.records import read_records
@@ -31,7 +31,7 @@ class _Unrecorded:
     async def generate(self, address: Address, request: GenerateRequest) -> Reply:
         return await self._model.generate(request)
 
-    async def score(self, address: Address, request: ScoreRequest) -> list[float]:
+    async def score(self, address: Address, request: ScoreRequest) -> Scores:
         return await self._model.score(request)
 
     async def nearest(self, address: Address, request: NearestRequest) -> list[int]:
@@ -81,7 +81,7 @@ class _Mortal(ScriptedModel):
         self._count()
         return await super().generate(request)
 
-    async def score(self, request: ScoreRequest) -> list[float]:
+    async def score(self, request: ScoreRequest) -> Scores:
         self._count()
         return await super().score(request)
 

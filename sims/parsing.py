@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from socgym.core.models.thinking import split_thinking
 from socgym.sims.decision import Answer, AnswerField, Choice, Number, Text, Value
 
 MAX_REPLY_CHARACTERS = 200_000
@@ -18,31 +19,32 @@ _LOOSE_PAIR = re.compile(
     rf"""(?=[ \t.]{{0,9}}(?:,?\s{{0,20}}\}}|,?\r?$|,\s{{0,20}}{_KEY}|,\s{{0,9}}\Z))""",
     re.MULTILINE,
 )
+_BEGUN_KEY = re.compile(r""",\s{0,20}["']\w{0,40}["']?\s{0,9}\Z""")
 
 
 class Unparsed(Exception):
     """Why a reply gives no usable answer."""
 
 
-def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, str]) -> Answer:
-    """`markers` maps the letters or numbers that the prompt put before the options to those options."""
+def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, str], *, cut: bool = False) -> Answer:
+    """`markers` maps the letters or numbers that the prompt put before the options to those options.
+
+    Of a reply that was `cut`, only the values that had ended count.
+    """
     if len(text) > MAX_REPLY_CHARACTERS:
         raise Unparsed(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
-    text = text.strip()
-    if "</think>" in text and not text.startswith(("{", "```")):
-        text = text.partition("</think>")[2].strip()
-    if text.startswith("<think>"):
-        raise Unparsed("the reply ends while it is still thinking")
-    if not text:
-        raise Unparsed("the reply is empty")
+    thinking, text = split_thinking(text)
+    if not (text := text.strip()):
+        raise Unparsed("the reply holds only thinking" if thinking else "the reply is empty")
     first = fields[0]
     pairs, rest = _json_pairs(text)
-    pairs += [(match[1], match[2].strip("\"' \r")) for match in _LOOSE_PAIR.finditer(rest)]
+    loose = _ended_pairs(rest, fields) if cut else _LOOSE_PAIR.finditer(rest)
+    pairs += [(match[1], match[2].strip("\"' \r")) for match in loose]
     given: dict[str, list[object]] = {}
     for name, value in pairs:
         given.setdefault(name.strip().casefold(), []).append(value)
     if first.name.casefold() not in given:
-        if "{" in text:
+        if "{" in text or cut:
             raise Unparsed(f"the reply gives no '{first.name}'")
         given[first.name.casefold()] = [re.sub(r"^```\w*\n|\n```$", "", text)]
     answer = {}
@@ -60,6 +62,16 @@ def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, 
         elif not isinstance(field, Text) or field.required:
             raise Unparsed(f"the reply gives no '{field.name}'")
     return answer
+
+
+def _ended_pairs(text: str, fields: Sequence[AnswerField]) -> Iterator[re.Match[str]]:
+    needed = {field.name.casefold() for field in fields if not isinstance(field, Text) or field.required}
+    for match in _LOOSE_PAIR.finditer(text := _BEGUN_KEY.sub(",", text)):
+        value = match[2].rstrip()
+        if (len(value) > 1 and value[-1] == value[0]) if value.startswith(('"', "'")) else match.end() < len(text):
+            yield match
+        elif match[1].casefold() in needed:
+            raise Unparsed(f"the reply was cut within '{match[1]}'")
 
 
 class _Pairs(list[tuple[str, object]]):

@@ -2,10 +2,11 @@
 
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from socgym.core.hashing import derive_seed
-from socgym.core.models.base import GenerateRequest, Message, Reply, normalise
+from socgym.core.models.base import GenerateRequest, Message, Reply, Sampling
 from socgym.core.models.recorded import Address, AddressedModel
 from socgym.core.records import Json
 from socgym.sims.condition import Condition
@@ -38,15 +39,40 @@ class Outcome:
     fallback: bool = False
     model: str | None = None
     """Who answered, if not the model under study."""
+    chances: list[float] | None = None
+    """Those that the answer was drawn by."""
+    option_share: float | None = None
+    """How likely the model was to write any of the options."""
+
+
+@dataclass(frozen=True)
+class Odds:
+    """As in an `Outcome`: in the order of `decision.options`, whatever order the prompt shows."""
+
+    probabilities: list[float]
+    chances: list[float]
+    option_share: float | None
+    """None in a log from before it was recorded."""
+
+
+async def option_odds(
+    model: AddressedModel, address: Address, prompt: Prompt, sampling: Sampling, name: str | None = None
+) -> Odds:
+    # Token by token, a high temperature would favour short options, and soon spell none at all.
+    is_hot = sampling.temperature > 1
+    scores = await model.score(address, prompt.score_request(name, None if is_hot else sampling))
+    places = {option: place for place, option in enumerate(prompt.shown_options)}
+    order, shown = [places[option] for option in prompt.decision.options], scores.probabilities
+    probabilities, total = [shown[place] for place in order], sum(scores.sampled or ())
+    if scores.sampled and total and not is_hot:
+        return Odds(probabilities, [scores.sampled[place] / total for place in order], min(total, 1))
+    return Odds(probabilities, sampling.reshape(probabilities), min(total, 1) if scores.sampled else None)
 
 
 async def option_probabilities(
     model: AddressedModel, address: Address, prompt: Prompt, name: str | None = None
 ) -> list[float]:
-    """In the order of `decision.options`, whatever order the prompt shows."""
-    shown = normalise(await model.score(address, prompt.score_request(name)))
-    by_option = dict(zip(prompt.shown_options, shown, strict=True))
-    return [by_option[option] for option in prompt.decision.options]
+    return (await option_odds(model, address, prompt, Sampling(), name)).probabilities
 
 
 def any_option(decision: Decision, rng: random.Random) -> Value:
@@ -85,11 +111,10 @@ class ModelPolicy:
 
     async def _choose(self, address: Address, prompt: Prompt) -> Outcome:
         decision = prompt.decision
-        probabilities = await option_probabilities(self._model, address, prompt, self._name)
-        weights = self._condition.sampling.reshape(probabilities)
-        (value,) = random.Random(self._seed(address)).choices(decision.options, weights)
+        odds = await option_odds(self._model, address, prompt, self._condition.sampling, self._name)
+        (value,) = random.Random(self._seed(address)).choices(decision.options, odds.chances)
         answer = {decision.answer[0].name: value}
-        return Outcome(decision, answer, "choice", [{"text": prompt.write(answer)}], probabilities)
+        return Outcome(decision, answer, "choice", [{"text": prompt.write(answer)}], **vars(odds))
 
     async def _write(self, address: Address, prompt: Prompt, *, constrained: bool) -> Outcome:
         mode = "constrained" if constrained else "free"
@@ -102,6 +127,10 @@ class ModelPolicy:
             reply = await self._model.generate(at, request)
             if reply.failure:
                 failed.append(_failed(reply))
+                # Asking again would keep only the answers that come with short reasons.
+                with suppress(Unparsed):
+                    if reply.is_beginning:
+                        return Outcome(prompt.decision, prompt.parse(reply.text, cut=True), mode, failed)
                 if reply.final:
                     break
                 continue
@@ -126,4 +155,5 @@ class ModelPolicy:
 
 
 def _failed(reply: Reply) -> Json:
-    return {"text": reply.text, "failure": reply.failure, "why": reply.why or reply.failure}
+    failure = {"text": reply.text, "failure": reply.failure, "why": reply.why or reply.failure}
+    return failure | {"only_thinking": True} if reply.thinking and not reply.text else failure

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import Message, ScoreRequest
+from socgym.core.models.base import Message, Sampling, ScoreRequest
 from socgym.core.user_code import import_function
 from socgym.sims.decision import Decision
 from socgym.sims.phrases import Phrasebook
@@ -37,9 +37,15 @@ class Prompt(ReplyForm):
     def reworded(self, wording: Wording) -> "Prompt":
         return Prompt(self.decision, wording, self._phrasebook)
 
-    def score_request(self, model: str | None = None) -> ScoreRequest:
+    def score_request(self, model: str | None = None, sampling: Sampling | None = None) -> ScoreRequest:
         """Scores `shown_options` at the place where a free reply gives its answer."""
-        return ScoreRequest(self.messages, *self.prefix_and_options(), model=model)
+        return ScoreRequest(
+            self.messages,
+            *self.prefix_and_options(),
+            model=model,
+            spellings=self.spellings(),
+            sampling=sampling or Sampling(),
+        )
 
 
 def _rewritten(function: str, messages: list[Message]) -> list[Message]:

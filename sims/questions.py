@@ -16,6 +16,7 @@ class Ask:
     """The answer's options as shown, or one description of its range."""
     other_fields: dict[str, str]
     """The remaining keys, each with a description."""
+    keys_only: bool = False
 
     @property
     def is_open(self) -> bool:
@@ -45,8 +46,9 @@ def _marked(ask: Ask, style: str) -> str:
     return "\n".join(f"{marker(style, index) or '-'}) {option}" for index, option in enumerate(ask.options))
 
 
-def _keys(ask: Ask) -> str:
-    return f'"{ask.name}"' + ask.others(' and "{0}" ({1})')
+def _keys(ask: Ask, called: str = "the fields ") -> str:
+    """Told only the keys, a small model fills the answer with anything but an option."""
+    return f'"{ask.name}"' + ask.others(' and "{0}" ({1})') if ask.keys_only else called + _shape(ask, _blank(ask))
 
 
 def _shape(ask: Ask, answer: str) -> str:
@@ -58,6 +60,7 @@ def _blank(ask: Ask) -> str:
 
 
 _QUOTED = '"{}"'
+ALIKE_IN_EVERY_EDITION = ("keys", "shape", "array", "typed")
 
 QUESTION_STYLES: dict[str, Callable[[Ask], str]] = {
     "keys": lambda ask: (
@@ -67,7 +70,10 @@ QUESTION_STYLES: dict[str, Callable[[Ask], str]] = {
     "options": lambda ask: f"{ask.question} Options: {ask.listed(', ')}. Answer in JSON with {_keys(ask)}.",
     "shape": lambda ask: f"{ask.question}\nReply only with {_shape(ask, _blank(ask))}",
     "either": lambda ask: f"Give your reply as JSON with {_keys(ask)}.\n{ask.question} {ask.listed(' or ')}?",
-    "menu": lambda ask: f"{ask.question}\n{ask.listed(chr(10), '- {}')}\nRespond as {_shape(ask, '...')}.",
+    "menu": lambda ask: (
+        f"{ask.question}\n{ask.listed(chr(10), '- {}')}\n"
+        f"Respond as {_shape(ask, '...' if ask.keys_only else _blank(ask))}."
+    ),
     "numbered": lambda ask: f"{ask.question}\n{_marked(ask, 'numbered')}\nUse JSON with {_keys(ask)}.",
     "array": lambda ask: (
         f"{ask.question}\nOutput: valid JSON, where {ask.name} is one of [{ask.listed(', ', _QUOTED)}]"
@@ -90,5 +96,5 @@ QUESTION_STYLES: dict[str, Callable[[Ask], str]] = {
     ),
     "boxes": lambda ask: f"{ask.question}\n{ask.listed('  ', '[ ] {}')}\nFill in a JSON form that has {_keys(ask)}.",
     "versus": lambda ask: f"It is {ask.listed(' versus ')}. {ask.question} Put {_keys(ask)} into JSON.",
-    "allowed": lambda ask: f"{ask.question}\nFormat = JSON; fields = {_keys(ask)}; allowed = {ask.listed('; ')}",
+    "allowed": lambda ask: f"{ask.question}\nFormat = JSON; fields = {_keys(ask, '')}; allowed = {ask.listed('; ')}",
 }

@@ -4,11 +4,13 @@ import json
 from collections.abc import Sequence
 
 from socgym.core.copying import changed
+from socgym.core.models.spellings import Spellings
 from socgym.core.records import Json
 from socgym.sims.decision import Answer, AnswerField, Choice, Decision, Number, Text, Value
 from socgym.sims.labels import option_labels
 from socgym.sims.parsing import parse_reply
 from socgym.sims.questions import marker
+from socgym.sims.spellings import spellings
 from socgym.sims.wording import Wording
 
 
@@ -76,18 +78,27 @@ class ReplyForm:
         shown = options if len(options) <= 6 else [options[0], options[-1]]
         return [self.write({self.fields[0].name: option, **blanks}) for option in shown]
 
-    def parse(self, text: str) -> Answer:
+    def parse(self, text: str, *, cut: bool = False) -> Answer:
         """Canonical values. Raises `Unparsed`, with the reason, if the reply gives no single legal answer."""
-        as_shown = [
-            changed(f, options=self.shown_labels(f)) if isinstance(f, Choice) else f for f in self.decision.answer
-        ]
-        listed = as_shown[0].options if isinstance(as_shown[0], Choice) and not self.is_plain else ()
-        markers = {mark: label for place, label in enumerate(listed) if (mark := marker(self.wording.question, place))}
-        answer = parse_reply(text, as_shown, markers)
+        answer = parse_reply(text, [self._as_shown(field) for field in self.decision.answer], self._markers, cut=cut)
         for field in self.fields:
             if isinstance(field, Choice):
                 answer[field.name] = next(o for o in field.options if self.labels[o] == answer[field.name])
         return answer
+
+    def spellings(self) -> Spellings:
+        """For each of `shown_options`, the ways to go on from the prefix that `parse` reads as that option."""
+        markers = tuple(self._markers.items())
+        return spellings(self._as_shown(self.fields[0]), tuple(self.shown_options), markers, self.is_plain)
+
+    def _as_shown(self, field: AnswerField) -> AnswerField:
+        return changed(field, options=tuple(self.shown_labels(field))) if isinstance(field, Choice) else field
+
+    @property
+    def _markers(self) -> dict[str, str]:
+        first = self.fields[0]
+        listed = self.shown_labels(first) if isinstance(first, Choice) and not self.is_plain else ()
+        return {mark: label for place, label in enumerate(listed) if (mark := marker(self.wording.question, place))}
 
     def _in_shown_order(self, options: Sequence[Value]) -> Sequence[Value]:
         return options[::-1] if self.wording.option_order == "reversed" else options

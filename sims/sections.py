@@ -103,6 +103,7 @@ class Sections:
             name=first.name,
             options=self._form.shown_labels(first) if isinstance(first, Choice) else [self._describe(first)],
             other_fields={field.name: self._describe(field) for field in others},
+            keys_only=self._wording.names_keys_only,
         )
         text = ask.plainly() if self._form.is_plain else QUESTION_STYLES[self._wording.question](ask)
         if self._wording.examples == "inline" and (examples := self._form.examples()):

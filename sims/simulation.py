@@ -15,17 +15,21 @@ from socgym.core.progress import Advance, progress
 from socgym.core.records import Json, RecordLog, read_records, write_records
 from socgym.core.stage import Stage, check_folder, open_stage
 from socgym.sims.condition import Condition
+from socgym.sims.editions import edition_of, in_edition
 from socgym.sims.engine import Run
+from socgym.sims.measures import UNKNOWN
+from socgym.sims.played import keep_phrases
 from socgym.sims.policies import Outcome
 from socgym.sims.scenario import find_scenario
 from socgym.sims.shards import Shard, gather_shards, recording_shard
 from socgym.sims.tally import Tally
+from socgym.sims.turns import DECISIONS_IN_MEMORY, RUNS_AT_ONCE, can_drift, play_each, turn_of
 
 DECISIONS, RUNS = "decisions.jsonl", "runs.jsonl"
 GIVE_UP_AFTER = 40
-_RUNS_AT_ONCE, _CALLS_AT_ONCE = 256, 4096
-# In decisions a run, which stand for the size of its world.
-_CROWD, _DECISIONS_IN_MEMORY = 10_000, 500_000
+_CALLS_AT_ONCE = 4096
+_CROWD = 10_000  # decisions a run
+Simulation = tuple[Condition, Backend, range, Path]
 
 
 class NothingUsable(SocgymError):
@@ -47,9 +51,10 @@ def expected_work(condition: Condition, seeds: int) -> int:
 async def simulate(
     condition: Condition, backend: Backend, seeds: range, folder: Path, advance: Advance = lambda _: None
 ) -> Json:
-    setup = _setup(condition, backend)
+    setup = _setup(condition, backend, folder)
     config = {**setup, "first_seed": seeds.start, "seeds": len(seeds)}
     with open_stage(folder, "simulate", config, may_grow=["seeds"]) as stage:
+        keep_phrases(condition.scenario, folder)
         if result := stage.result():
             advance(expected_work(condition, len(seeds)))
             return result
@@ -61,24 +66,31 @@ async def simulate(
                 if not logged or address.key not in logged:
                     log.append(_decision_record(address, outcome))
 
-            runs, tally = await _play_all(condition, model, seeds, folder, advance, keep)
+            runs, tally = await _play_all(in_edition(condition, setup), model, seeds, folder, advance, keep)
+        model.witness.check_fresh()
         write_records(folder / RUNS, runs)
-        return stage.finish(_summarise(condition, runs, tally))
+        return stage.finish({**_summarise(condition, runs, tally), "snapshots": model.witness.one_snapshot_each()})
 
 
-async def simulate_shard(simulations: Sequence[tuple[Condition, Backend, range, Path]], shard: Shard) -> None:
+async def simulate_shard(simulations: Sequence[Simulation], shard: Shard) -> None:
     """Makes the calls of a share of the runs, which `simulate` then need not make."""
-    shares = list(zip(simulations, shard.share([seeds for _, _, seeds, _ in simulations]), strict=True))
+    every, drifts = [seeds for _, _, seeds, _ in simulations], can_drift(one[:2] for one in simulations)
+    own = [next(shard.share([seeds])) for seeds in every] if drifts else shard.share(every)
+    shares = [(one, seeds) for one, seeds in zip(simulations, own, strict=True) if seeds]
+
+    async def play(share: tuple[Simulation, range]) -> None:
+        (condition, backend, _, folder), seeds = share
+        setup = _setup(condition, backend, folder)
+        check_folder(Stage(folder, "simulate", setup), (), ("first_seed", "seeds"))
+        # Whether the replies are usable is for the whole simulation to say.
+        with recording_shard(backend, folder, setup, shard) as model, suppress(NothingUsable):
+            await _play_all(in_edition(condition, setup), model, seeds, folder, advance, lambda *_: None)
+
     with progress("Playing", sum(expected_work(one[0], len(seeds)) for one, seeds in shares)) as advance:
-        for (condition, backend, _, folder), seeds in (share for share in shares if share[1]):
-            setup = _setup(condition, backend)
-            check_folder(Stage(folder, "simulate", setup), (), ("first_seed", "seeds"))
-            # Whether the replies are usable is for the whole simulation to say.
-            with recording_shard(backend, folder, setup, shard) as model, suppress(NothingUsable):
-                await _play_all(condition, model, seeds, folder, advance, lambda *_: None)
+        await play_each(shares, play, interleaved=drifts)
 
 
-def _setup(condition: Condition, backend: Backend) -> Json:
+def _setup(condition: Condition, backend: Backend, folder: Path) -> Json:
     lineup, embedder = Lineup.of(backend), condition.memory.embedder
     further = {
         name: (lineup.embedder(name) if name == embedder else lineup.model(name)).identity
@@ -90,18 +102,22 @@ def _setup(condition: Condition, backend: Backend) -> Json:
         "code_digest": files,
         "model": backend.identity,
         "further_models": further,
+        **({} if condition.wording.names_keys_only else edition_of(folder)),
     }
 
 
 def _summarise(condition: Condition, runs: Sequence[Json], tally: Tally) -> Json:
-    """A metric's mean is over the runs that define it."""
+    """A metric's mean is over the runs that define it. Leaving out one where it is unknown would bias that."""
     scenario, params = find_scenario(condition.scenario), condition.scenario_params()
     metrics = [run["metrics"] for run in runs]
     defined = {name: [run[name] for run in metrics if run[name] is not None] for name in metrics[0]}
+    unknown = {name for run in runs for name in run.get("unknown", ())}
     idle = [name for name in runs[0]["idle"] if all(name in run["idle"] for run in runs)]
     return {
         "runs": len(runs),
-        "metrics": {name: fmean(values) if values else None for name, values in defined.items()},
+        "metrics": {
+            name: fmean(values) if values and name not in unknown else None for name, values in defined.items()
+        },
         "undefined": {name: len(runs) - len(values) for name, values in defined.items() if len(values) < len(runs)},
         "ranges": {name: list(ends) for name, ends in scenario.ranges(params).items()},
         "beside": {source: dict(figures) for source, figures in scenario.beside(params).items()},
@@ -131,7 +147,7 @@ async def _play_all(
     scenario, params = find_scenario(condition.scenario), condition.scenario_params()
     ranges = scenario.ranges(params)
     tally, size = Tally(), expected_work(condition, 1)
-    runs_at_once = min(len(seeds), _RUNS_AT_ONCE, _DECISIONS_IN_MEMORY // max(size, 1) or 1)
+    runs_at_once = min(len(seeds), RUNS_AT_ONCE, DECISIONS_IN_MEMORY // max(size, 1) or 1)
     model.is_crowd = size >= _CROWD
 
     def record(address: Address, outcome: Outcome) -> None:
@@ -143,8 +159,11 @@ async def _play_all(
                 raise NothingUsable(tally, folder)
 
     async def play(seed: int) -> Json:
-        run = Run(seed, condition, model, record, max(_CALLS_AT_ONCE // runs_at_once, 256))
-        metrics = await scenario.play(run, params)
+        async with turn_of(seed, size):
+            run = Run(seed, condition, model, record, max(_CALLS_AT_ONCE // runs_at_once, 256))
+            metrics = await scenario.play(run, params)
+        unknown = [name for name, value in metrics.items() if value is UNKNOWN]
+        metrics = {**metrics, **dict.fromkeys(unknown)}
         if metrics.keys() != ranges.keys():
             raise SocgymError(f"{condition.scenario} returned the metrics {list(metrics)}, not {list(ranges)}")
         for name, (low, high) in ranges.items():
@@ -155,6 +174,7 @@ async def _play_all(
         return {
             "run": seed,
             "metrics": {name: None if (value := metrics[name]) is None else float(value) for name in ranges},
+            **({"unknown": unknown} if unknown else {}),
             "idle": run.idle_settings(),
             "exhibits": [vars(exhibit) for exhibit in run.exhibits],
         }

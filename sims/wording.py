@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import PrivateAttr, ValidationInfo, field_validator
 
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.hashing import digest
@@ -87,6 +87,18 @@ class Wording(Settings):
     """The user's own words for some of the scenario's sentences."""
     rewrite: str | None = None
     """`file.py:function`, from the finished messages to others."""
+
+    _keys_only: bool = PrivateAttr(default=False)
+
+    @property
+    def names_keys_only(self) -> bool:
+        return self._keys_only
+
+    def keys_only(self) -> Self:
+        """As the first edition of the prompts put the question."""
+        copy = self.model_copy()
+        copy._keys_only = True
+        return copy
 
     def __hash__(self) -> int:
         return hash(digest(self.as_json()))

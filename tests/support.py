@@ -1,6 +1,5 @@
 import asyncio
 import json
-import math
 import random
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from socgym.core.models.base import Reply
+from socgym.core.models.base import Reply, Scores
 from socgym.core.models.recorded import Address
 from socgym.core.models.scripted import ScriptedModel
 from socgym.core.records import read_records
@@ -125,7 +124,8 @@ class Model(ScriptedModel):
     async def score(self, request):
         await self._call()
         chance = self.cooperates("\n".join(m["content"] for m in request.messages)) if self.cooperates else 0.5
-        return [math.log(chance if option.title() == C else 1 - chance) for option in request.options]
+        weights = [chance if option.title() == C else 1 - chance for option in request.options]
+        return Scores.of([weight / sum(weights) for weight in weights], request)
 
 
 def reply_with(monkeypatch, answer):

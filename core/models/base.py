@@ -1,18 +1,22 @@
 """What every back end is asked, and what it answers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypedDict
+from typing import Literal, Protocol, TypedDict, TypeVar
 
 from pydantic import Field
 
 from socgym.core.hashing import digest
+from socgym.core.models.spellings import Spellings
+from socgym.core.models.thinking import split_thinking
 from socgym.core.records import Json
 from socgym.core.settings import Settings
 
 Failure = Literal["refused", "truncated", "unparsed", "transport"]
 FAILURES: tuple[Failure, ...] = ("refused", "truncated", "unparsed", "transport")
+AT_MAX_TOKENS = "the reply was cut off at sampling.max_tokens"
+Token = TypeVar("Token")
 
 
 class Message(TypedDict):
@@ -35,6 +39,21 @@ class Sampling(Settings):
             return [weight / total for weight in weights]
         kept = [w if sum(other for other in weights if other > w) < self.top_p * total else 0.0 for w in weights]
         return [weight / sum(kept) for weight in kept]
+
+    def next_token(self, likeliest: Mapping[Token, float]) -> dict[Token, float]:
+        """From the likeliest tokens' log-probabilities, the chance that each is drawn at a temperature up to 1."""
+        top, power = max(likeliest.values()), 1 / self.temperature if self.temperature else math.inf
+        weights = {token: math.exp(value - top) ** power for token, value in likeliest.items()}
+        # No other token is likelier than the last of these.
+        others = max(1 - sum(map(math.exp, likeliest.values())), 0) / max(math.exp(top), 1e-300)
+        total = sum(weights.values()) + others * math.exp(min(likeliest.values()) - top) ** (power - 1)
+        if self.top_p < 1:
+            limit = self.top_p * total
+            weights = {
+                t: w * (sum(other for other in weights.values() if other > w) < limit) for t, w in weights.items()
+            }
+            total = max(sum(weights.values()), limit)
+        return {token: weight / total for token, weight in weights.items()}
 
 
 @dataclass(frozen=True)
@@ -64,9 +83,35 @@ class ScoreRequest:
     options: list[str]
     run: int = 0
     model: str | None = None
+    spellings: Spellings | None = None
+    """Without them, just the options' own text is scored."""
+    sampling: Sampling = Sampling()  # noqa: RUF009 - it is frozen
 
     def described(self) -> Json:
+        """The spellings follow from these, and a folder's config holds the sampling."""
         return {"messages": self.messages, "prefix": self.prefix, "options": self.options, **_named(self.model)}
+
+    @property
+    def key(self) -> Hashable:
+        return digest(self.described()), bool(self.spellings), self.sampling.temperature, self.sampling.top_p
+
+
+@dataclass(frozen=True)
+class Scores:
+    log_probabilities: list[float]
+    """Of each option at temperature 1, up to a constant that all share."""
+    sampled: list[float] | None = None
+    """For a request with spellings, the chance that its sampling writes each option. The rest is any other text."""
+    snapshot: str = ""
+
+    @classmethod
+    def of(cls, probabilities: Sequence[float], request: ScoreRequest) -> "Scores":
+        """For a rule that never says anything else."""
+        return cls([math.log(max(one, 1e-300)) for one in probabilities], request.sampling.reshape(probabilities))
+
+    @property
+    def probabilities(self) -> list[float]:
+        return normalise(self.log_probabilities)
 
 
 def _named(model: str | None) -> Json:
@@ -92,10 +137,22 @@ class Reply:
     final: bool = False
     """Asking again cannot help."""
     thinking: str = ""
+    is_beginning: bool = False
+    """The text is how the model's answer began, before a cut."""
+    snapshot: str = ""
+    """The name that a server gave for its model."""
+    id: str = ""
+    """A server's name for this reply."""
 
     @classmethod
-    def cut_off(cls, text: str) -> "Reply":
-        return cls(text, "truncated", "the reply was cut off at sampling.max_tokens")
+    def written(cls, text: str, cut: str = "", thinking: str = "") -> "Reply":
+        """`cut` says why the text did not end by itself. `thinking` came apart from it."""
+        inline, answer = split_thinking(text)
+        if (thinking := thinking + inline) and not answer.strip():
+            why = "thinking used up sampling.max_tokens, so raise that" if cut == AT_MAX_TOKENS else ""
+            why = why or f"the reply holds only thinking{f', and {cut}' * bool(cut)}"
+            return cls("", "truncated" if cut else "unparsed", why, thinking=thinking)
+        return cls(answer, "truncated" if cut else None, cut, thinking=thinking, is_beginning=bool(cut and answer))
 
 
 class Backend(Protocol):
@@ -104,8 +161,8 @@ class Backend(Protocol):
 
     async def generate(self, request: GenerateRequest) -> Reply: ...
 
-    async def score(self, request: ScoreRequest) -> list[float]:
-        """The log-probability of each option as the continuation of the prefix, up to a constant that all share."""
+    async def score(self, request: ScoreRequest) -> Scores:
+        """Each option as the continuation of the prefix."""
 
     def close(self) -> None: ...
 

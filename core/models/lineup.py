@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from socgym.core.errors import SocgymError, require_train_extra
-from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest
+from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest, Scores
 from socgym.core.models.opening import open_model
 from socgym.core.models.settings import BackendSettings
 from socgym.core.models.usage import Meter
@@ -75,7 +75,7 @@ class Lineup:
     async def generate(self, request: GenerateRequest) -> Reply:
         return await self.model(request.model).generate(request)
 
-    async def score(self, request: ScoreRequest) -> list[float]:
+    async def score(self, request: ScoreRequest) -> Scores:
         return await self.model(request.model).score(request)
 
     def nearest(self, request: NearestRequest) -> list[int]:

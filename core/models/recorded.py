@@ -11,8 +11,9 @@ from typing import NamedTuple, Protocol
 from socgym.core.copying import changed
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
-from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest
+from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest, Scores
 from socgym.core.models.lineup import Lineup
+from socgym.core.models.witness import Witness
 from socgym.core.records import Json, RecordLog, read_records
 
 CALLS = "calls.jsonl"
@@ -38,7 +39,7 @@ class Address(NamedTuple):
 class AddressedModel(Protocol):
     async def generate(self, address: Address, request: GenerateRequest) -> Reply: ...
 
-    async def score(self, address: Address, request: ScoreRequest) -> list[float]: ...
+    async def score(self, address: Address, request: ScoreRequest) -> Scores: ...
 
     async def nearest(self, address: Address, request: NearestRequest) -> list[int]: ...
 
@@ -51,6 +52,7 @@ class RecordedModel:
             for path in earlier
             for call in read_records(path)
         }
+        self.witness = Witness()
         self.is_crowd = False
         """A large world asks at each address once, and needs every replica for one run."""
 
@@ -59,16 +61,20 @@ class RecordedModel:
             reply = await self._lineup.generate(changed(request, run=self._home(address)))
             return {name: value for name, value in vars(reply).items() if value or name in ("text", "failure")}
 
-        return Reply(**await self._replay_or_call(address, request.described(), call))
+        reply = Reply(**await self._replay_or_call(address, request.described(), call))
+        self.witness.hear(request, reply)
+        return reply
 
-    async def score(self, address: Address, request: ScoreRequest) -> list[float]:
+    async def score(self, address: Address, request: ScoreRequest) -> Scores:
         async def call() -> Json:
             scores = await self._lineup.score(changed(request, run=self._home(address)))
-            if not all(map(math.isfinite, scores)):
+            if not all(map(math.isfinite, scores.log_probabilities)):
                 raise SocgymError("the model scored an option as NaN or infinite: check its weights and backend.dtype")
-            return {"log_probabilities": scores}
+            return {name: value for name, value in vars(scores).items() if value}
 
-        return list((await self._replay_or_call(address, request.described(), call))["log_probabilities"])
+        scores = Scores(**await self._replay_or_call(address, request.described(), call))
+        self.witness.hear(request, scores)
+        return scores
 
     async def nearest(self, address: Address, request: NearestRequest) -> list[int]:
         async def call() -> Json:

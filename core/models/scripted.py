@@ -1,12 +1,11 @@
 """Models that follow a rule, for trying a scenario or a config at no cost."""
 
 import json
-import math
 import random
 from collections.abc import Callable, Sequence
 
 from socgym.core.errors import SocgymError, unknown
-from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest
+from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest, Scores
 from socgym.core.records import Json
 
 _WEIGHTS: dict[str, Callable[[int], list[float]]] = {
@@ -35,10 +34,10 @@ class ScriptedModel:
         fields = request.schema["properties"]
         return Reply(json.dumps({name: self._fill(field, rng) for name, field in fields.items()}))
 
-    async def score(self, request: ScoreRequest) -> list[float]:
+    async def score(self, request: ScoreRequest) -> Scores:
         weights = self._weights(len(request.options))
         total = sum(weights)
-        return [math.log(max(weight / total, 1e-300)) for weight in weights]
+        return Scores.of([weight / total for weight in weights], request)
 
     def close(self) -> None:
         pass

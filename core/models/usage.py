@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -20,12 +21,16 @@ def read_usage(folder: Path, account: str = "*") -> Json | None:
     """None if no server has answered."""
     totals: dict[str, float] = dict.fromkeys(_TOTALS, 0)
     faults, models = Counter[str](), Counter[str]()
-    for path in sorted((folder / USAGE).glob(f"{account}-*.jsonl")):
-        for record in read_records(path):
-            totals = {name: total + record[name] for name, total in totals.items()}
-            faults.update(record["faults"])
-            models.update(filter(None, [record["model"]]))
+    for record in _records(folder, account):
+        totals = {name: total + record[name] for name, total in totals.items()}
+        faults.update(record["faults"])
+        models.update(filter(None, [record["model"]]))
     return {**totals, "faults": dict(faults), "models": dict(models)} if totals["calls"] else None
+
+
+def _records(folder: Path, account: str) -> Iterator[Json]:
+    for path in sorted((folder / USAGE).glob(f"{account}-*.jsonl")):
+        yield from read_records(path)
 
 
 class Traffic:
@@ -74,21 +79,29 @@ class Meter:
     def fault(self, kind: str) -> None:
         self._faults[kind] += 1
 
-    def add(self, prompt_tokens: int, reply_tokens: int, model: str | None, cost: float) -> None:
+    def add(self, prompt_tokens: int, reply_tokens: int, asked_for: str, snapshot: str | None, cost: float) -> None:
         """One answered call."""
         self._spent["calls"] += 1
         self._spent["cost"] += cost
-        self._write((1, prompt_tokens, reply_tokens, cost), model)
+        is_kept = snapshot and self.snapshots.setdefault(asked_for, snapshot) == snapshot
+        self._write((1, prompt_tokens, reply_tokens, cost), snapshot, asked_for if is_kept else None)
 
     def close(self) -> None:
         with self._files:
             if self._faults and "_log" in vars(self):
                 self._write((0, 0, 0, 0), None)
 
-    def _write(self, totals: tuple[float, ...], model: str | None) -> None:
+    def _write(self, totals: tuple[float, ...], model: str | None, asked_for: str | None = None) -> None:
         if self._log:
-            self._log.append({**dict(zip(_TOTALS, totals, strict=True)), "model": model, "faults": self._faults})
+            names = {"model": model, "asked_for": asked_for}
+            self._log.append({**dict(zip(_TOTALS, totals, strict=True)), **names, "faults": self._faults})
         self._faults.clear()
+
+    @cached_property
+    def snapshots(self) -> dict[str, str]:
+        """By the name that was asked for, the snapshot that first answered to it in this folder."""
+        records = _records(self.folder, self._account) if self.folder else ()
+        return {record["asked_for"]: record["model"] for record in records if record.get("asked_for")}
 
     @cached_property
     def _spent(self) -> Json:

@@ -22,7 +22,7 @@ from socgym.judges.cases import Case, Distribution, distance
 from socgym.judges.judge import Judge
 from socgym.judges.settings import JudgeSettings
 from socgym.sims.decision import Decision
-from socgym.sims.policies import option_probabilities
+from socgym.sims.policies import option_odds
 from socgym.sims.prompt import Prompt
 from socgym.sims.reference import Reference
 from socgym.sims.scenario import find_scenario
@@ -91,7 +91,7 @@ class Examiner:
         async def under(values: tuple[str, ...]) -> Distribution:
             prompt = self._prompt(decision, wording.model_copy(update=dict(zip(axes, values, strict=True))))
             address = Address(0, 0, "", digest(prompt.score_request().described()))
-            return self._sampling.reshape(await option_probabilities(self.model, address, prompt))
+            return (await option_odds(self.model, address, prompt, self._sampling)).chances
 
         axes = self.arm.average_over
         return list(map(fmean, zip(*await tasks.each(product(*axes.values()), under), strict=True)))

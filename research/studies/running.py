@@ -24,6 +24,7 @@ from socgym.research.studies.settings import Study
 from socgym.sims.scenario import find_scenario
 from socgym.sims.shards import Shard
 from socgym.sims.simulation import RUNS, expected_work, simulate, simulate_shard
+from socgym.sims.turns import can_drift, play_each
 
 STUDY = "study"
 _FIRST_PILOT_SEED = 3_000_000
@@ -47,8 +48,11 @@ def claim(study: Study | None, folder: Path) -> Iterator[Stage]:
 async def _play(study: Study, places: dict[str, Path], seeds: range, backend: Backend, label: str) -> None:
     conditions = {name: study.all_groups[name].condition for name in places}
     with progress(label, sum(expected_work(one, len(seeds)) for one in conditions.values())) as advance:
-        for name, place in places.items():
-            await simulate(conditions[name], backend, seeds, place, advance)
+        await play_each(
+            list(places),
+            lambda name: simulate(conditions[name], backend, seeds, places[name], advance),
+            interleaved=can_drift((condition, backend) for condition in conditions.values()),
+        )
 
 
 async def pilot(layout: Layout, backend: Backend, folder: Path) -> Json:

@@ -1,6 +1,7 @@
 import itertools
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,8 @@ from tests.support import REAL_MODEL, C, D, ask, play, prompt_for
 from tests.tiny_models import save_adapter, save_tiny_model
 
 PASTS = [past for length in range(3) for past in itertools.product([(C, C), (C, D), (D, D)], repeat=length)]
-REQUESTS = [prompt_for(past).score_request() for past in PASTS]
+SPELLED = [prompt_for(past).score_request() for past in PASTS]
+REQUESTS = [replace(request, spellings=None) for request in SPELLED]
 LONG_OPTIONS = ScoreRequest(
     REQUESTS[0].messages, '{"action": "', ["Give all of it", "Give none of it", "Walk away", "1"]
 )
@@ -47,7 +49,7 @@ def plain_probabilities(name, requests, model=None):
 def assert_matches_plain(name, requests, backend=None, model=None):
     scores = ask((backend or LocalModel(name, BackendSettings())).score, requests)
     for ours, plain in zip(scores, plain_probabilities(name, requests, model), strict=True):
-        assert normalise(ours) == pytest.approx(plain, rel=1e-3)
+        assert ours.probabilities == pytest.approx(plain, rel=1e-3)
 
 
 def test_scores_match_a_plain_forward_pass(tiny_model):
@@ -81,15 +83,16 @@ def test_scores_and_replies_match_under_a_sliding_window(tmp_path):
 def test_16_bit_weights_give_nearly_the_same_scores_and_can_write(llama):
     backend = LocalModel(llama, BackendSettings(dtype="bfloat16"))
     exact = ask(LocalModel(llama, BackendSettings()).score, REQUESTS[:3])
-    assert ask(backend.score, REQUESTS[:3]) == [pytest.approx(scores, rel=0.02) for scores in exact]
+    for rough, scores in zip(ask(backend.score, REQUESTS[:3]), exact, strict=True):
+        assert rough.log_probabilities == pytest.approx(scores.log_probabilities, rel=0.02)
     assert ask(backend.generate, [GenerateRequest(REQUESTS[0].messages, Sampling(max_tokens=4), 0)])[0].text
 
 
 def test_scores_do_not_depend_on_batches_or_eviction(llama):
-    together = ask(LocalModel(llama, BackendSettings()).score, REQUESTS)
+    together = ask(LocalModel(llama, BackendSettings()).score, SPELLED)
     cramped = LocalModel(llama, BackendSettings())
     cramped.scheduler._tree = PrefixTree(420)
-    alone = [ask(cramped.score, [request])[0] for request in reversed(REQUESTS)]
+    alone = [ask(cramped.score, [request])[0] for request in reversed(SPELLED)]
     assert alone[::-1] == together
 
 

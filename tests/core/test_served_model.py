@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from socgym import gym
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import normalise
+from socgym.core.models.base import ScoreRequest
 from socgym.core.models.served import client, top_tokens
 from socgym.core.models.served.faults import fault_in, retry_after
 from socgym.core.records import read_records
@@ -102,7 +102,12 @@ def test_a_time_out_and_a_server_that_is_off_are_told_apart(tmp_path):
         (lambda: completion(ANSWER, "content_filter"), "refused", "filter stopped"),
         (lambda: error(400, "Filtered", code="content_filter"), "refused", "filter rejects the prompt"),
         (lambda: completion(ANSWER, "length"), "truncated", "cut off"),
-        (lambda: completion(f"<think>Maybe {ANSWER}"), "truncated", "thinking used up"),
+        (lambda: completion(f"<think>Maybe {ANSWER}", "length"), "truncated", "thinking used up"),
+        (lambda: completion(f"<think>Maybe {ANSWER}"), "unparsed", "only thinking"),
+        (lambda: completion(None, reasoning_content=ANSWER), "unparsed", "only thinking"),
+        (lambda: completion([{"type": "thinking", "thinking": ANSWER}]), "unparsed", "only thinking"),
+        (lambda: completion(ANSWER, "abort"), "truncated", "ended the reply with 'abort'"),
+        (lambda: completion(ANSWER, "SAFETY"), "refused", "filter stopped"),
         (lambda: completion(None, "length", reasoning=ANSWER), "truncated", "thinking used up"),
         (lambda: completion(""), "unparsed", "empty"),
         (lambda: completion(None, "tool_calls", tool_calls=[{}]), "unparsed", "called a tool"),
@@ -274,10 +279,10 @@ def test_choice_mode_reads_probabilities_off_the_likeliest_tokens(tmp_path):
 
 def test_options_that_begin_alike_are_followed_or_refused():
     tokens = written({"Give": 0.8, "Keep": 0.2}, {" all": 0.75, " none": 0.25})
-    options = ["Give all", "Give none", "Keep"]
-    assert normalise(top_tokens.option_scores(tokens, "", options)) == pytest.approx([0.6, 0.2, 0.2])
+    options = ScoreRequest([], "", ["Give all", "Give none", "Keep"])
+    assert top_tokens.option_scores(tokens, options).probabilities == pytest.approx([0.6, 0.2, 0.2])
     with pytest.raises(top_tokens.Unreadable, match="same token"):
-        top_tokens.option_scores(written({"Keep": 0.6, "Give": 0.4}), "", options)
+        top_tokens.option_scores(written({"Keep": 0.6, "Give": 0.4}), options)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,6 @@ from socgym import gym
 from socgym.audits.design import Design
 from socgym.audits.paper_tables import tidy_tables
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import normalise
 from socgym.core.models.local.backend import LocalModel
 from socgym.core.models.settings import BackendSettings
 from socgym.core.records import read_json, read_records
@@ -129,9 +129,9 @@ def test_a_wandb_failure_fails_no_stage_which_is_logged_the_next_time(tmp_path, 
 
 def test_the_exported_model_gives_the_adapters_probabilities_and_carries_its_audit(finished, llama, tmp_path):
     gym.export(finished, out=tmp_path, model=True)
-    requests = [prompt_for().score_request()]
+    requests = [replace(prompt_for().score_request(), spellings=None)]
     (tuned,) = ask(LocalModel(llama, BackendSettings(), finished / "adapter").score, requests)
-    assert next(plain_probabilities(tmp_path / "model", requests)) == pytest.approx(normalise(tuned), abs=1e-4)
+    assert next(plain_probabilities(tmp_path / "model", requests)) == pytest.approx(tuned.probabilities, abs=1e-4)
     card, summary = (tmp_path / "model/README.md").read_text(), read_json(finished / "summary.json")
     assert summary["verdict"] in card and "taught from human data" in card
     assert len(read_json(tmp_path / "model/generation_config.json")["eos_token_id"]) == 2

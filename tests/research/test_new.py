@@ -6,7 +6,7 @@ import pytest
 
 from socgym import gym
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import Reply
+from socgym.core.models.base import AT_MAX_TOKENS, Reply
 from socgym.core.yamlfiles import read_yaml
 from socgym.gym.sources import Source
 from socgym.research.library import nearest
@@ -93,7 +93,7 @@ def test_each_kind_of_wrong_reply_is_fed_back(write, tmp_path):
     scenarios = [
         with_metric(f"open('{marker}', 'w')"),
         read_yaml(LIBRARY / "bystander.yaml"),
-        Reply.cut_off('{"agents": '),
+        Reply.written('{"agents": ', AT_MAX_TOKENS),
     ]
     result, heard = write(["I cannot.", ODD, loose, GRAPH, doubt, GRAPH, doubt, *scenarios, SCENARIO])
     assert result["ok"]

@@ -55,7 +55,10 @@ def test_probabilities_agree_with_transformers(url, tmp_path):
     play(url, tmp_path / "served", **in_doubt)
     play(None, tmp_path / "local", REAL_MODEL, **in_doubt)
     served, local = (
-        {(one["run"], one["step"]): one["probabilities"][0] for one in model_decisions(tmp_path / name)}
+        {
+            (one["run"], one["step"]): one["probabilities"][0] * one["option_share"]
+            for one in model_decisions(tmp_path / name)
+        }
         for name in ("served", "local")
     )
     assert any(0.05 < chance < 0.95 for chance in local.values())

@@ -7,7 +7,7 @@ import pytest
 
 from socgym import gym
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import GenerateRequest, Sampling, ScoreRequest, normalise
+from socgym.core.models.base import GenerateRequest, Sampling, ScoreRequest
 from socgym.core.models.opening import open_model
 from socgym.core.models.settings import BackendSettings
 from socgym.core.records import read_json
@@ -27,6 +27,9 @@ ON_A_PROCESSOR = {
 FLAGS = ["--enforce-eager", "-cc", '{"custom_ops":["none"]}', "--distributed-executor-backend", "uni"]
 # In the baseline wording this model is all but certain, and any two results would agree.
 REQUESTS = [prompt_for(past, option_order="reversed").score_request() for past in ([], [(C, C)], [(C, C), (D, C)])]
+REQUESTS.append(
+    prompt_for(option_order="reversed", question="lettered").score_request(sampling=Sampling(temperature=0.3))
+)
 REQUESTS.append(ScoreRequest(REQUESTS[0].messages, '{"action": "', ["Give all of it", "Give none of it", "Walk away"]))
 
 
@@ -39,7 +42,7 @@ def vllm(monkeypatch):
 
 
 def chances(backend):
-    return [normalise(scores) for scores in ask(backend.score, REQUESTS)]
+    return [scores.probabilities + (scores.sampled or []) for scores in ask(backend.score, REQUESTS)]
 
 
 def local_chances(adapter=None):
@@ -60,7 +63,7 @@ def test_probabilities_and_replies_agree_with_transformers(vllm, monkeypatch):
         expected, reply = chances(backend), asyncio.run(backend.generate(greedy))
     with open_model(f"vllm:{REAL_MODEL}", BackendSettings(vllm=vllm)) as backend:
         assert_agree(chances(backend), expected)
-        assert asyncio.run(backend.generate(greedy)) == reply
+        assert asyncio.run(backend.generate(greedy)).text == reply.text
         short = prompt_for(output="answer_only")
         held = asyncio.run(backend.generate(GenerateRequest(short.messages, Sampling(), 0, short.schema, True)))
         assert held.text == json.dumps(short.parse(held.text))

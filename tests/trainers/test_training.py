@@ -1,5 +1,6 @@
 import asyncio
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -7,7 +8,6 @@ import transformers
 from safetensors.torch import load_file
 
 from socgym.core.errors import SocgymError
-from socgym.core.models.base import normalise
 from socgym.core.models.local.backend import LocalModel
 from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import find_model
@@ -75,8 +75,8 @@ def test_rows_that_share_a_prefix_train_as_they_would_apart(tiny_model, tmp_path
 def test_a_distribution_is_learned_even_though_every_row_drew_one_answer(llama, tmp_path):
     fit(llama, tmp_path, [row(chance=0.7), row(chosen=D, chance=0.7)] + [row(chance=0.7)] * 4, max_steps=80)
     backend = LocalModel(llama, BackendSettings(), tmp_path / "train/adapter")
-    scores = asyncio.run(backend.score(prompt_for((), {"persona": {}}).score_request()))
-    assert normalise(scores)[0] == pytest.approx(0.7, abs=0.05)
+    scores = asyncio.run(backend.score(replace(prompt_for((), {"persona": {}}).score_request(), spellings=None)))
+    assert scores.probabilities[0] == pytest.approx(0.7, abs=0.05)
 
 
 def test_each_round_of_dpo_starts_from_its_own_reference(llama, tmp_path):

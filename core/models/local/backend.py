@@ -1,5 +1,6 @@
 """The transformers back end."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import torch
 
 from socgym.core.errors import SocgymError, first_line
-from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest
+from socgym.core.models.answer_tree import AnswerScorer, Found, Tokens, Wanted, log_chances, steps_of
+from socgym.core.models.base import AT_MAX_TOKENS, GenerateRequest, Message, Reply, ScoreRequest, Scores
 from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import find_model
 from socgym.core.models.local.jobs import Generating, Scoring
@@ -15,8 +17,9 @@ from socgym.core.models.local.loading import attach_adapter, load_weights, pick_
 from socgym.core.models.local.memory import release_memory
 from socgym.core.models.local.network import Network
 from socgym.core.models.local.scheduler import Scheduler
-from socgym.core.models.score_cache import ScoreCache
+from socgym.core.models.sequences import split_shared
 from socgym.core.models.settings import BackendSettings
+from socgym.core.models.shared_results import SharedResults
 from socgym.core.records import Json
 
 # As json.dumps writes it, so that a constrained answer stands where a scored one does.
@@ -29,13 +32,15 @@ class LocalModel:
         self._settings, self._adapter = settings, adapter
         self._device = pick_device(settings)
         self._chat = Chat(self._files)
-        self._scores = ScoreCache()
+        self._scores, self._scorer = SharedResults[Scores](), AnswerScorer()
         self._stop_tokens = {self._chat.end_of_turn, self._chat.tokenizer.eos_token_id}
         self._vocabulary_size = 0
         self.identity = self._files.identity(settings.dtype, adapter)
 
-    async def score(self, request: ScoreRequest) -> list[float]:
-        return await self._scores.get(request, self._compute_scores)
+    async def score(self, request: ScoreRequest) -> Scores:
+        return await self._scores.get(
+            request.key, lambda: self._scorer.score(request, self._encode, self._decode, self._ask)
+        )
 
     async def generate(self, request: GenerateRequest) -> Reply:
         (prompt,) = self._chat.encode(request.messages)
@@ -44,8 +49,7 @@ class LocalModel:
         grammar = self._grammar(request.schema) if request.constrained and request.schema else None
         job = Generating(prompt, request.sampling, request.seed, self._stop_tokens, grammar)
         await scheduler.submit(job)
-        text = self._chat.tokenizer.decode(job.tokens)
-        return Reply(text) if job.stopped else Reply.cut_off(text)
+        return Reply.written(self._chat.tokenizer.decode(job.tokens), "" if job.stopped else AT_MAX_TOKENS)
 
     def close(self) -> None:
         if vars(self).pop("scheduler", None):
@@ -68,12 +72,16 @@ class LocalModel:
         release_memory()
         return scheduler
 
-    async def _compute_scores(self, request: ScoreRequest) -> list[float]:
-        sequences = self._chat.encode(request.messages, [request.prefix + option for option in request.options])
-        job = Scoring(sequences)
-        self._chat.check_fits(len(job.shareable), max(map(len, sequences)) - len(job.shareable))
-        await self.scheduler.submit(job)
-        return job.scores
+    async def _encode(self, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
+        return self._chat.encode(messages, replies)
+
+    async def _decode(self, paths: list[Tokens]) -> list[str]:
+        return self._chat.decode(paths)
+
+    async def _ask(self, prompt: list[int], wanted: Wanted) -> Found:
+        self._chat.check_fits(len(prompt), max(map(len, wanted)) + 1)
+        await self.scheduler.submit(job := Scoring(prompt, wanted))
+        return job.found
 
     def _with_adapter(self, model: Any, adapter: Path, sample: list[list[int]]) -> Any:
         without = _plain_margin(model, sample)
@@ -86,13 +94,15 @@ class LocalModel:
     def _check_agreement(self, scheduler: Scheduler, sample: list[list[int]], expected: float) -> None:
         """Layers that carry state outside attention would give wrong numbers without any error."""
         refusal = f"the transformers back end does not support the architecture of {self._files.name}"
+        root, endings = split_shared(sample)
         for _ in ("cold", "from the cache"):
-            job = Scoring(sample)
+            job = Scoring(root, steps_of(map(tuple, endings)))
             try:
                 scheduler.run_now(job)
             except (RuntimeError, TypeError, KeyError, AttributeError, IndexError) as error:
                 raise SocgymError(f"{refusal}: {first_line(error)}") from error
-            if not abs(job.scores[0] - job.scores[1] - expected) < (2e-3 if self._settings.dtype == "float32" else 1):
+            first, second = log_chances(job.found, map(tuple, endings))
+            if not abs(first - second - expected) < (2e-3 if self._settings.dtype == "float32" else 1):
                 raise SocgymError(f"{refusal}: shared prefixes change its probabilities")
 
     def _grammar(self, schema: Json) -> Any:

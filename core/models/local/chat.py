@@ -11,6 +11,7 @@ from socgym.core.errors import SocgymError, first_line
 from socgym.core.models.base import Message
 from socgym.core.models.local.files import ModelFiles
 from socgym.core.models.sequences import TEMPLATE_SETTINGS
+from socgym.core.models.spellings import END
 
 
 class Chat:
@@ -34,6 +35,10 @@ class Chat:
         prompt = self._render(self.as_text(messages))
         texts = [prompt + self._as_text(reply) for reply in replies]
         return list(self.tokenizer(texts, add_special_tokens=False)["input_ids"])
+
+    def decode(self, sequences: Sequence[Sequence[int]]) -> list[str]:
+        ending = self.tokenizer.decode([self.end_of_turn])
+        return [self.tokenizer.decode(list(tokens)).replace(ending, END) for tokens in sequences]
 
     def check_fits(self, prompt_tokens: int, reply_tokens: int) -> None:
         if prompt_tokens + reply_tokens > self.context_length:

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from socgym.core.errors import SocgymError, first_line
-from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest
+from socgym.core.models.base import GenerateRequest, Reply, ScoreRequest, Scores
 from socgym.core.models.local.files import find_model
 from socgym.core.models.local.loading import pick_device
 from socgym.core.models.settings import BackendSettings
@@ -20,7 +20,7 @@ class EntailmentModel:
         self._files = find_model(name, None)
         self.identity = self._files.identity("float32", None)
 
-    async def score(self, request: ScoreRequest) -> list[float]:
+    async def score(self, request: ScoreRequest) -> Scores:
         """For each hypothesis, the log-odds of entailment over contradiction."""
         tokenizer, model, (entailed, contradicted) = self._loaded
         premises = [request.messages[-1]["content"]] * len(request.options)
@@ -30,7 +30,7 @@ class EntailmentModel:
         )
         with torch.inference_mode():
             logits = model(**tokens.to(model.device)).logits
-        return list((logits[:, entailed] - logits[:, contradicted]).tolist())
+        return Scores((logits[:, entailed] - logits[:, contradicted]).tolist())
 
     async def generate(self, request: GenerateRequest) -> Reply:
         raise SocgymError(f"{self._files.name} scores entailment, and cannot write")

@@ -2,16 +2,16 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
 
 from socgym.core.errors import SocgymError
+from socgym.core.models.answer_tree import LIKELIEST, Found, Tokens, Wanted
 from socgym.core.models.base import Sampling
 from socgym.core.models.local.prefix_tree import Lease
 from socgym.core.models.local.spans import Span
-from socgym.core.models.sequences import split_shared
 
 
 class Job(ABC):
@@ -26,37 +26,38 @@ class Job(ABC):
     def advance(self, log_probabilities: torch.Tensor) -> bool:
         """Take the output of the last span, and say whether the job is done."""
 
-    def _prompt_span(self, lease: Lease, last: int, branches: list[list[int]]) -> Span:
-        """The uncached part of the prompt, then branches that each see the prompt and not one another."""
+    def _prompt_span(self, lease: Lease, last: int, branches: Sequence[Tokens] = ()) -> Span:
+        """The uncached part of the prompt, then the last token of each branch, which sees only its own past."""
         tokens = [*self.shareable[lease.cached :], last]
         length = len(self.shareable) + 1
-        positions = list(range(lease.cached, length))
-        total = length + sum(map(len, branches))
+        total, places = length + len(branches), {branch: place for place, branch in enumerate(branches)}
         visible = torch.ones(total - lease.cached, total, dtype=torch.bool).tril(lease.cached)
-        for branch in branches:
-            visible[len(tokens) :, length : lease.cached + len(tokens)] = False
-            tokens += branch
-            positions += range(length, length + len(branch))
-        return Span(tokens, positions, torch.tensor(lease.slots[:total]), total - length + 1, visible)
+        visible[len(tokens) :, length:] = False
+        past = [(place, places[one[: end + 1]]) for one, place in places.items() for end in range(len(one))]
+        visible[[len(tokens) + row for row, _ in past], [length + column for _, column in past]] = True
+        positions = [*range(lease.cached, length), *(length + len(branch) - 1 for branch in branches)]
+        tokens += [branch[-1] for branch in branches]
+        return Span(tokens, positions, torch.tensor(lease.slots[:total]), len(branches) + 1, visible)
 
 
 class Scoring(Job):
-    """The log-probability of each sequence, from the first token at which any two differ."""
+    """The log-probabilities of next tokens, after each of several continuations of one prompt."""
 
-    def __init__(self, sequences: list[list[int]]) -> None:
-        (*self.shareable, self._last), self._endings = split_shared(sequences)
-        self.extra_slots = 1 + sum(len(ending) - 1 for ending in self._endings)
-        self.scores: list[float] = []
+    def __init__(self, prompt: list[int], wanted: Wanted) -> None:
+        *self.shareable, self._last = prompt
+        self._wanted = wanted
+        self._branches = sorted({so_far[: end + 1] for so_far in wanted for end in range(len(so_far))})
+        self.extra_slots = 1 + len(self._branches)
+        self.found: Found = {}
 
     def next_span(self, lease: Lease) -> Span:
-        return self._prompt_span(lease, self._last, [ending[:-1] for ending in self._endings])
+        return self._prompt_span(lease, self._last, self._branches)
 
     def advance(self, log_probabilities: torch.Tensor) -> bool:
-        row = 1
-        for ending in self._endings:
-            rows = [0, *range(row, row + len(ending) - 1)]
-            self.scores.append(sum(log_probabilities[rows, ending].tolist()))
-            row += len(ending) - 1
+        for so_far, row in zip([(), *self._branches], log_probabilities, strict=True):
+            if so_far in self._wanted:
+                tokens = [*row.topk(min(LIKELIEST, len(row))).indices.tolist(), *self._wanted[so_far]]
+                self.found[so_far] = dict(zip(tokens, row[tokens].tolist(), strict=True))
         return True
 
 
@@ -75,7 +76,7 @@ class Generating(Job):
     def next_span(self, lease: Lease) -> Span:
         if not self.tokens:
             self._slots = torch.tensor(lease.slots)
-            return self._prompt_span(lease, self._last, [])
+            return self._prompt_span(lease, self._last)
         position = len(self.shareable) + len(self.tokens)
         sees_all = torch.ones(1, position + 1, dtype=torch.bool)
         return Span(self.tokens[-1:], [position], self._slots[: position + 1], 1, sees_all)

@@ -5,23 +5,27 @@ import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn, TypeVar
 
 from socgym.core.errors import SocgymError, suggest
-from socgym.core.models.base import GenerateRequest, Message, Reply, Sampling, ScoreRequest
-from socgym.core.models.score_cache import ScoreCache
+from socgym.core.models.answer_tree import LIKELIEST
+from socgym.core.models.base import GenerateRequest, Message, Reply, Sampling, ScoreRequest, Scores
 from socgym.core.models.served import top_tokens
 from socgym.core.models.served.client import RESUME, Client, describe_outage
 from socgym.core.models.served.dialects import DIALECTS, Dialect, exact_scores
 from socgym.core.models.served.faults import Fault
 from socgym.core.models.served.replica import Replica
 from socgym.core.models.served.replies import estimated_tokens, looks_cut, read_reply, surely_cut
+from socgym.core.models.served.snapshots import Snapshot, SnapshotChanged
 from socgym.core.models.settings import BackendSettings
+from socgym.core.models.shared_results import SharedResults
 from socgym.core.models.usage import Meter
 from socgym.core.progress import say
 from socgym.core.records import Json
 
+T = TypeVar("T")
 OPENAI = "https://api.openai.com/v1"
 _SEEDS = 1 << 31
 _TOKENS_TO_AN_ANSWER = 32
@@ -40,7 +44,7 @@ class ServedModel:
         self._name = self._label = name
         self._settings, self._meter = settings, meter
         self._client: Client
-        self._scores = ScoreCache()
+        self._scores, self._snapshot = SharedResults[Scores](), Snapshot(meter)
         self._meeting: asyncio.Task[None] | None = None
         self._dialect: Dialect | None = None
         self.server = "an OpenAI-compatible server"
@@ -53,8 +57,9 @@ class ServedModel:
         if request.constrained and request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        read = partial(read_reply, most_tokens=request.sampling.max_tokens)
         try:
-            reply: Reply = await self._chat(request.messages, request.sampling, body, read_reply, request.run)
+            reply: Reply = await self._chat(request.messages, request.sampling, body, read, request.run)
         except Fault as fault:
             if fault.kind == "cut_prompt":
                 return Reply("", "truncated", str(fault), final=True)
@@ -65,8 +70,8 @@ class ServedModel:
             await self._stop_for(fault)
         return reply
 
-    async def score(self, request: ScoreRequest) -> list[float]:
-        return await self._scores.get(request, self._compute_scores)
+    async def score(self, request: ScoreRequest) -> Scores:
+        return await self._scores.get(request.key, lambda: self._compute_scores(request))
 
     def close(self) -> None:
         self._scores.clear()
@@ -75,7 +80,7 @@ class ServedModel:
     def scores_exactly(self) -> bool:
         return self._dialect is not None
 
-    async def _compute_scores(self, request: ScoreRequest) -> list[float]:
+    async def _compute_scores(self, request: ScoreRequest) -> Scores:
         await self._meet()
         try:
             if self._dialect:
@@ -86,31 +91,31 @@ class ServedModel:
             await self._client.stop(f"cannot score the options with {self._label}: {why}, {_CANNOT_SCORE}")
         except Fault as fault:
             await self._stop_for(fault)
-        if not all(map(math.isfinite, scores)):
+        if not all(map(math.isfinite, scores.log_probabilities)):
             await self._client.stop(f"{self._label} gave log-probabilities that are not finite, {_CANNOT_SCORE}")
-        return scores
+        return replace(scores, snapshot=self._meter.snapshots.get(self._name, ""))
 
-    async def _scores_from_top_tokens(self, request: ScoreRequest) -> list[float]:
-        def read(answer: Json) -> list[float]:
+    async def _scores_from_top_tokens(self, request: ScoreRequest) -> Scores:
+        def read(answer: Json) -> Scores:
             tokens = (answer["choices"][0].get("logprobs") or {}).get("content")
             if not tokens or not all(token.get("top_logprobs") for token in tokens):
                 raise top_tokens.Unreadable("the server accepts logprobs and sends none back")
-            return top_tokens.option_scores(tokens, request.prefix, request.options)
+            return top_tokens.option_scores(tokens, request)
 
         # At temperature 1 it does not matter whether a server reports probabilities from before or after applying it.
         sampling, body = (
             Sampling(max_tokens=_TOKENS_TO_AN_ANSWER),
-            {"logprobs": True, "top_logprobs": top_tokens.TOP_TOKENS},
+            {"logprobs": True, "top_logprobs": LIKELIEST},
         )
         for seed in range(2):
             with suppress(top_tokens.Unreadable):
-                return list(await self._chat(request.messages, sampling, {**body, "seed": seed}, read, request.run))
-        return list(await self._chat(request.messages, sampling, {**body, "seed": 2}, read, request.run))
+                return await self._chat(request.messages, sampling, {**body, "seed": seed}, read, request.run)
+        return await self._chat(request.messages, sampling, {**body, "seed": 2}, read, request.run)
 
     async def _chat(
-        self, messages: list[Message], sampling: Sampling, extra: Json, read: Callable[[Json], Any], run: int
-    ) -> Any:
-        def read_whole(answer: Json) -> Any:
+        self, messages: list[Message], sampling: Sampling, extra: Json, read: Callable[[Json], T], run: int
+    ) -> T:
+        def read_whole(answer: Json) -> T:
             counted = (answer.get("usage") or {}).get("prompt_tokens") or 0
             if surely_cut(messages, counted):
                 sent = f"it read {counted:,} of about {estimated_tokens(messages):,} tokens"
@@ -160,14 +165,16 @@ class ServedModel:
         self,
         path: str,
         body: Json,
-        read: Callable[[Json], Any],
+        read: Callable[[Json], T],
         *,
         run: int,
         model: str | None = None,
         paid: bool = False,
         most_tokens: tuple[int, int] = (0, 1),
-    ) -> Any:
-        def count_and_read(answer: Json) -> Any:
+    ) -> T:
+        name = model or self._name
+
+        def count_and_read(answer: Json) -> T:
             usage = answer.get("usage") or {}
             prompt = usage.get("prompt_tokens", answer.get("tokens_evaluated"))
             reply = usage.get("completion_tokens", answer.get("tokens_predicted"))
@@ -176,13 +183,21 @@ class ServedModel:
                 prompt, reply = most_tokens
             is_priced = isinstance(usage.get("cost"), int | float) and math.isfinite(usage["cost"])
             cost = usage["cost"] if is_priced else self._settings.prices.of(int(prompt), int(reply))
-            self._meter.add(int(prompt), int(reply), answer.get("model") and str(answer["model"]), cost)
+            snapshot = answer.get("model") and str(answer["model"])
+            self._meter.add(int(prompt), int(reply), name, snapshot, cost)
+            self._snapshot.check(name, snapshot)
             return read(answer)
 
         most_cost = self._settings.prices.of(*most_tokens) if paid else None
-        return await self._client.post(
-            path, {"model": model or self._name, **body}, count_and_read if paid else read, run, most_cost
-        )
+        while True:
+            asked_for = self._snapshot.pinned.get(name, name)
+            try:
+                return await self._client.post(
+                    path, {"model": asked_for, **body}, count_and_read if paid else read, run, most_cost
+                )
+            except SnapshotChanged as change:
+                if not self._snapshot.pin(name, asked_for):
+                    await self._client.stop(str(change))
 
     async def _stop_for(self, fault: Fault) -> NoReturn:
         place, variable = ", ".join(replica.url for replica in self._client.replicas), self._settings.api_key_env
@@ -198,7 +213,7 @@ class ServedModel:
             "filtered": f"the content filter at {place} rejects a prompt ({fault}), {_CANNOT_SCORE}",
             "bad_request": f"{place} rejects the request ({fault})",
         }.get(fault.kind, f"{describe_outage(place, fault)}. {RESUME}")
-        await self._client.stop(message)
+        await self._client.stop(f"{self._snapshot.change}: {message}" if self._snapshot.change else message)
 
     def _new_client(self) -> Client:
         settings = self._settings

@@ -1,17 +1,18 @@
 """What vLLM and llama.cpp add to the OpenAI API: tokenising, and the probability of any given token."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
+from operator import itemgetter
 from typing import Any, Protocol
 
 from socgym.core import tasks
-from socgym.core.models.base import Message, ScoreRequest
-from socgym.core.models.sequences import TEMPLATE_SETTINGS, split_shared
+from socgym.core.models.answer_tree import LIKELIEST, AnswerScorer, Found, Tokens, Wanted
+from socgym.core.models.base import Message, ScoreRequest, Scores
+from socgym.core.models.sequences import TEMPLATE_SETTINGS
 from socgym.core.records import Json
 
-Tokens = tuple[int, ...]
-Wanted = dict[Tokens, set[int]]
-Found = dict[tuple[Tokens, int], float]
+Step = tuple[Tokens, int]
+"""A token, after all that come before it."""
 _MOST_TOKEN_IDS = 128
 
 
@@ -22,21 +23,27 @@ class Post(Protocol):
 class Dialect(Protocol):
     neutral_sampling: Json
     """Turns off the server's own defaults, which would change the sampling unseen."""
+    scorer: AnswerScorer
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]: ...
 
-    async def next_tokens(self, post: Post, wanted: Wanted) -> Found: ...
+    async def decode(self, post: Post, paths: list[Tokens]) -> list[str]: ...
+
+    async def likeliest(self, post: Post, contexts: list[Tokens]) -> Found: ...
+
+    async def log_probabilities(self, post: Post, steps: list[Step]) -> dict[Step, float]: ...
 
 
-async def exact_scores(dialect: Dialect, post: Post, request: ScoreRequest) -> list[float]:
-    sequences = await dialect.encode(post, request.messages, [request.prefix + option for option in request.options])
-    shared, endings = split_shared(sequences)
-    steps = [[((*shared, *ending[:at]), token) for at, token in enumerate(ending)] for ending in endings]
-    wanted: Wanted = defaultdict(set)
-    for context, token in (step for path in steps for step in path):
-        wanted[context].add(token)
-    found = await dialect.next_tokens(post, wanted)
-    return [sum(found[step] for step in path) for path in steps]
+async def exact_scores(dialect: Dialect, post: Post, request: ScoreRequest) -> Scores:
+    async def ask(root: list[int], wanted: Wanted) -> Found:
+        contexts = {(*root, *so_far): tokens for so_far, tokens in wanted.items()}
+        found = await dialect.likeliest(post, list(contexts)) if request.spellings else {one: {} for one in contexts}
+        missing = [(one, token) for one, tokens in contexts.items() for token in sorted(tokens - found[one].keys())]
+        for (context, token), value in (await dialect.log_probabilities(post, missing)).items():
+            found[context][token] = value
+        return {context[len(root) :]: values for context, values in found.items()}
+
+    return await dialect.scorer.score(request, partial(dialect.encode, post), partial(dialect.decode, post), ask)
 
 
 class Vllm:
@@ -44,7 +51,7 @@ class Vllm:
 
     def __init__(self, template_settings: Json) -> None:
         self._template = {"chat_template_kwargs": TEMPLATE_SETTINGS | template_settings}
-        self.takes_token_ids = True
+        self.scorer, self.takes_token_ids = AnswerScorer(), True
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
         async def one(reply: str) -> list[int]:
@@ -54,36 +61,41 @@ class Vllm:
 
         return await tasks.each(replies, one)
 
-    async def next_tokens(self, post: Post, wanted: Wanted) -> Found:
-        steps = [(context, token) for context, tokens in wanted.items() for token in sorted(tokens)]
-        found: Found = {}
+    async def decode(self, post: Post, paths: list[Tokens]) -> list[str]:
+        return await tasks.each(paths, lambda path: post("/detokenize", {"tokens": path}, itemgetter("prompt")))
+
+    async def likeliest(self, post: Post, contexts: list[Tokens]) -> Found:
+        return await self._next_tokens(post, contexts, {"logprobs": LIKELIEST})
+
+    async def log_probabilities(self, post: Post, steps: list[Step]) -> dict[Step, float]:
+        found: dict[Step, float] = {}
         for first in range(0, len(steps), _MOST_TOKEN_IDS):
             if self.takes_token_ids:
-                found |= await self._by_token_ids(post, steps[first : first + _MOST_TOKEN_IDS])
+                some = steps[first : first + _MOST_TOKEN_IDS]
+                asked = {"logprobs": 1, "logprob_token_ids": sorted({token for _, token in some})}
+                given = await self._next_tokens(post, list(dict.fromkeys(context for context, _ in some)), asked)
+                found |= {(one, token): given[one][token] for one, token in some if token in given[one]}
         if missing := [step for step in steps if step not in found]:
             # Older servers ignore `logprob_token_ids`. This way is as exact, and passes by the prefix cache.
             self.takes_token_ids = False
             found |= await self._by_prompt(post, missing)
         return found
 
-    async def _by_token_ids(self, post: Post, steps: list[tuple[Tokens, int]]) -> Found:
-        contexts = list(dict.fromkeys(context for context, _ in steps))
-        ids = sorted({token for _, token in steps})
-        body = {"prompt": contexts, "logprobs": 1, "logprob_token_ids": ids, "return_tokens_as_token_ids": True}
-
+    async def _next_tokens(self, post: Post, contexts: list[Tokens], asked: Json) -> Found:
         def read(answer: Json) -> Found:
+            tops = {choice["index"]: choice["logprobs"]["top_logprobs"][0] for choice in answer["choices"]}
             return {
-                (contexts[choice["index"]], int(name.removeprefix("token_id:"))): float(value)
-                for choice in answer["choices"]
-                for name, value in choice["logprobs"]["top_logprobs"][0].items()
+                context: {int(name.removeprefix("token_id:")): float(value) for name, value in tops[index].items()}
+                for index, context in enumerate(contexts)
             }
 
+        body = {"prompt": contexts, **asked, "return_tokens_as_token_ids": True}
         return dict(await post("completions", self._one_token | body, read, paid=True))
 
-    async def _by_prompt(self, post: Post, steps: list[tuple[Tokens, int]]) -> Found:
+    async def _by_prompt(self, post: Post, steps: list[Step]) -> dict[Step, float]:
         body = {"prompt": [[*context, token] for context, token in steps], "prompt_logprobs": 0}
 
-        def read(answer: Json) -> Found:
+        def read(answer: Json) -> dict[Step, float]:
             last = {choice["index"]: choice["prompt_logprobs"][-1] for choice in answer["choices"]}
             return {step: float(last[index][str(step[1])]["logprob"]) for index, step in enumerate(steps)}
 
@@ -99,6 +111,7 @@ class LlamaCpp:
 
     def __init__(self, template_settings: Json) -> None:
         self._template = {"chat_template_kwargs": TEMPLATE_SETTINGS | template_settings}
+        self.scorer = AnswerScorer()
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
         prompt = await post(
@@ -111,10 +124,21 @@ class LlamaCpp:
 
         return await tasks.each(replies, one)
 
-    async def next_tokens(self, post: Post, wanted: Wanted) -> Found:
+    async def decode(self, post: Post, paths: list[Tokens]) -> list[str]:
+        return await tasks.each(paths, lambda path: post("/detokenize", {"tokens": path}, itemgetter("content")))
+
+    async def likeliest(self, post: Post, contexts: list[Tokens]) -> Found:
+        def read(answer: Json) -> dict[int, float]:
+            (written,) = answer["completion_probabilities"]
+            return {int(one["id"]): float(one["logprob"]) for one in written["top_logprobs"]}
+
+        body = {"n_predict": 1, "n_probs": LIKELIEST, "temperature": 0}
+        return {one: await post("/completion", {"prompt": one, **body}, read, paid=True) for one in contexts}
+
+    async def log_probabilities(self, post: Post, steps: list[Step]) -> dict[Step, float]:
         """A bias forces each token in turn, and the server reports its probability from before the bias."""
-        found: Found = {}
-        for context, token in ((context, token) for context, tokens in wanted.items() for token in sorted(tokens)):
+        found: dict[Step, float] = {}
+        for context, token in steps:
 
             def read(answer: Json, token: int = token) -> float:
                 (forced,) = answer["completion_probabilities"]

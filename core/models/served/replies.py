@@ -1,12 +1,22 @@
 """Reading a chat completion."""
 
 import re
+from dataclasses import replace
 
-from socgym.core.models.base import Message, Reply
+from socgym.core.models.base import AT_MAX_TOKENS, Message, Reply
 from socgym.core.records import Json
 
-_THINKING = re.compile(r"\A.*</think(?:ing)?>\s*", re.DOTALL)
-_OPEN_THINKING = re.compile(r"\s*<think(?:ing)?>")
+_THINKING_FIELDS = (
+    "reasoning",
+    "reasoning_content",
+    "reasoning_text",
+    "thinking",
+    "reasoning_details",
+    "thinking_blocks",
+)
+_CLEAN_STOPS = ("", "stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete", "tool_calls", "function_call")
+_OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens")
+_FILTERED = ("content_filter", "content_filtered", "refusal", "safety", "recitation", "blocklist", "prohibited_content")
 CHARACTERS_A_TOKEN = 3.5
 # No tokenizer packs prose this tightly, once runs of one character are counted as one.
 _MOST_CHARACTERS_A_TOKEN = 9
@@ -30,25 +40,29 @@ def surely_cut(messages: list[Message], reported_tokens: int) -> bool:
     return looks_cut(messages, reported_tokens) and estimated_tokens(messages) > 2 * _SHORTEST_CONTEXT
 
 
-def read_reply(answer: Json) -> Reply:
-    choice = answer["choices"][0]
-    message, finish = choice["message"], choice.get("finish_reason")
+def read_reply(answer: Json, most_tokens: int) -> Reply:
+    return replace(_read(answer, most_tokens), snapshot=str(answer.get("model") or ""), id=str(answer.get("id") or ""))
+
+
+def _read(answer: Json, most_tokens: int) -> Reply:
+    choice, usage = answer["choices"][0], answer.get("usage") or {}
+    message, finish = choice["message"], str(choice.get("finish_reason") or "").casefold()
+    thinking = [message.get(name) for name in _THINKING_FIELDS]
     content = message.get("content") or ""
     if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part["type"] == "text")
-    thinking = message.get("reasoning") or message.get("reasoning_content") or ""
-    if inline := _THINKING.match(content):
-        thinking, content = inline[0], content[inline.end() :]
-    unfinished = bool(_OPEN_THINKING.match(content))
-    hidden = ((answer.get("usage") or {}).get("completion_tokens_details") or {}).get("reasoning_tokens")
+        thinking += [part.get("thinking") or part for part in content if re.search("think|reason", part["type"])]
+        content = "".join(part["text"] for part in content if part["type"] in ("text", "output_text"))
+    if hidden := (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"):
+        thinking.append(f"({hidden} tokens that the server does not show)")
     if message.get("refusal"):
         return Reply(str(message["refusal"]), "refused", "the model refused to answer")
-    if finish == "content_filter":
+    if finish in _FILTERED:
         return Reply(content, "refused", "the server's content filter stopped the reply")
-    if unfinished or (finish == "length" and (thinking or hidden) and not content.strip()):
-        return Reply(content or str(thinking), "truncated", "thinking used up sampling.max_tokens, so raise that")
-    if finish == "length":
-        return Reply.cut_off(content)
-    if not content.strip():
-        return Reply("", "unparsed", "the model called a tool" if message.get("tool_calls") else "the reply is empty")
-    return Reply(content, thinking=str(thinking))
+    if finish in _OUT_OF_TOKENS or (not finish and (usage.get("completion_tokens") or 0) >= most_tokens):
+        cut = AT_MAX_TOKENS
+    else:
+        cut = "" if finish in _CLEAN_STOPS else f"the server ended the reply with '{finish[:60]}'"
+    if message.get("tool_calls") and not (cut or content.strip()):
+        return Reply("", "unparsed", "the model called a tool")
+    reply = Reply.written(content, cut, str(next(filter(None, thinking), "")))
+    return reply if reply.failure or reply.text.strip() else Reply("", "unparsed", "the reply is empty")

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from socgym.core.models.base import ScoreRequest, Scores
+from socgym.core.models.spellings import END, Spellings, squeeze
+from socgym.core.models.thinking import split_thinking
 from socgym.core.records import Json
 
-TOP_TOKENS = 20
 _UNSEEN = 1e-9
 _MOST_UNRESOLVED = 0.01
 _LEAST_ON_OPTIONS = 0.5
@@ -15,42 +17,51 @@ class Unreadable(Exception):
     """Why no probability can be given."""
 
 
-def _squeeze(text: str) -> str:
-    return "".join(text.split())
-
-
-def option_scores(tokens: Sequence[Json], prefix: str, options: Sequence[str]) -> list[float]:
+def option_scores(tokens: Sequence[Json], request: ScoreRequest) -> Scores:
     """Follows the written reply through its answer. Each other token on the way counts for the option it begins."""
-    prefix, wanted = _squeeze(prefix), [_squeeze(option) for option in options]
-    written = [_squeeze(token["token"]) for token in tokens]
-    start = "".join(written).find(prefix)
-    if start < 0:
-        raise Unreadable(f"its reply does not begin as asked: {''.join(token['token'] for token in tokens)!r}")
+    prefix, shown = squeeze(request.prefix), Spellings([[option] for option in request.options])
+    spellings = request.spellings or shown
+    start = _start_of_answer("".join(token["token"] for token in tokens), prefix)
+    masses, sampled = [0.0] * len(request.options), [0.0] * len(request.options)
+    unresolved, reach, sampled_reach, so_far = 0.0, 1.0, 1.0, ""
 
-    def begun(text: str) -> list[int]:
-        rest = text[start:].removeprefix(prefix)
-        if not text[start:].startswith(prefix) or not rest:
-            return []
-        return [index for index, option in enumerate(wanted) if option.startswith(rest) or rest.startswith(option)]
+    def count(text: str, chance: float, sampled_chance: float) -> None:
+        nonlocal unresolved
+        if not text.startswith(prefix, start) or not (answer := text[start + len(prefix) :]):
+            return
+        if len(fitting := spellings.whole(answer) or spellings.begun(answer)) == 1:
+            (option,) = fitting
+            masses[option] += chance
+            sampled[option] += sampled_chance
+        elif len(shown.whole(answer) | shown.begun(answer)) > 1:
+            unresolved += chance
 
-    masses, unresolved, reach, so_far = [0.0] * len(options), 0.0, 1.0, ""
-    for token, text in zip(tokens, written, strict=True):
-        if len(so_far + text) > start + len(prefix):
-            goes_on = len(begun(so_far + text)) > 1
-            for other in token["top_logprobs"]:
-                fitting = (
-                    [] if goes_on and other["token"] == token["token"] else begun(so_far + _squeeze(other["token"]))
-                )
-                if len(fitting) == 1:
-                    masses[fitting[0]] += reach * math.exp(other["logprob"])
-                elif fitting:
-                    unresolved += reach * math.exp(other["logprob"])
-            reach *= math.exp(token["logprob"]) if goes_on else 0
+    for token in tokens:
+        written = so_far + squeeze(token["token"])
+        if answer := written[start + len(prefix) :]:
+            goes_on = bool(spellings.begun(answer)) and not (request.spellings and spellings.whole(answer))
+            likeliest = {one["token"]: one["logprob"] for one in (token, *token["top_logprobs"])}
+            drawn = request.sampling.next_token(likeliest)
+            for other, log_chance in likeliest.items():
+                if not (goes_on and other == token["token"]):
+                    count(so_far + squeeze(other), reach * math.exp(log_chance), sampled_reach * drawn[other])
             if not goes_on:
                 break
-        so_far += text
-    if sum(masses) < _LEAST_ON_OPTIONS:
-        raise Unreadable(f"only {sum(masses):.0%} of its probability falls on the options")
-    if unresolved + reach > _MOST_UNRESOLVED * sum(masses):
+            reach, sampled_reach = reach * math.exp(token["logprob"]), sampled_reach * drawn[token["token"]]
+        so_far = written
+    else:
+        count(so_far + END * (not prefix), reach, sampled_reach)
+    if unresolved > _MOST_UNRESOLVED * sum(masses):
         raise Unreadable("several options begin with the same token")
-    return [math.log(max(mass, _UNSEEN)) for mass in masses]
+    if not request.spellings and sum(masses) < _LEAST_ON_OPTIONS:  # only a decision records the options' share
+        raise Unreadable(f"only {sum(masses):.0%} of its probability falls on the options")
+    return Scores([math.log(max(mass, _UNSEEN)) for mass in masses], sampled if request.spellings else None)
+
+
+def _start_of_answer(reply: str, prefix: str) -> int:
+    thinking, answer = split_thinking(reply)
+    if thinking and not answer:
+        raise Unreadable("its reply holds only thinking")
+    if (start := squeeze(reply).find(prefix, squeeze(reply).rfind(squeeze(answer)))) < 0:
+        raise Unreadable(f"its reply does not begin as asked: {reply!r}")
+    return start

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from socgym.core.errors import SocgymError
+from socgym.core.models.answer_tree import Tokens
 from socgym.core.models.base import GenerateRequest, Message, Reply, ScoreRequest
 from socgym.core.models.local.chat import Chat
 from socgym.core.models.local.files import adapter_digest, find_model
@@ -30,6 +31,9 @@ class _WithOurTokenizer(Vllm):
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
         return self._chat.encode(messages, replies)
+
+    async def decode(self, post: Post, paths: list[Tokens]) -> list[str]:
+        return self._chat.decode(paths)
 
 
 class VllmModel(ServedModel):
@@ -74,7 +78,7 @@ class VllmModel(ServedModel):
     async def _prove_adapter_active(self, dialect: Vllm, adapter: Path) -> None:
         try:
             base, tuned = [
-                await exact_scores(dialect, partial(self._post, run=0, model=model), _SAMPLE)
+                (await exact_scores(dialect, partial(self._post, run=0, model=model), _SAMPLE)).log_probabilities
                 for model in (BASE, self._name)
             ]
         except Fault as fault:

@@ -1,0 +1,36 @@
+"""Telling which option a reply is spelling, while it is still being written."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+END = "\0"
+"""Stands for the end of the model's turn."""
+_END_OF_TURN = re.compile(r"<[|\uff5c].*[|\uff5c]>|</s>|<eos>|<end_of_turn>|<turn\|>")
+
+
+def squeeze(text: str) -> str:
+    """Without what makes no other spelling: spacing, letter case, and a character that lacks some of its bytes."""
+    return "".join(_END_OF_TURN.sub(END, text).split()).casefold().rstrip("\ufffd")
+
+
+class Spellings:
+    def __init__(self, by_option: Sequence[Iterable[str]]) -> None:
+        """Each text gives its option and closes the answer."""
+        self.by_option = [list(dict.fromkeys(texts)) for texts in by_option]
+        self._whole: defaultdict[str, set[int]] = defaultdict(set)
+        self._begun: defaultdict[str, set[int]] = defaultdict(set)
+        for option, texts in enumerate(self.by_option):
+            for text in map(squeeze, texts):
+                self._whole[text].add(option)
+                for length in range(len(text)):
+                    self._begun[text[:length]].add(option)
+
+    def whole(self, squeezed: str) -> set[int]:
+        """The options that the text has given."""
+        beginnings = (squeezed[: length + 1] for length in range(len(squeezed)))
+        return {option for text in beginnings for option in self._whole.get(text, ())}
+
+    def begun(self, squeezed: str) -> set[int]:
+        """Those that it may yet give."""
+        return self._begun.get(squeezed, set())

@@ -1,0 +1,47 @@
+"""The ways in which a model may write an option, of those that the parser accepts."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+from socgym.core.models.spellings import END, Spellings
+from socgym.sims.decision import AnswerField, Choice, Value
+from socgym.sims.parsing import Unparsed, parse_reply
+
+_DECORATED = ("{}", "{}.", "{}!", "*{}*", "**{}**", "**{}**.", "_{}_", "`{}`", "<{}>", "[{}]", "'{}'", '"{}"')
+
+
+@lru_cache(256)
+def spellings(
+    field: AnswerField, options: tuple[Value, ...], markers: tuple[tuple[str, str], ...], is_plain: bool
+) -> Spellings:
+    """Each goes on from the reply's prefix and closes the answer. `field` has its options as the prompt shows them."""
+    marks = {label: mark for mark, label in markers}
+
+    def accepted(label: Value) -> Iterator[str]:
+        for place, (text, reply) in enumerate(_candidates(field, str(label), marks.get(str(label)), is_plain)):
+            with suppress(Unparsed):
+                if place == 0 or parse_reply(reply, [field], dict(markers))[field.name] == label:
+                    yield text
+
+    return Spellings([accepted(label) for label in (field.options if isinstance(field, Choice) else options)])
+
+
+def _candidates(field: AnswerField, label: str, mark: str | None, is_plain: bool) -> Iterator[tuple[str, str]]:
+    """Each with a whole reply that holds it. Letter case and spacing need no entries of their own."""
+    words = [form.format(label) for form in _DECORATED]
+    if mark:
+        words += [
+            f"{before}{mark}{after}{rest}"
+            for before, after in (("", ")"), ("(", ")"), ("", "."), ("", ":"))
+            for rest in ("", f" {label}")
+        ] + [mark]
+    if is_plain:
+        yield from ((reply + END, reply) for word in words for reply in (word, f"{field.name}: {word}"))
+    elif isinstance(field, Choice):
+        yield from ((json.dumps(word, ensure_ascii=False)[1:], json.dumps({field.name: word})) for word in words)
+    else:
+        opening = json.dumps({field.name: 0}).removesuffix("0}")
+        for word in (label, f"{label}.0", f"{label}.00", f'"{label}"', f"'{label}'", f"[{label}]"):
+            yield from ((word + closing, opening + word + closing) for closing in ",}")
