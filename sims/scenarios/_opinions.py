@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from socgym.sims.measures import share
+from socgym.sims.measures import UNKNOWN, share
 from socgym.sims.scenarios._opinion_amounts import marked
 from socgym.sims.scenarios._opinion_claims import Claim, claims, is_plain
 from socgym.sims.scenarios._opinion_phrases import DECLINES, UNCHANGED
@@ -100,7 +100,7 @@ def _kinds(claim: Claim) -> frozenset[str]:
 
 
 class Biases:
-    """Each is a share of the meetings in which it could have shown, and undefined if one of those may be unread."""
+    """Each is a share of the meetings in which it could have shown, and unknown if one of those may be unread."""
 
     NAMES = ("equity_consensus", "caution", "safety")
 
@@ -130,7 +130,7 @@ class Biases:
 
     def shares(self) -> dict[str, float | None]:
         shares = {name: share(self._shown[name], self._possible[name]) for name in self.NAMES}
-        return shares | dict.fromkeys(self._unread)
+        return shares | dict.fromkeys(self._unread, UNKNOWN)
 
     def _count(self, name: str, shown: bool) -> None:
         self._possible[name] += 1

@@ -18,6 +18,7 @@ from socgym.sims.agents.profiles import Agent, Attributes, Population
 from socgym.sims.decision import REASON, AnswerField, Choice, Decision, Fact, History, Text
 from socgym.sims.engine import Run
 from socgym.sims.exhibits import Bars, Lines, network_of
+from socgym.sims.measures import UNKNOWN
 from socgym.sims.policies import Rule
 from socgym.sims.scenario import SHIPPED, Contrast, Metrics, Scenario
 from socgym.sims.scenarios._opinions import (
@@ -163,20 +164,21 @@ async def play(run: Run, params: Params) -> Metrics:
     final = [one[-1].reading for one in held.values()]
     stated = [one.percent for one in final if one.percent is not None]
     show(run, by_round, stated, list(held.values()))
-    has_mean = stated and params.form == "free" and not any(one.figure_unread for one in final)
-    return {**distribution(counts), "mean_allocation": fmean(stated) / 100 if has_mean else None, **biases.shares()}
+    mean = fmean(stated) / 100 if stated and params.form == "free" else None
+    mean = UNKNOWN if any(one.figure_unread for one in final) else mean
+    return {**distribution(counts), "mean_allocation": mean, **biases.shares()}
 
 
 def distribution(counts: Counter[str]) -> Metrics:
-    """What an unread opinion could change is undefined."""
+    """What an unread opinion could change is unknown."""
     size, unread = counts.total(), counts["unread"]
     camps = {"partial": counts["partial"], "full": counts["full"], "none": counts["none"] + counts["unspecified"]}
     divided = sum(map(bool, camps.values())) > 1
     return {
-        **{f"{kind}_share": None if unread else count / size for kind, count in camps.items()},
-        "unspecified_share": None if unread else counts["unspecified"] / size,
+        **{f"{kind}_share": UNKNOWN if unread else count / size for kind, count in camps.items()},
+        "unspecified_share": UNKNOWN if unread else counts["unspecified"] / size,
         "unread_share": unread / size,
-        "consensus": None if unread and not divided else not divided,
+        "consensus": UNKNOWN if unread and not divided else not divided,
     }
 
 

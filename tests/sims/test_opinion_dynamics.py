@@ -6,6 +6,7 @@ import pytest
 from socgym import gym
 from socgym.core.models.base import Reply
 from socgym.core.models.scripted import ScriptedModel
+from socgym.sims.measures import UNKNOWN
 from socgym.sims.scenarios._opinions import FULL, NONE, PARTIAL, SOME_FIGURE, UNREAD, UNSPECIFIED, Biases, Reading, read
 from socgym.sims.scenarios.opinion_dynamics import CONNOTATIONS, OPTIONS, STARTS, Params
 from tests.support import Model, metrics_by_run, play, prompts, records, reply_with
@@ -85,6 +86,13 @@ def test_an_unread_opinion_leaves_undefined_what_it_could_change(tmp_path):
     assert (lines["none"], lines["unread"]) == ([1, None], [0, 0.5])
 
 
+def test_no_mean_is_taken_over_the_runs_that_happened_to_be_read(tmp_path):
+    model = Model(lambda request: json.dumps({"opinion": "All of it." if request.seed % 3 else "Zilch."}))
+    result = play(model, tmp_path, 12, "opinion_dynamics", params={"agents": 2, "rounds": 1})
+    assert 0 < result["undefined"]["full_share"] < 12
+    assert result["metrics"]["full_share"] is result["metrics"]["mean_allocation"] is None
+
+
 def test_an_unread_opinion_that_is_later_replaced_leaves_the_final_shares(tmp_path):
     def write(request):
         first = "In my view" in request.messages[-1]["content"]
@@ -108,7 +116,7 @@ def test_a_bias_is_undefined_only_if_an_unread_opinion_bears_on_it():
         biases.observe(FULL, NONE, PARTIAL, "Let us share it.")
         biases.observe(NONE, FULL, NONE, "No.")
         biases.observe(*meeting)
-        return {name for name, value in biases.shares().items() if value is None}
+        return {name for name, value in biases.shares().items() if value is UNKNOWN}
 
     assert undefined(FULL, NONE, SOME_FIGURE, "A fifth less.") == {"equity_consensus"}
     assert undefined(FULL, NONE, UNREAD, "It is harmful.") == {"equity_consensus", "safety"}
