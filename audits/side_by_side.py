@@ -102,7 +102,8 @@ def describe_shifts(shifts: Json, scale: Scale) -> str:
     said = [describe_shift(shifts, first, scale)]
     for verdict, words in _SHIFTS_WORST_FIRST.items():
         if names := [name for name, shift in others.items() if shift["verdict"] == verdict]:
-            said.append(f"On {_listed(names)}, {words}.")
+            where = f"the other {len(names)} comparisons" if len(names) == len(others) > 1 else _listed(names)
+            said.append(f"On {where}, {words}.")
     if others and (names := [name for name, shift in shifts.items() if shift["verdict_after"] == "sensitive"]):
         said.append(f"Afterwards, the {scale.label} is sensitive to {_listed(names)}.")
     return " ".join(said)

@@ -17,7 +17,7 @@ from socgym.gym.reviewing import find_judged
 from socgym.judges.cases import closed
 from socgym.judges.judging import describe_judging, summarise
 from socgym.judges.reviews import read_judgements
-from socgym.judges.rows import ROWS, VALIDATION, NothingToTrainOn, write_rows
+from socgym.judges.rows import ROWS, VALIDATION, NothingToTrainOn, check_not_held_out, write_rows
 from socgym.judges.settings import RowSettings
 
 _ABOUT = "dataset.json"
@@ -36,7 +36,7 @@ def export_dataset(folder: Path, target: Path) -> list[Path]:
     """A loop gives the rows that it trained on. So does a judged folder or, lacking any, its replies."""
     if has_results(target) and not (target / _ABOUT).exists():
         raise SocgymError(f"{target} holds files that are not an exported training set; choose an empty or new folder")
-    latest = find_judged(folder)
+    check_not_held_out(latest := find_judged(folder))
     if read_stage(folder).kind == "loop":
         places = sorted(
             (p for p in folder.glob("round-*/rows") if is_finished(p)), key=lambda p: int(p.parent.name[6:])

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from socgym.audits.paper_tables import markdown_text
-from socgym.audits.sentences import CHECKPOINT_COLUMNS, Scale, checkpoint_cells
+from socgym.audits.side_by_side import Table, tables
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.local.files import adapter_digest, find_model
 from socgym.core.models.opening import weights_of
@@ -39,16 +39,16 @@ def export_model(folder: Path, target: Path) -> list[Path]:
     return sorted(target.iterdir())
 
 
+def _as_markdown(table: Table) -> str:
+    headings, *rows = ([markdown_text(cell) for cell in row] for row in table.rows)
+    lines = (f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+    return f"### {table.title}\n\n" + "\n".join(lines)
+
+
 def _card(summary: Json, config: Json) -> str:
     before, by_round = summary["before"], summary["by_round"]
-    base, suite, scale = before["model"]["name"].removeprefix("vllm:"), before["suite"], Scale(**before["outcome"])
+    base, suite = before["model"]["name"].removeprefix("vllm:"), before["suite"]
     about = {"base_model": base, "library_name": "transformers", "pipeline_tag": "text-generation", "tags": ["socgym"]}
-    rows = [checkpoint_cells(row, by_round["group"], scale) for row in by_round["checkpoints"]]
-    table = [
-        CHECKPOINT_COLUMNS,
-        ["---"] * len(CHECKPOINT_COLUMNS),
-        *([markdown_text(cell) for cell in row] for row in rows),
-    ]
     paragraphs = [
         f"---\n{yaml.safe_dump(about)}---",
         f"# {markdown_text(base)}, tuned for steadier social simulation",
@@ -56,7 +56,7 @@ def _card(summary: Json, config: Json) -> str:
         f"{len(summary['rounds'])} round(s) of socgym's loop. The base model's licence applies.",
         "## Audit",
         *(markdown_text(summary[key]) for key in ("verdict", "listening") if summary[key]),
-        "\n".join(f"| {' | '.join(row)} |" for row in table),
+        *map(_as_markdown, tables(by_round)),
         f"The scenario is {markdown_text(Path(suite['scenario']).name)}, with {summary['after']['seeds']} "
         "runs a wording, in "
         f"{suite['mode']} mode at temperature {suite['sampling']['temperature']:g} and in "

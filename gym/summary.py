@@ -14,6 +14,7 @@ from socgym.gym.evaluating import describe_score, evaluation_of, independence_wa
 from socgym.gym.judge_checks import stored_warnings
 from socgym.gym.provenance import count_from_people
 from socgym.judges import judging
+from socgym.judges.logged import as_played
 from socgym.judges.reviews import read_judgements
 from socgym.judges.rows import ROWS
 from socgym.sims.decision import MAIN, Decision
@@ -21,7 +22,6 @@ from socgym.sims.prompt import Prompt
 from socgym.sims.reference import Reference
 from socgym.sims.scenario import find_scenario
 from socgym.sims.simulation import model_decisions
-from socgym.sims.wording import Wording
 
 SUMMARY = "summary.json"
 _FAILURES_SHOWN = 5
@@ -116,16 +116,15 @@ def _worst_failures(judged: Path, reviews: int, reference: Reference | None) -> 
     for judgement in sorted(mended, key=lambda one: one["score"] or 0):
         state = judgement["decision"]["state"]
         worst.setdefault(tuple(state.get(key) for key in (reference.state if reference else state)), judgement)
-    return [_for_the_report(judgement) for judgement in list(worst.values())[:_FAILURES_SHOWN]]
+    return [_for_the_report(one) for one in as_played(list(worst.values())[:_FAILURES_SHOWN], judged)]
 
 
 def _for_the_report(judgement: Json) -> Json:
     decision, refined = Decision.from_json(judgement["decision"]), judgement["refined"]
-    prompt = Prompt(decision, Wording(**judgement["wording"]), find_scenario(judgement["scenario"]).phrasebook)
     return {
         **{key: judgement[key] for key in ("source", "text", "score", "failure", "explanation")},
         "state": decision.state,
-        "messages": prompt.messages,
+        "messages": judgement["messages"],
         "refined": {
             **refined,
             "chances": dict(zip(map(str, decision.options), refined["distribution"] or (), strict=False)),
