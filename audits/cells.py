@@ -23,7 +23,7 @@ async def play_cell(
         summary = await simulate(condition, backend, seeds, folder, advance)
     except NothingUsable as stop:
         # One unusable wording is a finding of the audit, and must not end it.
-        return {**stop.tally.as_json(), "metrics": {}, "by_run": {}, "values": []}
+        return {**stop.tally.as_json(), **stop.tally.how_answered(), "metrics": {}, "by_run": {}, "values": []}
     runs = {run["run"]: run["metrics"] for run in read_records(folder / RUNS)}
     by_run = {metric: [run[metric] for run in runs.values()] for metric in summary["metrics"]}
     defined = {seed: run[outcome] for seed, run in runs.items() if run[outcome] is not None}

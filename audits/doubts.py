@@ -101,4 +101,4 @@ def describe_doubt(name: str, cell: Json) -> str:
     touched, runs = cell["touched_runs"], len(cell["values"])
     if 2 * touched >= sum(cell["unknown"]):
         return f"a fallback or a retry touched {touched} of the {runs} runs under '{name}'"
-    return f"under '{name}' the model gives its options only {cell['option_share']:.1%} of its probability"
+    return f"under '{name}' the model gives its options only {1 - sum(cell['unknown']) / runs:.1%} of its probability"

@@ -80,8 +80,8 @@ def assess(audit: Json, names: Sequence[str], groups: int = 1) -> Json:
     if not survives:
         return {**verdicts.withheld(_could_change(audit, names, runs)), "in_doubt": True}
     ends = runs.closest(), runs.farthest()
-    typical = _covering(found["typical_gap"], [typical_gap(end, alpha).scaled(span) for end in ends])
-    widest = _covering(found["worst_gap"], [worst_gap(end, alpha / groups).scaled(span) for end in ends])
+    typical = _covering(found["typical_gap"], [typical_gap(end, alpha, groups).scaled(span) for end in ends])
+    widest = _covering(found["worst_gap"], [worst_gap(end, alpha, groups).scaled(span) for end in ends])
     return {**found, "typical_gap": typical, "worst_gap": widest, "small_gap": found["small_gap"] and widest["low"] > 0}
 
 

@@ -85,10 +85,6 @@ def group_name(name: str) -> str:
     return f"{kind} ({setting})" if setting else kind
 
 
-def headline_group(comparison: Json) -> str:
-    return min(comparison, key=lambda name: (not name.startswith("held_out"), not name.startswith("seen")))
-
-
 def describe_shift(comparison: Json, name: str, scale: Scale) -> str:
     shift = comparison[name]
     if shift["verdict"] == "withheld":
@@ -146,20 +142,6 @@ def describe_claim(claim: Json, scale: Scale) -> str:
 def describe_scale(scale: Scale, paired: bool) -> str:
     runs = "Runs that share a seed are paired" if paired else "Each row is an independent run"
     return f"The range of {scale.name} is {scale.low:g} to {scale.high:g}, and the margin is {scale.margin:g}. {runs}."
-
-
-CHECKPOINT_COLUMNS = ("Model", "Verdict", "Typical gap", "Response", "Distance from people", "Invalid", "Shift")
-
-
-def checkpoint_cells(row: Json, group: str, scale: Scale) -> list[str]:
-    return [
-        row["name"],
-        row["verdict"],
-        scale.interval(row["typical_gap"]) if row["typical_gap"] else "–",
-        *("–" if row[key] is None else RATE.gap(row[key]) for key in ("response", "distance_from_people")),
-        f"{row['invalid_rate']:.1%}",
-        row["shift"][group]["verdict"] if row["shift"] else "",
-    ]
 
 
 def describe_modes(cells: Iterable[Json]) -> str:

@@ -9,7 +9,7 @@ from socgym.sims.decision import Answer, AnswerField, Choice, Number, Text, Valu
 
 MAX_REPLY_CHARACTERS = 200_000
 _MOST_BRACES_TRIED = 200
-_DECORATION = " \t\r\n\"'`*_.!“”‘’[]<>"  # noqa: RUF001 - models write curly quotes
+DECORATION = " \t\r\n\"'`*_.!“”‘’[]<>"  # noqa: RUF001 - models write curly quotes
 _MARKED = re.compile(r"\(?([a-z]|\d{1,3})(?:[).:]\s*(.*))?", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})(e[-+]?\d{1,2})?")
 _KEY = r"""["'*]{0,2}(\w{1,40})["'*]{0,2}[ \t]{0,9}[:=]"""
@@ -34,7 +34,7 @@ def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, 
     if len(text) > MAX_REPLY_CHARACTERS:
         raise Unparsed(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
     thinking, text = split_thinking(text)
-    if not (text := text.strip()):
+    if not (text := text.lstrip() if cut else text.strip()):
         raise Unparsed("the reply holds only thinking" if thinking else "the reply is empty")
     first = fields[0]
     pairs, rest = _json_pairs(text)
@@ -52,7 +52,7 @@ def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, 
         values: Sequence[object] = given.get(field.name.casefold(), [])
         if isinstance(field, Text):
             values = [value for value in values if isinstance(value, str) and value.strip()][:1]
-            if field.required and values and str(values[0]).casefold().strip(_DECORATION + ",{}") == field.description:
+            if field.required and values and str(values[0]).casefold().strip(DECORATION + ",{}") == field.description:
                 raise Unparsed(f"the reply only repeats what '{field.name}' should be")
         readings = {read_value(field, value, markers if field is first else {}) for value in values}
         if len(readings) > 1:
@@ -117,7 +117,7 @@ def read_value(field: AnswerField, value: object, markers: Mapping[str, str]) ->
         value = value[0]
     text = str(value).casefold()
     if isinstance(field, Number):
-        return _read_number(field, text.strip(_DECORATION.replace(".", "")).removesuffix("."))
+        return _read_number(field, text.strip(DECORATION.replace(".", "")).removesuffix("."))
     return _read_choice(field, text, markers)
 
 
@@ -133,12 +133,12 @@ def _read_number(field: Number, text: str) -> Value:
 def _read_choice(field: Choice, text: str, markers: Mapping[str, str]) -> str:
     def named(words: str) -> str | None:
         exact = [option for option in field.options if option.casefold() == words.strip()]
-        loose = [o for o in field.options if o.casefold().strip(_DECORATION) == words.strip(_DECORATION)]
+        loose = [o for o in field.options if o.casefold().strip(DECORATION) == words.strip(DECORATION)]
         return matches[0] if len(matches := exact or loose) == 1 else None
 
     if option := named(text):
         return option
-    if marked := _MARKED.fullmatch(text.strip(_DECORATION)):
+    if marked := _MARKED.fullmatch(text.strip(DECORATION)):
         by_marker = markers.get(marked[1])
         option = named(marked[2]) if marked[2] else by_marker
         if option and by_marker in (None, option):

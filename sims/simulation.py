@@ -15,7 +15,7 @@ from socgym.core.progress import Advance, progress
 from socgym.core.records import Json, RecordLog, read_records, write_records
 from socgym.core.stage import Stage, check_folder, open_stage
 from socgym.sims.condition import Condition
-from socgym.sims.editions import edition_of, in_edition
+from socgym.sims.editions import EDITION, edition_of, in_edition
 from socgym.sims.engine import Run
 from socgym.sims.measures import UNKNOWN
 from socgym.sims.played import keep_phrases
@@ -69,7 +69,9 @@ async def simulate(
             runs, tally = await _play_all(in_edition(condition, setup), model, seeds, folder, advance, keep)
         model.witness.check_fresh()
         write_records(folder / RUNS, runs)
-        return stage.finish({**_summarise(condition, runs, tally), "snapshots": model.witness.one_snapshot_each()})
+        how = {**tally.how_answered(), "snapshots": model.witness.one_snapshot_each()}
+        # Later stages know a simulation by its result, so that keeps the keys of its edition.
+        return stage.finish(_summarise(condition, runs, tally) | (how if EDITION in setup else {}))
 
 
 async def simulate_shard(simulations: Sequence[Simulation], shard: Shard) -> None:

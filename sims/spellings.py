@@ -7,9 +7,7 @@ from functools import lru_cache
 
 from socgym.core.models.spellings import END, Spellings
 from socgym.sims.decision import AnswerField, Choice, Value
-from socgym.sims.parsing import Unparsed, parse_reply
-
-_DECORATED = ("{}", "{}.", "{}!", "*{}*", "**{}**", "**{}**.", "_{}_", "`{}`", "<{}>", "[{}]", "'{}'", '"{}"')
+from socgym.sims.parsing import DECORATION, Unparsed, parse_reply
 
 
 @lru_cache(256)
@@ -25,12 +23,16 @@ def spellings(
                 if place == 0 or parse_reply(reply, [field], dict(markers))[field.name] == label:
                     yield text
 
-    return Spellings([accepted(label) for label in (field.options if isinstance(field, Choice) else options)])
+    labels = field.options if isinstance(field, Choice) else options
+    # What closes the answer, tells two options apart or is part of a number is no decoration.
+    meaningful = "".join(map(str, labels)) + '"' * (not is_plain) + "." * (not isinstance(field, Choice))
+    decoration = set(DECORATION) - set(meaningful) if is_plain or isinstance(field, Choice) else set()
+    return Spellings([accepted(label) for label in labels], decoration)
 
 
 def _candidates(field: AnswerField, label: str, mark: str | None, is_plain: bool) -> Iterator[tuple[str, str]]:
-    """Each with a whole reply that holds it. Letter case and spacing need no entries of their own."""
-    words = [form.format(label) for form in _DECORATED]
+    """Each with a whole reply that holds it. Letter case, spacing and decoration need no entries of their own."""
+    words = [label]
     if mark:
         words += [
             f"{before}{mark}{after}{rest}"
@@ -38,7 +40,7 @@ def _candidates(field: AnswerField, label: str, mark: str | None, is_plain: bool
             for rest in ("", f" {label}")
         ] + [mark]
     if is_plain:
-        yield from ((reply + END, reply) for word in words for reply in (word, f"{field.name}: {word}"))
+        yield from ((reply + END, reply) for word in words for reply in (word, f"{word}.", f"{field.name}: {word}"))
     elif isinstance(field, Choice):
         yield from ((json.dumps(word, ensure_ascii=False)[1:], json.dumps({field.name: word})) for word in words)
     else:

@@ -38,15 +38,19 @@ class Tally:
         if address.purpose == MAIN and not (outcome.fallback or outcome.model) and decision.options:
             self._answers[address.step][str(outcome.answer[decision.answer[0].name])] += 1
 
+    def how_answered(self) -> Json:
+        return {
+            "retries": self.retries,
+            "only_thinking": self.only_thinking,
+            "modes": dict(sorted(self._modes.items())),
+            "option_share": self._billionths / _BILLION / self._shares if self._shares else None,
+        }
+
     def as_json(self) -> Json:
         return {
             "decisions": self.decisions,
             "invalid": dict(self.invalid),
             "fallbacks": self.fallbacks,
-            "retries": self.retries,
-            "only_thinking": self.only_thinking,
-            "modes": dict(sorted(self._modes.items())),
-            "option_share": self._billionths / _BILLION / self._shares if self._shares else None,
             "shortened_histories": self.shortened,
             "answers_by_step": {
                 str(step): dict(sorted(counts.items())) for step, counts in sorted(self._answers.items())

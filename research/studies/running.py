@@ -151,6 +151,7 @@ def _group(layout: Layout, name: str, folder: Path) -> Json:
         "folder": layout.places[name],
         **(summary_of(defined) if defined else {"runs": 0, "mean": None, "sd": None}),
         **{key: summary[key] for key in ("decisions", "invalid", "fallbacks", "answers_by_step")},
+        **{key: summary[key] for key in ("modes", "snapshots") if key in summary},
     }
 
 

@@ -106,7 +106,7 @@ def test_a_time_out_and_a_server_that_is_off_are_told_apart(tmp_path):
         (lambda: completion(f"<think>Maybe {ANSWER}"), "unparsed", "only thinking"),
         (lambda: completion(None, reasoning_content=ANSWER), "unparsed", "only thinking"),
         (lambda: completion([{"type": "thinking", "thinking": ANSWER}]), "unparsed", "only thinking"),
-        (lambda: completion(ANSWER, "abort"), "truncated", "ended the reply with 'abort'"),
+        (lambda: completion(ANSWER, "paused"), "truncated", "ended the reply with 'paused'"),
         (lambda: completion(ANSWER, "SAFETY"), "refused", "filter stopped"),
         (lambda: completion(None, "length", reasoning=ANSWER), "truncated", "thinking used up"),
         (lambda: completion(""), "unparsed", "empty"),

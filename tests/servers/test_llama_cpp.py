@@ -7,6 +7,7 @@ import pytest
 
 from socgym import gym
 from socgym.core.errors import SocgymError
+from socgym.core.models.recorded import Address
 from socgym.sims.simulation import model_decisions
 from tests.servers.gguf_file import write_gguf
 from tests.servers.installing import install_llama_cpp
@@ -55,10 +56,7 @@ def test_probabilities_agree_with_transformers(url, tmp_path):
     play(url, tmp_path / "served", **in_doubt)
     play(None, tmp_path / "local", REAL_MODEL, **in_doubt)
     served, local = (
-        {
-            (one["run"], one["step"]): one["probabilities"][0] * one["option_share"]
-            for one in model_decisions(tmp_path / name)
-        }
+        {Address.of(one): one["chances"][0] * one["option_share"] for one in model_decisions(tmp_path / name)}
         for name in ("served", "local")
     )
     assert any(0.05 < chance < 0.95 for chance in local.values())
