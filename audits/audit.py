@@ -2,7 +2,7 @@
 
 import heapq
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from socgym.audits import verdicts
@@ -26,7 +26,7 @@ from socgym.core.models.recorded import Address, RecordedModel, recording
 from socgym.core.progress import progress, say
 from socgym.core.records import Json
 from socgym.core.stage import CONFIG, FORMAT, MANIFEST, Stage, is_finished, open_stage, read_stage
-from socgym.sims.editions import edition_of, in_edition
+from socgym.sims.editions import edition_of
 from socgym.sims.held_out import mark_held_out
 from socgym.sims.reference import find_reference
 from socgym.sims.shards import Shard
@@ -41,7 +41,7 @@ _EARLIER_RULES = (
 
 
 async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audit") -> Json:
-    design, lineup = _design_in(folder, suite), Lineup.of(backend)
+    design, lineup = Design(suite).going_on_in(folder), Lineup.of(backend)
     reference = find_reference(suite.scenario, suite.reference)
     config: Json = {
         "suite": suite.resolved(),
@@ -78,14 +78,6 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
         return stage.finish(result)
 
 
-def _design_in(folder: Path, suite: Suite) -> Design:
-    design, edition = Design(suite), edition_of(folder)
-    design.cells = {
-        name: replace(cell, condition=in_edition(cell.condition, edition)) for name, cell in design.cells.items()
-    }
-    return design
-
-
 def _code_digest(design: Design) -> str | None:
     code = sorted({cell.condition.code_digest() or "" for cell in design.cells.values()})
     return digest(code) if any(code) else None
@@ -93,7 +85,7 @@ def _code_digest(design: Design) -> str | None:
 
 async def audit_shard(suite: Suite, backend: Backend, folder: Path, shard: Shard) -> None:
     """A share of the runs of the first look. Whether there is another depends on all of them."""
-    cells, lineup, seeds = _design_in(folder, suite).cells.items(), Lineup.of(backend), range(suite.looks[0])
+    cells, lineup, seeds = Design(suite).going_on_in(folder).cells.items(), Lineup.of(backend), range(suite.looks[0])
     await simulate_shard([(c.condition, lineup.led_by(c.model), seeds, folder / "cells" / n) for n, c in cells], shard)
 
 

@@ -4,8 +4,9 @@ import itertools
 import math
 import random
 import time
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
 
 from socgym.audits.rehearsal import Rehearsal
 from socgym.audits.suite import Perturbation, Suite
@@ -17,6 +18,7 @@ from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.core.stage import differences
 from socgym.sims.condition import Condition
+from socgym.sims.editions import edition_of, in_edition
 from socgym.sims.scenario import find_scenario
 
 Kind = Literal["equivalent", "treatment", "parameter"]
@@ -65,6 +67,15 @@ class Design:
         )
         self.control = self._beside_baseline("control", suite.control, first) if suite.control else None
         self._check_ranges()
+
+    def going_on_in(self, folder: Path) -> Self:
+        """With the prompts that the folder's audit began with."""
+        edition = edition_of(folder)
+        for name, cell in self.cells.items():
+            self.cells[name] = replace(cell, condition=in_edition(cell.condition, edition))
+        if not edition:
+            self._rehearsals.clear()
+        return self
 
     def rehearsal(self, condition: Condition) -> Rehearsal:
         if (identity := condition.model_dump_json()) not in self._rehearsals:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import accumulate
 
 END = "\0"
@@ -17,22 +18,23 @@ def squeeze(text: str) -> str:
 
 class Spellings:
     def __init__(self, by_option: Sequence[Iterable[str]], decoration: Iterable[str] = "") -> None:
-        """Each text gives its option and closes the answer, with or without any characters of `decoration`."""
-        self._undecorated = dict.fromkeys(map(ord, decoration))
+        """Each text gives its option and closes the answer, with or without characters of `decoration` around it."""
+        run = f"(?:{'|'.join(map(re.escape, decoration)) or '(?!)'})+"
+        self._undecorated = partial(re.compile(rf'(?:^|(?<=[):])){run}|{run}(?=["{END}]|$)').sub, "")
         self.by_option = [list(dict.fromkeys(texts)) for texts in by_option]
         self._whole: defaultdict[str, set[int]] = defaultdict(set)
         self._begun: defaultdict[str, set[int]] = defaultdict(set)
         for option, texts in enumerate(self.by_option):
-            for text in (squeeze(text).translate(self._undecorated) for text in texts):
+            for text in (self._undecorated(squeeze(text)) for text in texts):
                 self._whole[text].add(option)
                 for length in range(len(text)):
                     self._begun[text[:length]].add(option)
 
     def whole(self, squeezed: str) -> set[int]:
         """The options that the text has given."""
-        beginnings = accumulate(squeezed.translate(self._undecorated))
+        beginnings = accumulate(self._undecorated(squeezed))
         return {option for text in beginnings for option in self._whole.get(text, ())}
 
     def begun(self, squeezed: str) -> set[int]:
         """Those that it may yet give."""
-        return self._begun.get(squeezed.translate(self._undecorated), set())
+        return self._begun.get(self._undecorated(squeezed), set())

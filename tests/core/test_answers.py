@@ -33,6 +33,7 @@ def toy_odds(seed, path):
     rng = random.Random(f"{seed} {path}")
     usual = {"Stay": " home", "STAY": " home", "Go": '",', "go": '"},', " home": '",', "b": '",'}
     weights = [rng.random() ** 6 + 3 * (bool(path) and usual.get(PIECES[path[-1]]) == one) for one in PIECES]
+    weights[-1] = 1e-9  # it only marks where the prefix ends
     return [weight / sum(weights) for weight in weights]
 
 
