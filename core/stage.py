@@ -169,10 +169,11 @@ def check_folder(
         raise SocgymError(f"{folder} holds another experiment (the stage '{recorded.kind}'); choose another folder")
     keeper = Keeper(folder, config, recorded.config)
     edited = {key: path for key, path in keeper.edited.items() if not _is_within(key, may_change)}
+    named = {*edited, *["code_digest"] * bool(edited)}
     refused = [f"{path} is missing or has been edited" for path in dict.fromkeys(edited.values())] + [
         describe_difference(key, old, new)
         for key, old, new in differences(recorded.config, keeper.config)
-        if not (_is_within(key, may_change) or key in edited or (key in may_grow and new > old))
+        if not (_is_within(key, may_change) or key in named or (key in may_grow and new > old))
     ]
     if refused:
         more = f" (and {len(refused) - 3} more)" if len(refused) > 3 else ""

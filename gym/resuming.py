@@ -84,7 +84,9 @@ def _as_recorded(request: Json, folder: Path, scratch: Path) -> Json:
     if (config := restored(folder, recorded)) != recorded:
         say(f"Some of the run's files are missing or edited, so it goes on with their copies in {folder / KEPT}.")
     earlier = given.get("overrides") or {}
-    arguments = given | {"overrides": {key: earlier[key] for key in earlier if key.split(".")[0] in _NOT_RECORDED}}
+    arguments: Json = given | {
+        "overrides": {key: earlier[key] for key in earlier if key.split(".")[0] in _NOT_RECORDED}
+    }
     if given.get("model"):
         arguments["model"] = anchored(given["model"], cwd)
     if command == "simulate":

@@ -73,14 +73,18 @@ def closed(text: str) -> str:
 
 
 def asked_in(judgement: Json) -> Prompt | list[Message]:
+    return logged_prompt(judgement) if judgement["decision"] else list(judgement["messages"])
+
+
+def phrasebook_of(judgement: Json) -> Phrasebook:
+    return find_scenario(judgement["condition"].scenario).phrasebook if judgement.get("condition") else Phrasebook()
+
+
+def logged_prompt(judgement: Json) -> Prompt:
     """It reads replies as it is. It has its messages after `as_played`, and can be reworded after `to_reword`."""
-    if not judgement["decision"]:
-        return list(judgement["messages"])
-    decision = Decision.from_json(judgement["decision"])
-    if condition := judgement.get("condition"):
-        prompt = Prompt(decision, condition.wording, find_scenario(condition.scenario).phrasebook)
-    else:
-        prompt = Prompt(decision, Wording.parse(judgement["wording"] | {"rewrite": None}, "a judgement"), Phrasebook())
+    played = judgement.get("condition")
+    wording = played.wording if played else Wording.parse(judgement["wording"] | {"rewrite": None}, "a judgement")
+    prompt = Prompt(Decision.from_json(judgement["decision"]), wording, phrasebook_of(judgement))
     if "messages" in judgement:
         prompt.messages = judgement["messages"]
     return prompt

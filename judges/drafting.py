@@ -8,14 +8,14 @@ from itertools import permutations
 from socgym.core.hashing import derive_seed, digest
 from socgym.core.models.recorded import Address, RecordedModel
 from socgym.core.records import Json
+from socgym.judges.cases import logged_prompt, phrasebook_of
 from socgym.judges.personas import Persona
 from socgym.judges.remixing import remixed
 from socgym.judges.settings import RowSettings
-from socgym.sims.decision import Answer, Decision, Value
+from socgym.sims.decision import Answer, Value
 from socgym.sims.phrases import Phrasebook
 from socgym.sims.policies import option_probabilities
 from socgym.sims.prompt import Prompt
-from socgym.sims.scenario import find_scenario
 from socgym.sims.wording import Families, Wording
 
 _USUAL_PERSONA_SHARE = 0.3
@@ -90,8 +90,8 @@ class Drafter:
 
     def _in_new_words(self, judgement: Json, seed: int, about: Json) -> Draft | None:
         of_group = random.Random(seed)
-        decision, refined = Decision.from_json(judgement["decision"]), judgement["refined"]
-        wording = logged_in = judgement["condition"].wording
+        logged, refined = logged_prompt(judgement), judgement["refined"]
+        decision, wording = logged.decision, logged.wording
         if self.settings.wordings == "seen":
             wording = wording.vary(self.seen, of_group)
         # What a person or a model passed is the reply, and not the rates behind it.
@@ -104,13 +104,11 @@ class Drafter:
             persona, rules = self.rng.choice(fitting), of_group.choice([decision.rules, ()])
             decision, target = replace(persona.given_to(decision), rules=rules), persona.shift(decision, target)
             about["taught_by"] = "synthetic"
-        phrasebook = find_scenario(judgement["condition"].scenario).phrasebook
+        phrasebook = phrasebook_of(judgement)
         if self.settings.word_noise:
             wording = self._remixed(wording, phrasebook, random.Random(derive_seed("remix", seed)))
-        prompt = Prompt(decision, wording, phrasebook)
-        is_logged = wording == logged_in and about["taught_by"] != "synthetic"
-        if is_logged:
-            prompt.messages = judgement["messages"]
+        is_logged = wording == logged.wording and about["taught_by"] != "synthetic"
+        prompt = logged if is_logged else Prompt(decision, wording, phrasebook)
         if self.pairs and target and not is_logged and judgement["answer"] is not None:
             return Draft({"prompt": prompt.messages, **about}, prompt, target, self.rng.getrandbits(63))
         whole = self.settings.target == "distribution" and not self.pairs

@@ -15,7 +15,7 @@ from socgym.core.records import Json, write_records
 from socgym.core.stage import is_finished, open_stage, read_finished, read_stage
 from socgym.judges.drafting import Drafter
 from socgym.judges.drawing import draw, split_by_run
-from socgym.judges.logged import to_reword
+from socgym.judges.logged import as_played, to_reword
 from socgym.judges.personas import Persona, check_personas, read_personas
 from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.settings import RowSettings
@@ -48,8 +48,9 @@ def write_rows(
     """
     state, reviews = read_finished(judged, "judge")[1]["state"], _reviews_to_use(judged, folder)
     check_not_held_out(judged, seen if settings.wordings == "seen" else {})
-    judgements = to_reword(list(read_judgements(judged, reviews)), judged)
-    played = judgements[0]["condition"] if judgements else None
+    is_as_logged = settings.wordings == "logged" and settings.persona_share == 0 and not settings.word_noise
+    judgements = (as_played if is_as_logged else to_reword)(list(read_judgements(judged, reviews)), judged)
+    played = judgements[0].get("condition") if judgements else None
     personas = personas_for(played.scenario if played else None, settings)
     config = {
         "judgements": digest_files([judged / JUDGEMENTS]),

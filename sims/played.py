@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from socgym.core.copies import KEPT
@@ -40,11 +41,14 @@ def keep_phrases(scenario: str, folder: Path) -> None:
 
 
 def played_phrases(folder: Path) -> Phrasebook | None:
-    """Without running any of the user's code. None if that would be needed."""
+    """Without running any of the user's code. None if that would be needed, or the scenario is gone."""
     if (folder / _PHRASES).is_file():
         return Phrasebook.parse(read_versioned(folder / _PHRASES), str(folder / _PHRASES))
     path = file_of(scenario := read_stage(folder).config["condition"]["scenario"])
-    return None if path and (path.suffix.lower() == ".py" or not path.is_file()) else find_scenario(scenario).phrasebook
+    if not (path and path.suffix.lower() == ".py"):
+        with suppress(SocgymError):
+            return find_scenario(scenario).phrasebook
+    return None
 
 
 def prompts_seen(folder: Path, wanted: Collection[Address]) -> dict[Address, list[Message]]:

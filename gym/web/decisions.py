@@ -47,7 +47,7 @@ def decision(root: Served, path: str, seed: int, step: int, actor: str, purpose:
         if other in wordings:
             wording, sibling = wordings[other]
             twin = _twin(sibling, address, record) if sibling else None
-            sides = [seen, twin and twin["messages"]]
+            sides: list[list[Message] | None] = [seen, twin["messages"] if twin else None]
             if not all(sides):
                 sides = _rendered_anew(record, seen, [own, wording], phrases)
             shown |= {"diff": _marked(*("\n".join(as_lines(side or [])) for side in sides)), "twin": twin}

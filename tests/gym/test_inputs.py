@@ -271,10 +271,12 @@ def test_secrets_and_weights_are_known_and_not_copied(project, tmp_path, monkeyp
 def test_a_folder_without_copies_is_not_reworded_by_an_edited_file(project, tmp_path):
     simulate(tmp_path / "a")
     shutil.rmtree(tmp_path / "a" / KEPT)
-    gym.probe(tmp_path / "a", decisions=1)
+    gym.judge(tmp_path / "a")
     edit("well.py")
     with pytest.raises(SocgymError, match="holds no copy"):
         gym.judge(tmp_path / "a")
+    gym.export(tmp_path / "a", dataset=True)
+    assert all("goats" in str(row["prompt"]) for row in read_records(tmp_path / "a/dataset/sft.jsonl"))
 
 
 def test_a_copy_of_a_running_folder_is_not_running(tmp_path, monkeypatch):
