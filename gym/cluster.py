@@ -25,6 +25,7 @@ from socgym.gym.plans import plan_for
 from socgym.gym.requests import REQUEST, AuditRequest, Request, read_request, swept_loops
 from socgym.gym.sources import Overrides, PathLike, Source
 from socgym.gym.states import state_of
+from socgym.sims.editions import EDITION
 from socgym.slurm.commands import call, settled_queue
 from socgym.slurm.jobs import HOME, Plan
 from socgym.slurm.profile import Profile
@@ -216,7 +217,7 @@ def _claim(request: Request, folder: Path) -> None:
     if request.kind == "sweep":
         claims = [auditing.claim_comparison(folder, "sweep", ["base", *request.loops])]
     if (asked := request.audit) and "" in asked.checkpoints:
-        unknown_here = ["model", "further_models", "code_digest", *NO_EFFECT_ON_RUNS]
+        unknown_here = ["model", "further_models", "code_digest", EDITION, *NO_EFFECT_ON_RUNS]
         check_folder(Stage(folder, "audit", {"suite": asked.suite.resolved()}), ["suite.seeds"], unknown_here)
     elif asked:
         claims = [auditing.claim_checkpoints(asked.suite, list(asked.checkpoints), folder)]

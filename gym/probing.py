@@ -57,7 +57,9 @@ def probe(
         source.check_played(backend, recorded)
         with open_stage(folder / "probe", "probe", config, may_change=free) as stage:
             result = stage.result() or stage.finish(
-                tasks.run_to_end(_probe(backend, condition, Design(chosen), logged, search, stage.folder))
+                tasks.run_to_end(
+                    _probe(backend, condition, Design(chosen).going_on_in(folder), logged, search, stage.folder)
+                )
             )
     return with_usage(result, folder)
 

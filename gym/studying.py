@@ -17,7 +17,7 @@ from socgym.gym.designing import STUDY_FILE, design_study
 from socgym.gym.prose import stored_prose
 from socgym.gym.sources import MODEL, Overrides, PathLike, Source, with_usage
 from socgym.research.reports.rendering import write_document
-from socgym.research.studies.layout import FEWEST_SEEDS, Layout
+from socgym.research.studies.layout import AUDIT, FEWEST_SEEDS, Layout
 from socgym.research.studies.running import claim, has_begun, run_study
 from socgym.research.studies.settings import Study
 
@@ -53,6 +53,8 @@ def study(
     layout, source = read_study(name, {**(overrides or {}), **({"model": model} if model else {})})
     chosen = layout.study
     sizes = [chosen.seeds] if chosen.seeds else [FEWEST_SEEDS, chosen.power.most]
+    if layout.design:
+        layout.design.going_on_in(folder / AUDIT)
     plan = {
         **{key: getattr(chosen, key) for key in ("question", "paradigm", "reasons", "scenario", "outcome")},
         "file": name,

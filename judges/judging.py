@@ -114,6 +114,7 @@ def _as_case(logged: Json, model: RecordedModel) -> Case:
         return Case(asked, logged["text"], None, logged["cut_short"], logged["imported"], logged["id"])
 
     async def lean(wording: Wording) -> Distribution:
+        wording = wording.keys_only() if asked.wording.names_keys_only else wording
         if wording == asked.wording and logged["probabilities"]:
             return list(logged["probabilities"])
         purpose = f"{source['purpose']}:{source['simulation']}:{digest(wording.as_json())}"

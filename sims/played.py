@@ -14,6 +14,7 @@ from socgym.core.records import Json, read_records, write_json
 from socgym.core.stage import read_stage, read_versioned
 from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
+from socgym.sims.editions import EDITION, in_edition
 from socgym.sims.index import index_of
 from socgym.sims.phrases import Phrasebook
 from socgym.sims.prompt import Prompt
@@ -31,7 +32,7 @@ def played_condition(folder: Path) -> Condition:
         raise SocgymError(
             f"a file that {folder} was made from has been edited, and the folder holds no copy: put it back as it was"
         )
-    return condition
+    return in_edition(condition, recorded)
 
 
 def keep_phrases(scenario: str, folder: Path) -> None:
@@ -65,8 +66,8 @@ def prompt_seen(folder: Path, record: Json, seconds_to_index: float = math.inf) 
     return list(calls[0]["request"]["messages"]) if calls else None
 
 
-def rendered(record: Json, wording: Json, phrases: Phrasebook) -> Prompt:
-    """Without a rewriting function, which is the user's code."""
-    return Prompt(
-        Decision.from_json(record["decision"]), Wording.parse(wording | {"rewrite": None}, "wording"), phrases
-    )
+def rendered(record: Json, config: Json, wording: Json, phrases: Phrasebook | None) -> Prompt:
+    """As the simulation with this config would, but without a rewriting function, which is the user's code."""
+    own = Wording.parse(wording | {"rewrite": None}, "the wording")
+    own = own if EDITION in config else own.keys_only()
+    return Prompt(Decision.from_json(record["decision"]), own, phrases or Phrasebook())

@@ -37,7 +37,7 @@ def decision(root: Served, path: str, seed: int, step: int, actor: str, purpose:
     address = {"run": _within(seed), "step": _within(step), "actor": actor, "purpose": purpose}
     if not (found := index.records(**address)):
         raise NotFound("there is no such decision")
-    record, own = found[0], config["condition"]["wording"]
+    record = found[0]
     seen = prompt_seen(folder, record, SECONDS_TO_INDEX)
     shown: Json = {"wordings": [], "diff": None, "twin": None, "why_no_diff": None}
     try:
@@ -49,7 +49,7 @@ def decision(root: Served, path: str, seed: int, step: int, actor: str, purpose:
             twin = _twin(sibling, address, record) if sibling else None
             sides: list[list[Message] | None] = [seen, twin["messages"] if twin else None]
             if not all(sides):
-                sides = _rendered_anew(record, seen, [own, wording], phrases)
+                sides = _rendered_anew(record, seen, config, wording, phrases)
             shown |= {"diff": _marked(*("\n".join(as_lines(side or [])) for side in sides)), "twin": twin}
     except SocgymError as error:
         shown["why_no_diff"] = str(error)
@@ -106,11 +106,12 @@ def _twin(sibling: Path, address: Json, record: Json) -> Json | None:
 
 
 def _rendered_anew(
-    record: Json, seen: list[Message] | None, wordings: list[Json], phrases: Phrasebook | None
+    record: Json, seen: list[Message] | None, config: Json, wording: Json, phrases: Phrasebook | None
 ) -> list[list[Message] | None]:
-    if any(wording["rewrite"] for wording in wordings):
+    wordings = [config["condition"]["wording"], wording]
+    if any(one["rewrite"] for one in wordings):
         raise SocgymError("It would take a rewriting function to word this decision, and showing a run runs no code.")
-    own, other = (rendered(record, wording, phrases or Phrasebook()).messages for wording in wordings)
+    own, other = (rendered(record, config, one, phrases).messages for one in wordings)
     if seen not in (None, own):
         raise SocgymError("The sentences have changed since this was played, so it cannot be put in other words.")
     return [own, other]

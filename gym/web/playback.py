@@ -22,7 +22,6 @@ from socgym.gym.web.pages import Form, Served, page
 from socgym.gym.web.root import NotFound, Root, in_natural_order
 from socgym.sims.decision import MAIN
 from socgym.sims.index import Index, index_of
-from socgym.sims.phrases import Phrasebook
 from socgym.sims.played import played_phrases, prompt_seen, rendered
 from socgym.sims.simulation import DECISIONS, RUNS
 
@@ -145,14 +144,14 @@ def _agent_page(root: Root, path: str, seed: int, actor: str, step: int | None, 
     step = max((one for one in by_step if step is None or one <= step), default=min(by_step))
     record = index.records(run=seed, actor=actor, step=step, purpose=by_step[step][0]["purpose"])[0]
     near = sorted(sorted(by_step, key=lambda one: abs(one - step))[:ROWS_A_PAGE])
-    sections = _sections(folder, record, config["condition"]["wording"])
+    sections = _sections(folder, record, config)
     shown: Json = {"sections": sections, "rows": [row for one in near for row in by_step[one]], "said": said}
     shown |= {"rounds": (len(near), len(by_step)), "is_rule": record["mode"] == "scripted"}
     return page("agent", root, path=path, seed=seed, actor=actor, step=step, **shown)
 
 
-def _sections(folder: Path, record: Json, wording: Json) -> dict[str, str]:
+def _sections(folder: Path, record: Json, config: Json) -> dict[str, str]:
     """The logged prompt in its parts or, if they no longer come out as they were sent, as a whole."""
     seen, phrases = prompt_seen(folder, record, SECONDS_TO_INDEX), played_phrases(folder)
-    prompt = rendered(record, wording, phrases or Phrasebook())
+    prompt = rendered(record, config, config["condition"]["wording"], phrases)
     return {"whole": "\n".join(as_lines(seen))} if seen and seen != prompt.messages else prompt.sections
