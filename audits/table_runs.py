@@ -17,13 +17,16 @@ _SHARED_SEEDS = _AS_COMMON = 0.8
 def labels_of(table: Table, column: str, spellings: Spellings | None, notes: list[str]) -> "pd.Series[str]":
     """Case and spacing may be a slip, or the very change in wording that is tested, so only the user can tell."""
     cells = table.cells[column]
-    if (blank := cells.str.strip() == "").any():
-        raise table.error(blank.idxmax(), f"{column} is empty; fill it in, or delete the row if it is no run")
+    codes, distinct = pd.factorize(cells)
+    counts = dict(zip(distinct.tolist(), np.bincount(codes).tolist(), strict=True))
+    for blank in (label for label in counts if not label.strip()):
+        raise table.error(
+            (cells == blank).idxmax(), f"{column} is empty; fill it in, or delete the row if it is no run"
+        )
     if spellings == "keep":
         return cells
-    counts, names = cells.value_counts(sort=False).to_dict(), dict[str, str]()
-    alike = defaultdict[str, list[str]](list)
-    for label in map(str, counts):
+    alike, names = defaultdict[str, list[str]](list), dict[str, str]()
+    for label in counts:
         alike[label_key(label)].append(label)
     for found in alike.values():
         usual, *others = sorted(found, key=counts.__getitem__, reverse=True)
@@ -38,7 +41,7 @@ def labels_of(table: Table, column: str, spellings: Spellings | None, notes: lis
                 )
         if spellings and others and not any(note.startswith(f"In {column},") for note in notes):
             notes.append(f"In {column}, labels such as {usual[:60]!r} and {others[0][:60]!r} are taken as one.")
-    return cells.map(names)
+    return pd.Series([names[label] for label in counts], dtype="str").take(codes).set_axis(cells.index)
 
 
 def seed_numbers(seeds: "pd.Series[str]") -> np.ndarray:

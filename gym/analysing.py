@@ -1,6 +1,7 @@
 """Analysing a table or a run folder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -72,6 +73,7 @@ def analyze(
     if (range or not played) and table.holds_numbers(outcome):
         check_values(table, outcome, table.numbers(outcome), range)
     data = prepare(table, asked, seed)
+    data = replace(data, doubts=replace(data.doubts, ends=range)) if range else data
     if played:
         data.notes.extend(played.notes(asked))
     else:

@@ -1,7 +1,7 @@
 """What is asked of a table, and the table made ready for it: typed, with one row a run and every exclusion stated."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Annotated, Any, Literal, Self
@@ -75,6 +75,20 @@ class Question(Settings):
 
 
 @dataclass(frozen=True)
+class Doubts:
+    """How much of each row's outcome could have been anything between `ends`, and why."""
+
+    shares: "pd.Series[float]" = field(default_factory=lambda: pd.Series(dtype=float))
+    why: str = ""
+    ends: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class TableOfRuns(Table):
+    doubts: Doubts = field(default_factory=Doubts)
+
+
+@dataclass(frozen=True)
 class Data:
     question: Question
     seed: str | None
@@ -85,6 +99,7 @@ class Data:
     """The rows that have all but the outcome."""
     kinds: dict[str, Kind]
     notes: list[str]
+    doubts: Doubts
 
     @property
     def kind(self) -> Kind:
@@ -172,7 +187,9 @@ def prepare(table: Table, question: Question, seed: str | None) -> Data:
     if question.time:  # a series may begin later than others
         lacking = lacking[lacking[question.time].isin(rows[question.time])]
     kinds = {name: "categorical" if name in question.factors else _kind(runs[name]) for name in question.columns}
-    data = Data(question, seed, rows, runs, lacking, kinds, notes)
+    data = Data(
+        question, seed, rows, runs, lacking, kinds, notes, table.doubts if isinstance(table, TableOfRuns) else Doubts()
+    )
     _check_enough(table.source, data)
     return data
 

@@ -3,17 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 
 import pandas as pd
 
+from socgym.audits.cells import doubts_of
+from socgym.audits.doubts import describe_doubt
 from socgym.audits.results import fallback_rate
 from socgym.audits.verdicts import MOST_FALLBACKS
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json, read_records
-from socgym.core.stage import read_finished
+from socgym.core.stage import read_finished, read_stage
 from socgym.core.tables import Table, fold, read_table
-from socgym.research.analysis.data import Question
+from socgym.research.analysis.data import Doubts, Question, TableOfRuns
 from socgym.sims.decision import MAIN
 from socgym.sims.simulation import DECISIONS, RUNS
 
@@ -34,8 +38,21 @@ class Played:
     def summaries(self) -> list[Json]:
         return [read_finished(place, "simulate")[1] for place in self.places]
 
+    @cached_property
+    def _doubts(self) -> dict[Path, Json]:
+        """As an audit's cell records them."""
+        found = {}
+        for place, summary in zip(self.places, self.summaries, strict=True):
+            seeds = [run["run"] for run in read_records(place / RUNS)]
+            found[place] = {**summary, **doubts_of(place, seeds), "values": seeds}
+        return found
+
     @property
     def withheld(self) -> str | None:
+        for place, cell in self._doubts.items():
+            is_scripted = read_stage(place).config["model"]["name"].startswith("scripted:")
+            if not (cell["shares_are_recorded"] or is_scripted):
+                return f"an earlier release played '{place.name}', and did not record the options' share"
         rate, place = max(zip(map(fallback_rate, self.summaries), self.places, strict=True))
         why = (
             f"{rate:.1%} of the decisions in '{place.name}' got no usable reply, and the limit is {MOST_FALLBACKS:.0%}"
@@ -51,15 +68,18 @@ class Played:
                 yield f"Results are averaged over each {key}: {', '.join(values[:_MOST_LISTED])}{more}."
 
     def table(self, question: Question) -> Table:
-        rows = [
-            row
-            for place in self.places
-            for run in read_records(place / RUNS)
-            for row in self._rows(place, run, question)
-        ]
+        rows, shares = list[Json](), list[float]()
+        for place, cell in self._doubts.items():
+            for run, unknown in zip(read_records(place / RUNS), cell["unknown"], strict=True):
+                rows += self._rows(place, run, question)
+                shares += [unknown] * (len(rows) - len(shares))
         if not rows:
             raise SocgymError(f"these runs hold no series by {question.time}")
-        return self._as_table(rows, question)
+        place, worst = max(self._doubts.items(), key=lambda one: fmean(one[1]["unknown"]))
+        # A series may share its name with a metric, and not its scale.
+        ends = None if question.time else worst["ranges"].get(question.outcome)
+        doubts = Doubts(pd.Series(shares, range(1, len(rows) + 1), float), describe_doubt(place.name, worst), ends)
+        return TableOfRuns(self.source, self._as_table(rows, question).cells, doubts=doubts)
 
     def answers(self, question: Question) -> Table:
         """A row for each main decision that has the outcome as a field of its answer, without fallbacks."""

@@ -14,7 +14,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.research.analysis.data import Data, Question
 from socgym.research.analysis.findings import Unfit, varies
-from socgym.research.analysis.missing import at_their_worst, too_many_missing
+from socgym.research.analysis.missing import at_their_worst, cause, hides_much, too_many_missing
 from socgym.research.analysis.plot_data import plot_data
 from socgym.research.analysis.registry import METHODS, find_method, usual_methods
 
@@ -87,24 +87,23 @@ def _first_to_run(names: Sequence[str], data: Data, role: str, sent_back: list[J
 
 
 def _withhold_fragile(data: Data, analyses: list[Json]) -> list[str]:
-    """Marks the tests whose verdict the missing outcomes could overturn, and returns notes that say so."""
+    """Marks the tests whose verdict could be overturned by what is unknown, and returns a note that says so."""
 
-    def verdicts(given: Data, found: list[Json]) -> dict[tuple[str, str], str]:
-        conclude([{"question": given.question.as_json(), "analyses": found}], None)
+    def verdicts(found: list[Json]) -> dict[tuple[str, str], str]:
+        conclude([{"question": data.question.as_json(), "analyses": found}], None)
         return {(one["method"], test["about"]): test["verdict"] for one in found for test in one["tests"]}
 
-    fragile = set[tuple[str, str]]()
+    seen, is_much = verdicts(analyses), hides_much(data)
+    open_verdicts = {key for key, verdict in seen.items() if verdict in ("inconclusive", "identical")}
+    fragile = set(open_verdicts if is_much else ())
     for filled in at_their_worst(data):
-        again = verdicts(
-            filled, [f for one in analyses if (f := _first_to_run([one["method"]], filled, one["role"], []))]
-        )
-        seen = verdicts(data, analyses).items()
-        fragile |= {key for key, verdict in seen if verdict not in ("inconclusive", again.get(key, verdict))}
+        again = verdicts([f for one in analyses if (f := _first_to_run([one["method"]], filled, one["role"], []))])
+        fragile |= {key for key in seen.keys() - open_verdicts if again.get(key, seen[key]) != seen[key]}
     for one in analyses:
         for test in (test for test in one["tests"] if (one["method"], test["about"]) in fragile):
             test["fragile"] = True
-    outcome, tests = data.question.outcome, "; ".join(sorted({about for _, about in fragile}))
-    return [f"Withheld, since the missing values of {outcome} could change the verdict: {tests}."] * bool(fragile)
+    tests = "; ".join(sorted({about for _, about in fragile}))
+    return [f"Withheld, since {cause(data)}, and what that hides could change the verdict: {tests}."] * bool(fragile)
 
 
 def software() -> dict[str, str]:
