@@ -28,8 +28,8 @@ TOKENS_BEGUN, TOKENS_FREE = 14, 28
 ALPHA = 0.01
 
 
-def asked(situation: str, question: str, answer: Choice | Number, **wording: str) -> Prompt:
-    decision = Decision(situation=[Fact(situation)], question=Fact(question), answer=[answer, REASON], fallback={})
+def asked(situation: str, text: str, answer: Choice | Number, **wording: str) -> Prompt:
+    decision = Decision(situation=[Fact(situation)], question=Fact(text), answer=[answer, REASON], fallback={})
     return Prompt(decision, Wording(**wording), Phrasebook())
 
 
