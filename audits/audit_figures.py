@@ -138,7 +138,7 @@ def checkpoints_figure(result: Json) -> Figure:
                 list(known), [gap["low"] for gap in known.values()], [gap["high"] for gap in known.values()], COLOURS[1]
             )
             known = {place: gap["estimate"] for place, gap in known.items()}
-        axes.plot(list(known), list(known.values()), "o-", color=COLOURS[1], clip_on=False)
+        axes.plot(list(known), list(known.values()), "o-", color=COLOURS[1], clip_on=not known)
         axes.set_title(title if known else f"{title} (not measured)")
         axes.set_ylim(min([0, *known.values()]), max(axes.get_ylim()[1], 0.1))
         axes.set_xticks(range(len(rows)), [_short(row["name"]) for row in rows], rotation=20, ha="right")

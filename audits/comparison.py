@@ -9,7 +9,7 @@ import numpy as np
 
 from socgym.audits import verdicts
 from socgym.audits.results import WORDING_SETS, assess_shift, fallback_rate
-from socgym.audits.sentences import Scale, describe_shift
+from socgym.audits.sentences import Scale, describe_model, describe_modes, describe_shift
 from socgym.audits.side_by_side import describe_shifts, groups_of, leading_group, widest
 from socgym.core.errors import SocgymError
 from socgym.core.inputs import by_content, read_differently
@@ -56,6 +56,7 @@ def over_training(audits: Mapping[str, Json]) -> Json:
             {
                 "name": name,
                 "model": audit["model"],
+                "played_by": describe_model(audit["model"], audit["cells"].values()),
                 "verdict": audit["verdict"],
                 **{gap: widest(groups, gap) for gap in ("typical_gap", "worst_gap")},
                 "response": fmean(responses) if responses else None,
@@ -69,6 +70,7 @@ def over_training(audits: Mapping[str, Json]) -> Json:
     about = {
         "outcome": first["outcome"],
         "mode": first["suite"]["mode"],
+        "answered_in": describe_modes(cell for audit in audits.values() for cell in audit["cells"].values()),
         "group": leading_group(shifts),
         "headline": describe_shifts(shifts, scale),
         "verdict": audit["verdict"],

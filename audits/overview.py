@@ -1,13 +1,13 @@
 """One finished simulation, as its report shows it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
 from socgym.audits.statistics import mean_interval
 from socgym.core.records import Json, read_records
 from socgym.core.stage import FORMAT, read_finished
-from socgym.sims.simulation import RUNS
+from socgym.sims.simulation import RUNS, model_decisions
 
 
 def overview(folder: Path) -> Json:
@@ -23,6 +23,7 @@ def overview(folder: Path) -> Json:
         "format": FORMAT,
         "kind": "simulation",
         **result,
+        "modes": result["modes"] if "modes" in result else Counter(one["mode"] for one in model_decisions(folder)),
         "condition": config["condition"],
         "model": config["model"],
         "by_run": by_run,

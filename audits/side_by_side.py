@@ -99,6 +99,8 @@ def leading_group(shifts: Json) -> str:
 def describe_shifts(shifts: Json, scale: Scale) -> str:
     first = leading_group(shifts)
     others = {name: shift for name, shift in shifts.items() if name != first}
+    if first == "held_out" and others.keys() == {"seen"} and _news(others["seen"]) == _news(shifts[first]):
+        others.clear()  # the wordings that were trained on say nothing more
     said = [describe_shift(shifts, first, scale)]
     for verdict, words in _SHIFTS_WORST_FIRST.items():
         if names := [name for name, shift in others.items() if shift["verdict"] == verdict]:
@@ -107,6 +109,10 @@ def describe_shifts(shifts: Json, scale: Scale) -> str:
     if others and (names := [name for name, shift in shifts.items() if shift["verdict_after"] == "sensitive"]):
         said.append(f"Afterwards, the {scale.label} is sensitive to {_listed(names)}.")
     return " ".join(said)
+
+
+def _news(shift: Json) -> tuple[str, bool]:
+    return shift["verdict"], shift["verdict_after"] == "sensitive"
 
 
 def _listed(groups: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import yaml
 
 from socgym.audits.paper_tables import markdown_text
+from socgym.audits.sentences import describe_model
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json, read_records, write_json, write_records, write_text
 from socgym.core.stage import FORMAT, has_results, is_finished, read_finished, read_stage
@@ -16,6 +17,7 @@ from socgym.gym.provenance import count_from_people
 from socgym.gym.reviewing import find_judged
 from socgym.judges.cases import closed
 from socgym.judges.judging import describe_judging, summarise
+from socgym.judges.logged import read_source, simulation_named
 from socgym.judges.reviews import read_judgements
 from socgym.judges.rows import ROWS, VALIDATION, NothingToTrainOn, check_not_held_out, write_rows
 from socgym.judges.settings import RowSettings
@@ -87,8 +89,7 @@ def _read(rows: Path, judged: Path) -> tuple[dict[str, list[Json]], Json]:
     source = read_stage(judged.parent).config if (judged.parent / "config.json").exists() else {}
     reviews = config["reviews"]
     facts = {
-        "source": ", ".join(one["name"] for one in source.get("files", []))
-        or f"simulations by {judge[0]['model']['name']}",
+        "source": ", ".join(one["name"] for one in source.get("files", [])) or _simulations(judged, judge[0]),
         "verifiers": {k: at for k, at in judge[0]["judge"]["thresholds"].items() if k in judge[1]["scored_by"]},
         "judge_models": {role: one["name"] for role, one in judge[0]["judge"]["models"].items()},
         "judged": describe_judging(judge[1] | summarise(read_judgements(judged, reviews))),
@@ -97,6 +98,11 @@ def _read(rows: Path, judged: Path) -> tuple[dict[str, list[Json]], Json]:
         **{key: result[key] for key in ("rows", "wordings", "taught_by")},
     }
     return {split: found for split, found in splits.items() if found}, facts
+
+
+def _simulations(judged: Path, config: Json) -> str:
+    played = [read_source(simulation_named(name, judged))[1] for name in config["logs"]]
+    return f"simulations by {describe_model(config['model'], played)}"
 
 
 def _for_trl(row: Json) -> Json:

@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from socgym.audits.paper_tables import markdown_text
+from socgym.audits.sentences import describe_modes
 from socgym.audits.side_by_side import Table, tables
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.models.local.files import adapter_digest, find_model
@@ -58,8 +59,8 @@ def _card(summary: Json, config: Json) -> str:
         *(markdown_text(summary[key]) for key in ("verdict", "listening") if summary[key]),
         *map(_as_markdown, tables(by_round)),
         f"The scenario is {markdown_text(Path(suite['scenario']).name)}, with {summary['after']['seeds']} "
-        "runs a wording, in "
-        f"{suite['mode']} mode at temperature {suite['sampling']['temperature']:g} and in "
+        f"runs a wording, in {describe_modes(summary['after']['cells'].values())} at temperature "
+        f"{suite['sampling']['temperature']:g} and in "
         f"{config['backend']['dtype']}. `audit.json` holds every run; `socgym report audit.json` draws them.",
         "## Limits",
         markdown_text(summary["taught"]),

@@ -20,7 +20,7 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 
 def simulation(result: Json) -> Iterator[str]:
-    yield f"{result['runs']} runs, {result['decisions']:,} decisions in {result['mode']} mode"
+    yield f"{result['runs']} runs, {result['decisions']:,} decisions in {sentences.describe_modes([result])}"
     heading, *rows = sentences.metric_rows(result)
     marks = [f"[{number}]" for number, _ in enumerate(heading[3:], start=1)]
     yield from columns([heading[:3] + marks, *rows])
@@ -138,8 +138,7 @@ def audit(result: Json) -> Iterator[str]:
             if row["name"] in result["perturbations"]
         ]
     )
-    fallbacks, decisions = (sum(cell[key] for cell in result["cells"].values()) for key in ("fallbacks", "decisions"))
-    yield f"{fallbacks:,} of {decisions:,} decisions got no usable reply."
+    yield from sentences.describe_replies(result["cells"])
     yield from [*card["may_claim"], *result["remarks"]]
 
 
@@ -147,20 +146,6 @@ def checkpoints(result: Json) -> Iterator[str]:
     for one in side_by_side.tables(result):
         yield from [f"{one.title}:", *columns(one.rows), " "]
     yield side_by_side.describe_shifts(result["checkpoints"][-1]["shift"], Scale(**result["outcome"]))
-
-
-def table(result: Json) -> Iterator[str]:
-    low, high = result["range"]
-    scale = Scale(result["outcome"], low, high, result["margin"])
-    yield sentences.describe_scale(scale, result["paired"])
-    for group in result["results"]:
-        yield f"{_where(group) or 'All runs: '}{sentences.describe_sensitivity(group, group['means'], scale)}"
-    yield from (_where(claim) + sentences.describe_claim(claim, scale) for claim in result["claims"])
-    yield from (f"Note: {note}" for note in result["notes"])
-
-
-def _where(result: Json) -> str:
-    return ", ".join(f"{key}={value}" for key, value in result["by"].items()) + ": " * bool(result["by"])
 
 
 def plan(result: Json) -> Iterator[str]:
@@ -200,12 +185,11 @@ def wordings(shown: list[Json]) -> Iterator[str]:
 
 
 def probe(result: Json) -> Iterator[str]:
-    rows = [("Perturbation", "One-step gap", "Most disagreement in", "There, it runs")]
+    rows = [("Perturbation", "One-step gap", "Least on the options", "Most disagreement in", "There, it runs")]
     for name, found in sorted(result["perturbations"].items(), key=lambda item: -item[1]["one_step_gap"]):
-        state = found["states"][0]
-        rows.append(
-            (name, RATE.gap(found["one_step_gap"]), state["state"], sentences.extremes(state["by_wording"], RATE))
-        )
+        state, shares = found["states"][0], found.get("option_share")
+        gap, least = RATE.gap(found["one_step_gap"]), RATE.level(min(shares.values())) if shares else "–"
+        rows.append((name, gap, least, state["state"], sentences.extremes(state["by_wording"], RATE)))
     yield from columns(rows)
     yield "These are single decisions, with no interval: a screen for what to audit, and not a verdict."
     if search := result["search"]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from socgym.audits.sentences import Scale
+from socgym.audits.sentences import Scale, describe_model, describe_modes
 from socgym.core.records import Json
 from socgym.research.analysis.numbers import number
 from socgym.research.analysis.plots import CAPTIONS
@@ -90,7 +90,7 @@ def _study(result: Json) -> Document:
         Section("Methods", list(_methods(result))),
     ]
     about = [
-        result["model"]["name"],
+        describe_model(result["model"], result["groups"].values()),
         label(Path(study["scenario"]).stem),
         study["paradigm"],
         f"{result['seeds']} seeds",
@@ -191,9 +191,10 @@ def _methods(result: Json) -> Iterator[Block]:
             f"{number(result['pilot_spread'])} for the claim's paired difference. At its upper 80% limit, the power to "
             f"find a difference of {number(result['smallest_effect'])} is {result['power']:.0%}"
         ) + (", in the weaker of two tests: the planned one, and the audit's." if result["audit"] else ".")
+    how = f"in {modes}" if (modes := describe_modes(groups)) else f"with the mode set to {study['mode']},"
     invalid = sum((Counter(group["invalid"]) for group in groups), Counter[str]())
     yield said(
-        f"The agents were played by {model['name']}{version}{adapter}, in {study['mode']} mode at temperature "
+        f"The agents were played by {describe_model(model, groups)}{version}{adapter}, {how} at temperature "
         f"{study['sampling']['temperature']:g}. The baseline has {params or 'no parameters'}. Each of the "
         f"{len(groups)} groups was run on the same {result['seeds']} seeds, and the unit of analysis is the run."
         f"{sizing} Of {sum(one['decisions'] for one in groups):,} decisions, "

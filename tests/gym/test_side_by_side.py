@@ -63,3 +63,12 @@ def test_a_fall_on_held_out_wordings_hides_no_rise_elsewhere(compared):
     del shifts["tone"]
     said = describe_shifts(shifts, RATE)
     assert said.startswith("Sensitivity was reduced") and "On seen wordings, no change was shown" in said
+
+
+def test_summaries_name_the_mode_that_was_used(tmp_path):
+    given = {"seeds": 3, "perturbations": ["formatting"], "params": {"agents": 3, "rounds": 2}, "probe": 0}
+    (suite := tmp_path / "suite.yaml").write_text(json.dumps({"scenario": "opinion_dynamics", **given}))
+    audit = gym.audit(suite, "scripted:random", tmp_path / "a")
+    result = gym.compare(tmp_path / "a", tmp_path / "a", out=tmp_path / "both")
+    assert (audit["suite"]["mode"], result["answered_in"]) == ("choice", "constrained mode")
+    assert "choice mode" not in (tmp_path / "both/report.html").read_text()
