@@ -30,7 +30,7 @@ from socgym.sims.editions import edition_of
 from socgym.sims.held_out import mark_held_out
 from socgym.sims.reference import find_reference
 from socgym.sims.shards import Shard
-from socgym.sims.simulation import expected_work, model_decisions, simulate_shard
+from socgym.sims.simulation import Simulation, expected_work, model_decisions, simulate_shard
 from socgym.sims.turns import can_drift, play_each
 
 NO_EFFECT_ON_RUNS = ["suite_hash", "suite.probe", "suite.free_replies", "suite.reference"]
@@ -84,9 +84,13 @@ def _code_digest(design: Design) -> str | None:
 
 
 async def audit_shard(suite: Suite, backend: Backend, folder: Path, shard: Shard) -> None:
-    """A share of the runs of the first look. Whether there is another depends on all of them."""
+    await simulate_shard(first_look(suite, backend, folder), shard)
+
+
+def first_look(suite: Suite, backend: Backend, folder: Path) -> list[Simulation]:
+    """Whether there is another depends on all of its runs."""
     cells, lineup, seeds = Design(suite).going_on_in(folder).cells.items(), Lineup.of(backend), range(suite.looks[0])
-    await simulate_shard([(c.condition, lineup.led_by(c.model), seeds, folder / "cells" / n) for n, c in cells], shard)
+    return [(cell.condition, lineup.led_by(cell.model), seeds, folder / "cells" / name) for name, cell in cells]
 
 
 def is_audited(suite: Suite, folder: Path) -> bool:
@@ -146,6 +150,8 @@ class _Audit:
             cell, outcome = design.cells[name], design.suite.outcome_name
             played = await play_cell(*players[name], range(seeds), outcome, self.place(name), advance)
             asked = [] if cell.model else await responses(self.model, name, cell.condition)
+            for snapshot in played.pop("snapshots", ()) if cell.model else ():
+                played["further_snapshots"] = {**played["further_snapshots"], cell.model: snapshot}
             cells[name] = {"variant": cell.variant, "setting": cell.setting, **played, "responses": asked}
             if not is_served:
                 self._announce(unannounced)

@@ -14,6 +14,7 @@ from socgym.core.records import Json
 from socgym.sims.condition import Condition
 from socgym.sims.scenario import find_scenario
 from socgym.sims.simulation import expected_work
+from socgym.sims.turns import can_drift, play_each
 from socgym.sims.wording import GENERIC_VALUES, Wording
 
 CONFIRMING_SEEDS = range(10**12, 10**12 + 30)
@@ -55,11 +56,14 @@ async def confirm(backend: Backend, condition: Condition, found: Wording, folder
     ranges = find_scenario(condition.scenario).ranges(condition.scenario_params())
     name, (low, high) = next(iter(ranges.items()))
     outcome = {"name": name, "low": low, "high": high, "margin": (high - low) / 10}
-    runs: Json = {"alpha": ALPHA, "outcome": outcome, "cells": {}}
+    runs: Json = {"alpha": ALPHA, "outcome": outcome, "model": backend.identity, "cells": {}}
     with progress("Confirming", 2 * expected_work(condition, len(CONFIRMING_SEEDS))) as advance:
-        for cell, wording in (("baseline", condition.wording), ("found", found)):
-            reworded = condition.model_copy(update={"wording": wording})
+
+        async def play(cell: str) -> None:
+            reworded = condition.model_copy(update={"wording": found}) if cell == "found" else condition
             runs["cells"][cell] = await play_cell(reworded, backend, CONFIRMING_SEEDS, name, folder / cell, advance)
+
+        await play_each(["baseline", "found"], play, interleaved=can_drift([(condition, backend)]))
     verdict = assess(runs, ["baseline", "found"])["verdict"]
     return {
         "outcome": outcome,

@@ -155,11 +155,13 @@ def describe_modes(cells: Iterable[Json]) -> str:
 
 
 def describe_model(identity: Json, cells: Iterable[Json]) -> str:
-    name = str(identity["name"])
-    snapshots = (
-        sorted({one for cell in cells for one in cell.get("snapshots", ())}) if name.startswith("openai:") else []
-    )
-    return f"{name} (snapshot{'s' * (len(snapshots) > 1)} {', '.join(snapshots)})" if snapshots else name
+    """With the snapshots that somebody else's server named, those of further models too."""
+    name, found = str(identity["name"]), set[tuple[str, str]]()
+    for cell in cells:
+        found |= {*((name, one) for one in cell.get("snapshots", ())), *cell.get("further_snapshots", {}).items()}
+    served = sorted((model != name, model, one) for model, one in found if model.startswith("openai:"))
+    named = [f"{model}: snapshot {one}" if is_further else f"snapshot {one}" for is_further, model, one in served]
+    return f"{name} ({'; '.join(named)})" if named else name
 
 
 def describe_replies(cells: Mapping[str, Json]) -> Iterator[str]:

@@ -55,7 +55,9 @@ async def simulate(
     config = {**setup, "first_seed": seeds.start, "seeds": len(seeds)}
     with open_stage(folder, "simulate", config, may_grow=["seeds"]) as stage:
         keep_phrases(condition.scenario, folder)
-        if result := stage.result():
+        metrics = find_scenario(condition.scenario).ranges(condition.scenario_params())
+        # A result with other metrics was measured by other rules, so its calls are replayed.
+        if (result := stage.result()) and result["metrics"].keys() == metrics.keys():
             advance(expected_work(condition, len(seeds)))
             return result
         gather_shards(folder, setup)
@@ -69,7 +71,7 @@ async def simulate(
             runs, tally = await _play_all(in_edition(condition, setup), model, seeds, folder, advance, keep)
         model.witness.check_fresh()
         write_records(folder / RUNS, runs)
-        how = {**tally.how_answered(), "snapshots": model.witness.one_snapshot_each()}
+        how = {**tally.how_answered(), **_snapshots(model.witness.one_snapshot_each())}
         # Later stages know a simulation by its result, so that keeps the keys of its edition.
         return stage.finish(_summarise(condition, runs, tally) | (how if EDITION in setup else {}))
 
@@ -106,6 +108,11 @@ def _setup(condition: Condition, backend: Backend, folder: Path) -> Json:
         "further_models": further,
         **({} if condition.wording.names_keys_only else edition_of(folder)),
     }
+
+
+def _snapshots(by_model: dict[str | None, str]) -> Json:
+    own = by_model.pop(None, None)
+    return {"snapshots": [own] if own else [], "further_snapshots": by_model}
 
 
 def _summarise(condition: Condition, runs: Sequence[Json], tally: Tally) -> Json:

@@ -39,11 +39,11 @@ class Witness:
         if self._heard % _CHECKED_EVERY == 0:
             self.check_fresh()
 
-    def one_snapshot_each(self) -> list[str]:
-        """That of the model under study, if its server names one. Jobs that begin at once may each have met another."""
+    def one_snapshot_each(self) -> dict[str | None, str]:
+        """Jobs that begin at once may each have met another."""
         for names in (names for names in self.snapshots.values() if len(names) > 1):
             raise SocgymError(f"the snapshots {' and '.join(sorted(names))} both answered: choose another folder")
-        return sorted(self.snapshots[None])
+        return {model: min(names) for model, names in self.snapshots.items() if names}
 
     def check_fresh(self) -> None:
         repeats = sum(len(seeds) - 1 for _, seeds in self._by_id.values())

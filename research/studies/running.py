@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 
-from socgym.audits.audit import audit, audit_shard
+from socgym.audits.audit import audit, first_look
 from socgym.audits.report import write_report
 from socgym.audits.suite import Suite
 from socgym.core.errors import SocgymError
 from socgym.core.models.base import Backend
 from socgym.core.progress import progress, say
 from socgym.core.records import Json, read_records
-from socgym.core.stage import CONFIG, FORMAT, Stage, has_results, open_stage, read_finished, read_stage
+from socgym.core.stage import CONFIG, FORMAT, Stage, has_results, is_finished, open_stage, read_finished, read_stage
 from socgym.core.tables import read_table
 from socgym.research.analysis.data import Question, prepare
 from socgym.research.analysis.folders import SEED, Played
@@ -83,15 +83,17 @@ async def play_shard(layout: Layout, backend: Backend, folder: Path, shard: Shar
     groups = [
         (study.all_groups[n].condition, backend, range(seeds), folder / GROUPS / n) for n in layout.outside_the_audit
     ]
-    await simulate_shard(groups, shard)
-    if layout.design:
-        await audit_shard(_suite(study, seeds, folder), backend, folder / AUDIT, shard)
+    cells = first_look(_suite(study, seeds, folder), backend, folder / AUDIT) if layout.design else []
+    await simulate_shard([*groups, *cells], shard)
 
 
 async def run_study(layout: Layout, backend: Backend, stage: Stage) -> Json:
     study, folder = layout.study, stage.folder
     size = await pilot(layout, backend, folder)
     if others := {name: folder / GROUPS / name for name in layout.outside_the_audit}:
+        is_served = can_drift((group.condition, backend) for group in study.all_groups.values())
+        if is_served and not any(map(is_finished, others.values())):  # they are compared with the audit's baselines
+            await play_shard(layout, backend, folder, Shard(0, 1))
         await _play(study, others, range(size["seeds"]), backend, "Groups")
     audited = None
     if layout.design:
@@ -151,7 +153,7 @@ def _group(layout: Layout, name: str, folder: Path) -> Json:
         "folder": layout.places[name],
         **(summary_of(defined) if defined else {"runs": 0, "mean": None, "sd": None}),
         **{key: summary[key] for key in ("decisions", "invalid", "fallbacks", "answers_by_step")},
-        **{key: summary[key] for key in ("modes", "snapshots") if key in summary},
+        **{key: summary[key] for key in ("modes", "snapshots", "further_snapshots") if key in summary},
     }
 
 

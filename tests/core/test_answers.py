@@ -96,6 +96,11 @@ def test_a_hosted_models_other_spellings_count_and_its_other_words_do_not():
     assert scores.sampled == pytest.approx([4 / 6 * 16 / 17, 1 / 6])
 
 
+def test_a_hosted_models_chance_of_refusing_is_outside_the_options():
+    tokens = written({'{"': 0.5, "Sorry": 0.3, "```": 0.2}, {'plan": "': 1}, {"Go": 1}, {'"}': 1})
+    assert option_scores(tokens, asking(PLANS).score_request()).sampled == pytest.approx([0.7, 0])
+
+
 def test_a_hosted_models_draft_is_not_scored():
     draft = [{"<think>": 1}, {'{"plan": "': 1}, {"Go": 1}, {'"}': 1}]
     final = [{"</think>": 1}, {'{"plan": "': 1}, {"Stay home": 1}, {'"}': 1}]

@@ -1,9 +1,10 @@
 """Option probabilities from a server that cannot continue a given reply, read off the likeliest tokens of its own."""
 
 import math
+import re
 from collections.abc import Sequence
 
-from socgym.core.models.base import ScoreRequest, Scores
+from socgym.core.models.base import Sampling, ScoreRequest, Scores
 from socgym.core.models.spellings import END, Spellings, squeeze
 from socgym.core.models.thinking import split_thinking
 from socgym.core.records import Json
@@ -11,6 +12,7 @@ from socgym.core.records import Json
 _UNSEEN = 1e-9
 _MOST_UNRESOLVED = 0.01
 _LEAST_ON_OPTIONS = 0.5
+_OPENS_JSON = re.compile(r"[{`]|$")
 
 
 class Unreadable(Exception):
@@ -40,7 +42,7 @@ def option_scores(tokens: Sequence[Json], request: ScoreRequest) -> Scores:
         written = so_far + squeeze(token["token"])
         if answer := written[start + len(prefix) :]:
             goes_on = bool(spellings.begun(answer)) and not (request.spellings and spellings.whole(answer))
-            likeliest = {one["token"]: one["logprob"] for one in (token, *token["top_logprobs"])}
+            likeliest = _likeliest(token)
             drawn = request.sampling.next_token(likeliest)
             for other, log_chance in likeliest.items():
                 if not (goes_on and other == token["token"]):
@@ -55,7 +57,21 @@ def option_scores(tokens: Sequence[Json], request: ScoreRequest) -> Scores:
         raise Unreadable("several options begin with the same token")
     if not request.spellings and sum(masses) < _LEAST_ON_OPTIONS:  # only a decision records the options' share
         raise Unreadable(f"only {sum(masses):.0%} of its probability falls on the options")
+    if prefix and len(squeeze(tokens[0]["token"])) <= start + len(prefix):
+        sampled = [chance * _chance_of_json(tokens[0], request.sampling) for chance in sampled]
     return Scores([math.log(max(mass, _UNSEEN)) for mass in masses], sampled if request.spellings else None)
+
+
+def _likeliest(token: Json) -> dict[str, float]:
+    return {one["token"]: one["logprob"] for one in (token, *token["top_logprobs"])}
+
+
+def _chance_of_json(first: Json, sampling: Sampling) -> float:
+    """A reply that would begin unlike both JSON and the written one, such as a refusal, is among the rest."""
+    drawn = sampling.next_token(_likeliest(first))
+    return 1 - sum(
+        odds for text, odds in drawn.items() if text != first["token"] and not _OPENS_JSON.match(squeeze(text))
+    )
 
 
 def _start_of_answer(reply: str, prefix: str) -> int:
