@@ -42,7 +42,7 @@ def main() -> None:
             path = str(Path(folder) / f"t.{kind}")
             base_time, base_memory = measure("-c", f"import sys, pandas; path = sys.argv[1]; pandas.{reader}", path)
             audit = ["-m", "socgym.gym", "audit-table", path, "--outcome=score", "--variant=wording", "--by=model"]
-            for runs, flags in (("independent", []), ("paired", ["--seed=seed"])):
+            for runs, flags in (("independent", ["--independent"]), ("paired", ["--seed=seed"])):
                 seconds, memory = measure(*audit, *flags)
                 ratios = f"{seconds / base_time:.1f}× | {memory / base_memory:.1f}×"
                 print(f"| {kind} | {runs} | {seconds:.1f} s | {memory:.0f} MB | {ratios} |", flush=True)
