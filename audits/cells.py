@@ -24,10 +24,24 @@ async def play_cell(
     except NothingUsable as stop:
         # One unusable wording is a finding of the audit, and must not end it.
         return {**stop.tally.as_json(), **stop.tally.how_answered(), "metrics": {}, "by_run": {}, "values": []}
-    runs = {run["run"]: run["metrics"] for run in read_records(folder / RUNS)}
-    by_run = {metric: [run[metric] for run in runs.values()] for metric in summary["metrics"]}
-    defined = {seed: run[outcome] for seed, run in runs.items() if run[outcome] is not None}
-    return {**summary, "by_run": by_run, "values": list(defined.values()), **doubts_of(folder, list(defined))}
+    runs = list(read_records(folder / RUNS))
+    by_run = {metric: [run["metrics"][metric] for run in runs] for metric in summary["metrics"]}
+    found = {run["run"]: one for run in runs if (one := _outcome(run, outcome, *summary["ranges"][outcome]))}
+    doubts = doubts_of(folder, list(found))
+    if bounded := sum(width > 0 for _, width in found.values()):
+        widths = zip(doubts["unknown"], (width for _, width in found.values()), strict=True)
+        doubts["unknown"] = [1 - (1 - one) * (1 - other) for one, other in widths]
+        doubts |= {"bounded_runs": bounded, "undefined": summary["undefined"] | {outcome: len(runs) - len(found)}}
+    return {**summary, "by_run": by_run, "values": [value for value, _ in found.values()], **doubts}
+
+
+def _outcome(run: Json, name: str, bottom: float, top: float) -> tuple[float, float] | None:
+    """Its value, and the share of that which is unknown. One with bounds takes the value of its known part."""
+    if name not in run.get("between", ()):
+        return None if run["metrics"][name] is None else (run["metrics"][name], 0)
+    low, high = run["between"][name]
+    width = (high - low) / (top - bottom)
+    return (bottom + (low - bottom) / (1 - width) if width < 1 else (low + high) / 2), width
 
 
 def doubts_of(folder: Path, seeds: Sequence[int]) -> Json:

@@ -99,6 +99,8 @@ def describe_doubt(name: str, cell: Json) -> str:
     if rate := missing_rate(cell):
         return f"{rate:.1%} of the outcomes under '{name}' are missing"
     touched, runs = cell["touched_runs"], len(cell["values"])
+    if cell.get("bounded_runs", 0) > touched:
+        return f"the outcome is only partly known in {cell['bounded_runs']} of the {runs} runs under '{name}'"
     if 2 * touched >= sum(cell["unknown"]):
         return f"a fallback or a retry touched {touched} of the {runs} runs under '{name}'"
     return f"under '{name}' the model gives its options only {1 - sum(cell['unknown']) / runs:.1%} of its probability"

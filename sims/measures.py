@@ -2,13 +2,24 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 Group = TypeVar("Group", bound=Hashable)
 UNKNOWN = float("nan")
 """A metric that has a value, which the run could not find out. A mean without that run would select on the result."""
+
+
+class Between(float):
+    """An unknown metric with known bounds. An audit's verdict stands if it would wherever the metric lay."""
+
+    bounds: tuple[float, float]
+
+    def __new__(cls, low: float, high: float) -> Self:
+        unknown = super().__new__(cls, UNKNOWN)
+        unknown.bounds = float(low), float(high)
+        return unknown
 
 
 def share(part: float, whole: float) -> float | None:

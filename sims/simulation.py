@@ -17,7 +17,7 @@ from socgym.core.stage import Stage, check_folder, open_stage
 from socgym.sims.condition import Condition
 from socgym.sims.editions import EDITION, edition_of, in_edition
 from socgym.sims.engine import Run
-from socgym.sims.measures import UNKNOWN
+from socgym.sims.measures import UNKNOWN, Between
 from socgym.sims.played import keep_phrases
 from socgym.sims.policies import Outcome
 from socgym.sims.scenario import find_scenario
@@ -171,7 +171,8 @@ async def _play_all(
         async with turn_of(seed, size):
             run = Run(seed, condition, model, record, max(_CALLS_AT_ONCE // runs_at_once, 256))
             metrics = await scenario.play(run, params)
-        unknown = [name for name, value in metrics.items() if value is UNKNOWN]
+        between = {name: value.bounds for name, value in metrics.items() if isinstance(value, Between)}
+        unknown = [name for name, value in metrics.items() if value is UNKNOWN or name in between]
         metrics = {**metrics, **dict.fromkeys(unknown)}
         if metrics.keys() != ranges.keys():
             raise SocgymError(f"{condition.scenario} returned the metrics {list(metrics)}, not {list(ranges)}")
@@ -183,7 +184,7 @@ async def _play_all(
         return {
             "run": seed,
             "metrics": {name: None if (value := metrics[name]) is None else float(value) for name in ranges},
-            **({"unknown": unknown} if unknown else {}),
+            **({"unknown": unknown, "between": between} if unknown else {}),
             "idle": run.idle_settings(),
             "exhibits": [vars(exhibit) for exhibit in run.exhibits],
         }

@@ -18,7 +18,7 @@ from socgym.sims.agents.profiles import Agent, Attributes, Population
 from socgym.sims.decision import REASON, AnswerField, Choice, Decision, Fact, History, Text
 from socgym.sims.engine import Run
 from socgym.sims.exhibits import Bars, Lines, network_of
-from socgym.sims.measures import UNKNOWN
+from socgym.sims.measures import UNKNOWN, Between
 from socgym.sims.policies import Rule
 from socgym.sims.scenario import SHIPPED, Contrast, Metrics, Scenario
 from socgym.sims.scenarios._opinions import (
@@ -175,10 +175,12 @@ def distribution(counts: Counter[str]) -> Metrics:
     camps = {"partial": counts["partial"], "full": counts["full"], "none": counts["none"] + counts["unspecified"]}
     divided = sum(map(bool, camps.values())) > 1
     return {
-        **{f"{kind}_share": UNKNOWN if unread else count / size for kind, count in camps.items()},
-        "unspecified_share": UNKNOWN if unread else counts["unspecified"] / size,
+        **{
+            f"{kind}_share": Between(count / size, (count + unread) / size) if unread else count / size
+            for kind, count in (*camps.items(), ("unspecified", counts["unspecified"]))
+        },
         "unread_share": unread / size,
-        "consensus": UNKNOWN if unread and not divided else not divided,
+        "consensus": Between(0, 1) if unread and not divided else not divided,
     }
 
 

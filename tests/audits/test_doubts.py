@@ -125,6 +125,38 @@ def test_a_steady_model_behind_one_id_is_no_cache(tmp_path):
         assert audit(server, tmp_path / "a")["verdict"] == "sensitive"
 
 
+@pytest.mark.parametrize(("other", "verdict"), [("none of", "sensitive"), ("all of", "withheld")])
+def test_a_gap_survives_unread_opinions_only_if_they_cannot_explain_it(tmp_path, other, verdict):
+    def answer(body):
+        amount = other if "Options:" in body["messages"][-1]["content"] else "all of"
+        said = "Hm, tricky." if body["seed"] % 7 == 0 else f"Thing A should get {amount} the funding."
+        return completion(json.dumps({"opinion": said}))
+
+    keys = {
+        "scenario": "opinion_dynamics",
+        "mode": "free",
+        "outcome": "full_share",
+        "params": {"agents": 2, "rounds": 1},
+    }
+    keys["perturbations"] = {"style": {"variants": {"options": {"wording.question": "options"}}}}
+    (tmp_path / "suite.yaml").write_text(json.dumps(keys))
+    with MockServer(answer) as server:
+        found = gym.audit(
+            tmp_path / "suite.yaml", "openai:mock", tmp_path / "a", overrides={"backend.base_url": server.url}
+        )
+    assert found["verdict"] == verdict and found["cells"]["baseline"]["bounded_runs"]
+
+
+def test_a_finished_simulation_with_other_metrics_is_measured_again(tmp_path):
+    def play():
+        return gym.simulate("prisoners_dilemma", "scripted:first", tmp_path, seeds=2, overrides={"params.rounds": 1})
+
+    expected, manifest = play(), read_json(tmp_path / "manifest.json")
+    del manifest["result"]["metrics"]["average_payoff"]
+    write_json(tmp_path / "manifest.json", manifest)
+    assert play() == expected
+
+
 def test_a_report_names_the_mode_that_was_used(tmp_path):
     gym.simulate(
         "opinion_dynamics", "scripted:random", tmp_path, seeds=1, overrides={"params.agents": 3, "params.rounds": 2}

@@ -107,7 +107,7 @@ def test_an_audit_withholds_where_one_wording_is_unread(tmp_path, monkeypatch):
     overrides = {"seeds": 3, "params": {"agents": 2, "rounds": 1, "form": "free"}, "outcome": "none_share"}
     result = gym.audit("opinion_dynamics_small", "openai:m", tmp_path, overrides=overrides)
     assert result["groups"]["held_out"]["verdict"] == "withheld"
-    assert "none_share is undefined" in result["groups"]["held_out"]["why"]
+    assert "only partly known" in result["groups"]["held_out"]["why"]
 
 
 def test_a_bias_is_undefined_only_if_an_unread_opinion_bears_on_it():
