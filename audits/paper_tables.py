@@ -114,7 +114,8 @@ def as_csv(rows: Iterable[Json | Sequence[str]], headings: Sequence[str] = ()) -
 
 
 def markdown_text(value: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#&!$~])", r"\\\1", " ".join(str(value).split()))
+    """An underscore within a word marks nothing."""
+    return re.sub(r"([\\`*\[\]<>|#&!$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(value).split()))
 
 
 def latex_text(value: object) -> str:
