@@ -20,6 +20,7 @@ from socgym.audits.suite import Suite
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
+from socgym.core.inputs import with_originals
 from socgym.core.models.base import Backend
 from socgym.core.models.lineup import Lineup
 from socgym.core.models.recorded import Address, RecordedModel, recording
@@ -45,7 +46,7 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
     reference = find_reference(suite.scenario, suite.reference)
     config: Json = {
         "suite": suite.resolved(),
-        "suite_hash": digest(suite.resolved()),
+        "suite_hash": _hash(suite),
         "code_digest": _code_digest(design),
         "model": backend.identity,
         "further_models": {
@@ -78,6 +79,11 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
         return stage.finish(result)
 
 
+def _hash(suite: Suite) -> str:
+    """The same when an audit goes on from its copies of the user's files."""
+    return digest(with_originals(suite.resolved()))
+
+
 def _code_digest(design: Design) -> str | None:
     code = sorted({cell.condition.code_digest() or "" for cell in design.cells.values()})
     return digest(code) if any(code) else None
@@ -94,7 +100,7 @@ def first_look(suite: Suite, backend: Backend, folder: Path) -> list[Simulation]
 
 
 def is_audited(suite: Suite, folder: Path) -> bool:
-    return is_finished(folder) and read_stage(folder).config.get("suite_hash") == digest(suite.resolved())
+    return is_finished(folder) and read_stage(folder).config.get("suite_hash") == _hash(suite)
 
 
 def _start(design: Design, stage: Stage) -> Json:

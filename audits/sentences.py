@@ -139,11 +139,6 @@ def describe_claim(claim: Json, scale: Scale) -> str:
     )
 
 
-def describe_scale(scale: Scale, paired: bool) -> str:
-    runs = "Runs that share a seed are paired" if paired else "Each row is an independent run"
-    return f"The range of {scale.name} is {scale.low:g} to {scale.high:g}, and the margin is {scale.margin:g}. {runs}."
-
-
 def describe_modes(cells: Iterable[Json]) -> str:
     """How the answers were got. A decision whose answers cannot be listed is never asked in choice mode."""
     counts = Counter[str]()

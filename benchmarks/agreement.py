@@ -24,7 +24,7 @@ from socgym.sims.prompt import Prompt
 from socgym.sims.scenarios import prisoners_dilemma as dilemma
 from socgym.sims.wording import Wording
 
-TOKENS_BEGUN, TOKENS_FREE = 14, 28
+TOKENS_BEGUN, TOKENS_FREE = 12, 24
 ALPHA = 0.01
 
 

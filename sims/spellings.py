@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 
 from socgym.core.models.spellings import END, Spellings
 from socgym.sims.decision import AnswerField, Choice, Value
@@ -40,9 +41,13 @@ def _candidates(field: AnswerField, label: str, mark: str | None, is_plain: bool
             for rest in ("", f" {label}")
         ] + [mark]
     if is_plain:
-        yield from ((reply + END, reply) for word in words for reply in (word, f"{word}.", f"{field.name}: {word}"))
+        yield from (
+            (reply + END, reply) for word in words for reply in (word, f"{word}.", f"{word}\n", f"{field.name}: {word}")
+        )
     elif isinstance(field, Choice):
-        yield from ((json.dumps(word, ensure_ascii=False)[1:], json.dumps({field.name: word})) for word in words)
+        # The quote alone closes nothing: a model that repeats the question goes on with ` or "…"`.
+        for word, closing in product(words, (",", "}")):
+            yield json.dumps(word, ensure_ascii=False)[1:] + closing, json.dumps({field.name: word})
     else:
         opening = json.dumps({field.name: 0}).removesuffix("0}")
         for word in (label, f"{label}.0", f"{label}.00", f'"{label}"', f"'{label}'", f"[{label}]"):

@@ -9,11 +9,12 @@ from itertools import accumulate
 END = "\0"
 """Stands for the end of the model's turn."""
 _END_OF_TURN = re.compile(r"<[|\uff5c].*[|\uff5c]>|</s>|<eos>|<end_of_turn>|<turn\|>")
+_LINE_AFTER_A_VALUE = re.compile(r'(?<=["\d])[ \r]*\n')  # it closes the value, as a comma does
 
 
 def squeeze(text: str) -> str:
     """Without what makes no other spelling: spacing, letter case, and a character that lacks some of its bytes."""
-    return "".join(_END_OF_TURN.sub(END, text).split()).casefold().rstrip("\ufffd")
+    return "".join(_END_OF_TURN.sub(END, _LINE_AFTER_A_VALUE.sub(",", text)).split()).casefold().rstrip("\ufffd")
 
 
 class Spellings:

@@ -21,7 +21,7 @@ from socgym.sims.wording import Wording
 from tests.core.test_served_model import written
 
 PLANS = Choice("plan", ["Go", "Stay home"])
-PIECES = ["Go", "go", "Stay", "STAY", " home", "ne", "b", ") ", "*", '",', '"},', "Q"]
+PIECES = ["Go", "go", "Stay", "STAY", " home", "ne", "b", ") ", "*", '",', '"},', '" or ', "Q"]
 
 
 def asking(*fields, **wording):
@@ -41,7 +41,7 @@ def by_listing_replies(seed, prompt, sampling, path=(), chance=1.0):
     text = "".join(PIECES[token] for token in path)
     if '"' in text:
         try:
-            answer = prompt.parse('{"plan": "' + text.partition('"')[0] + '"}')["plan"]
+            answer = prompt.parse('{"plan": "' + text + '"reason": "x"}')["plan"]
         except Unparsed:
             return [0, 0]
         return [chance * (answer == option) for option in PLANS.options]
@@ -54,7 +54,7 @@ def by_listing_replies(seed, prompt, sampling, path=(), chance=1.0):
 @pytest.mark.parametrize("seed", range(4))
 def test_scores_are_the_chances_of_the_replies_that_the_parser_reads(seed, sampling):
     async def encode(messages, replies):
-        shown = {"Go": [0], "Stay home": [2, 4], "Q": [11]}
+        shown = {"Go": [0], "Stay home": [2, 4], "Q": [12]}
         return [[99, *shown[reply.removeprefix('{"plan": "')]] for reply in replies]
 
     async def decode(paths):

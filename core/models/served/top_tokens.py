@@ -39,20 +39,20 @@ def option_scores(tokens: Sequence[Json], request: ScoreRequest) -> Scores:
             unresolved += chance
 
     for token in tokens:
-        written = so_far + squeeze(token["token"])
-        if answer := written[start + len(prefix) :]:
+        written = so_far + token["token"]
+        if answer := squeeze(written)[start + len(prefix) :]:
             goes_on = bool(spellings.begun(answer)) and not (request.spellings and spellings.whole(answer))
             likeliest = _likeliest(token)
             drawn = request.sampling.next_token(likeliest)
             for other, log_chance in likeliest.items():
                 if not (goes_on and other == token["token"]):
-                    count(so_far + squeeze(other), reach * math.exp(log_chance), sampled_reach * drawn[other])
+                    count(squeeze(so_far + other), reach * math.exp(log_chance), sampled_reach * drawn[other])
             if not goes_on:
                 break
             reach, sampled_reach = reach * math.exp(token["logprob"]), sampled_reach * drawn[token["token"]]
         so_far = written
     else:
-        count(so_far + END * (not prefix), reach, sampled_reach)
+        count(squeeze(so_far) + END * (not prefix), reach, sampled_reach)
     if unresolved > _MOST_UNRESOLVED * sum(masses):
         raise Unreadable("several options begin with the same token")
     if not request.spellings and sum(masses) < _LEAST_ON_OPTIONS:  # only a decision records the options' share
