@@ -11,7 +11,7 @@ from scipy import special
 DECIMALS = 12
 _NEAR_AN_END = 0.15
 # Runs form two clusters if one jump spans this share of their range.
-_SPLIT = 0.6
+_SPLIT = 2 / 3
 
 
 @dataclass(frozen=True)

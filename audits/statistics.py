@@ -12,7 +12,9 @@ from scipy import sparse, special
 from socgym.audits.shapes import DECIMALS, Shapes
 
 Array = NDArray[np.float64]
-_TINY, _UNSEEN_SKEW = 1e-24, 1.4
+_TINY = 1e-24
+# The skewness allowed for where the runs show less: about the most that keeps intervals within 1.5 times Welch's.
+_UNSEEN_SKEW = 1.3
 
 
 def t_quantile(tail: float, degrees: float | Array) -> Array:

@@ -160,13 +160,19 @@ def by_kind(tables: Tables) -> None:
     row("Power: `holds`, a 40-point effect", lambda kind: claimed("holds", kind, USUAL, [0.4, 0.4]))
 
 
-def false_stable_by_collapse(margin: float, counts: Iterable[int]) -> float:
-    cases = [(1, 0, 0), (0.85, 0.03, None), (0.5, 0.05, 0)]
-    return max(
-        called("stable", collapsing(level, noise), Layout((runs, runs), shared), [level - margin, level], margin)
-        for runs in counts
-        for level, noise, shared in cases
-    )
+def false_stable_by_collapse(margin: float) -> float:
+    """Exactly, at the worst number of runs: without noise, the verdict depends only on how many of them collapsed."""
+
+    def chance(runs: int, level: float) -> float:
+        def is_stable(collapsed: int) -> bool:
+            values = level * np.array([np.ones(runs), np.arange(runs) >= collapsed])
+            return verdicts.verdict_of(Sample.paired(values), margin) == "stable"
+
+        # With more collapsed runs than these, the observed gap is past the margin.
+        counts = list(filter(is_stable, range(int(runs * margin / level) + 1)))
+        return float(stats.binom.pmf(counts, runs, margin / level).sum())
+
+    return max(chance(runs, level) for runs in range(3, int(12 / margin)) for level in (1, 0.8, 0.5))
 
 
 def with_looks(word: str, outcome: Outcome, parts: list[list[float]], planned: bool = True) -> float:
@@ -192,7 +198,7 @@ def widths(layout: Layout, gap: float) -> Array:
     """
     ours, welchs = [], []
     first, second = np.triu_indices(len(layout.runs), 1)
-    for one in layout.samples(normal, layout.one_apart(0.5, 0.5 + gap), 2 * FEW):
+    for one in layout.samples(normal, layout.one_apart(0.5, 0.5 + gap), 4 * FEW):
         parts = one.covariance.diagonal()[[first, second]]
         degrees = parts.sum(axis=0) ** 2 / (parts**2 / (one.runs[[first, second]] - 1)).sum(axis=0)
         plain, strict = stats.t.isf([[ALPHA / 2], [ALPHA / 2 / len(first)]], degrees) * np.sqrt(parts.sum(axis=0))
@@ -206,10 +212,17 @@ def widths(layout: Layout, gap: float) -> Array:
 
 def single_cases(tables: Tables) -> None:
     tables.start("Planted case", "Bound", "Found")
-    for margin, counts in ((0.1, (10, 20, 29, 45, 60, 100)), (0.05, (30, 59, 125)), (0.2, (14, 30))):
-        name = f"False `stable` from collapsed runs: a margin of {margin:.0%}, {counts[0]} to {counts[-1]} runs"
-        tables.rates(name, [false_stable_by_collapse(margin, counts)], ALPHA)
-    tables.rates("The same at any of 3 looks", [with_looks("stable", binary, [[0.9, 1]])], ALPHA)
+    for margin in (0.05, 0.1, 0.2):
+        rate = false_stable_by_collapse(margin)
+        name = f"False `stable` from collapsed runs, exactly: a margin of {margin * 100:g} points"
+        tables.row(name, f"≤ {ALPHA:.0%}", [f"{rate:.1%}"], rate <= ALPHA)
+    noisy = (
+        called("stable", collapsing(level, 0.04), Layout((runs, runs), shared), [level - MARGIN, level])
+        for level, shared in ((0.85, None), (0.5, 0.5))
+        for runs in (10, 30, 60)
+    )
+    tables.rates("The same for 10 points, with noise", [max(noisy)], ALPHA)
+    tables.rates("The same for 10 points, at any of 3 looks", [with_looks("stable", binary, [[0.9, 1]])], ALPHA)
     null = with_looks("sensitive", binary, [[0.5] * 3] * 3)
     tables.rates("False `sensitive` in any of 3 perturbations at any of 3 looks", [null], ALPHA)
     unplanned = with_looks("sensitive", KINDS["Likert"], [[0.5] * 3], planned=False)
@@ -219,7 +232,7 @@ def single_cases(tables: Tables) -> None:
     tables.rates("Power: `reduced`, a real cure", [credited(binary, 30, None)])
     stable = min(called("stable", normal, USUAL, [level] * 4) for level in (0.2, 0.5, 0.8))
     tables.rates("`stable` on 4 equal normal wordings, 30 runs, SD 0.05", [stable], least=0.9)
-    layouts = [*LAYOUTS, USUAL, Layout((3, 3), shared=0), Layout((10,) * 8, shared=0)]
+    layouts = [*LAYOUTS, USUAL, Layout((3, 3), shared=0), Layout((3, 30)), Layout((10,) * 8, shared=0)]
     ratios = np.max([widths(layout, gap) for layout in layouts for gap in (0, 0.15)], axis=0)
     for name, ratio in zip(("a difference", "the worst gap", "the typical gap"), ratios, strict=True):
         tables.row(f"Width of {name} over Welch's, normal outcomes", "≤ 1.5", [f"{ratio:.2f}"], ratio <= 1.5)
@@ -260,7 +273,7 @@ def limits(tables: Tables) -> None:
 
 def main() -> None:
     tables = Tables()
-    print(f"{REPLICATES:,} replicates a layout; {2 * FEW:,} for widths, and {FEW:,} for contradictions.")
+    print(f"{REPLICATES:,} replicates a layout; {4 * FEW:,} for widths, and {FEW:,} for contradictions.")
     by_kind(tables)
     single_cases(tables)
     limits(tables)
