@@ -66,7 +66,7 @@ class Sample:
         runs, shapes, own = self.runs[sides], self.shapes[sides], self.covariance[sides, sides]
         observed = (self.means[first] - self.means[second]).round(DECIMALS)
         shared = (2 * self.covariance[first, second] / (own.sum(axis=0) + _TINY)).clip(-1, 1)
-        stuck = shapes.stuck.all(axis=0)
+        stuck = shapes.stuck[0] & shapes.stuck[1]
         # Pairing shrinks smooth noise, but a run that jumps under one variant alone still jumps a whole step.
         left = np.sqrt(1 - np.maximum(shared, 0))
         step = np.maximum(shapes.step.max(axis=0), stuck * np.abs(observed))
