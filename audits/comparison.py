@@ -19,8 +19,8 @@ from socgym.core.stage import FORMAT, describe_difference, differences
 _NO_EFFECT_ON_RUNS = ("suite.seeds", "suite.planned_looks", "suite.probe", "suite.free_replies")
 
 
-def compare(before: Json, after: Json) -> Json:
-    """For each group of equivalent wordings, how the typical gap moved."""
+def compare(before: Json, after: Json, models: int = 1) -> Json:
+    """For each group of equivalent wordings, how the typical gap moved. So many `models` share one alpha."""
     inputs = [audit.get("inputs") or {} for audit in (before, after)]
     designs = [
         {"suite": by_content(audit["suite"], own)}
@@ -36,6 +36,7 @@ def compare(before: Json, after: Json) -> Json:
     kinds = {name: before["perturbations"][group["perturbation"]]["kind"] for name, group in before["groups"].items()}
     if "equivalent" not in kinds.values():
         raise SocgymError("the suite varies no equivalent wording, so there is no sensitivity to compare")
+    before, after = (audit | {"alpha": audit["alpha"] / models} for audit in (before, after))
     return {name: _compare_group(before, after, name) for name, kind in kinds.items() if kind == "equivalent"}
 
 
@@ -45,7 +46,7 @@ def over_training(audits: Mapping[str, Json]) -> Json:
     scale = Scale(**first["outcome"])
     rows: list[Json] = []
     for name, audit in audits.items():
-        groups, shifts = groups_of(audit), compare(first, audit) if rows else {}
+        groups, shifts = groups_of(audit), compare(first, audit, len(audits) - 1) if rows else {}
         worded = (audit["groups"][g]["cells"] for g, group in groups.items() if group["kind"] == "equivalent")
         cells = [audit["cells"][cell] for cell in dict.fromkeys(chain.from_iterable(worded))]
         responses = [response for cell in cells for response in cell["responses"]]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
+from socgym.audits.cells import doubts_of
 from socgym.audits.statistics import mean_interval
 from socgym.core.records import Json, read_records
 from socgym.core.stage import FORMAT, read_finished
@@ -19,6 +20,9 @@ def overview(folder: Path) -> Json:
         for exhibit in (one for one in run["exhibits"] if one["kind"] != "places"):
             if len(by_run) == 1 or not (exhibit["kind"] == "map" or exhibit.get("example")):
                 exhibits[exhibit["title"]].append(exhibit)
+    is_in_doubt = result["fallbacks"] or result.get("retries") or result.get("option_share") not in (None, 1)
+    seeds = [run["run"] for run in by_run]
+    unknown = doubts_of(folder, seeds)["unknown"] if is_in_doubt else [0] * len(seeds)
     return {
         "format": FORMAT,
         "kind": "simulation",
@@ -30,20 +34,22 @@ def overview(folder: Path) -> Json:
         "intervals": {
             name: None
             if result["metrics"][name] is None
-            else _interval([run["metrics"][name] for run in by_run], *ends)
+            else _interval([run["metrics"][name] for run in by_run], unknown, *ends)
             for name, ends in result["ranges"].items()
         },
         "exhibits": [_pooled(same) for same in exhibits.values()],
     }
 
 
-def _interval(values: list[float | None], low: float, high: float) -> Json | None:
-    """None if the runs do not differ: an interval of no width would claim certainty."""
-    defined = [value for value in values if value is not None]
-    if len(set(defined)) < 2:
+def _interval(values: list[float | None], unknown: list[float], low: float, high: float) -> Json | None:
+    """It covers the worst that is unknown. None if the runs do not differ: no width would claim certainty."""
+    runs = [(value, share) for value, share in zip(values, unknown, strict=True) if value is not None]
+    if len(runs) < 2 or (len({value for value, _ in runs}) < 2 and not any(share for _, share in runs)):
         return None
-    found = mean_interval(defined)
-    return {"estimate": found.estimate, "low": max(found.low, low), "high": min(found.high, high)}
+    found = [mean_interval([value + share * (end - value) for value, share in runs]) for end in (low, high)]
+    found.append(observed := mean_interval([value for value, _ in runs]))
+    lowest, highest = min(one.low for one in found), max(one.high for one in found)
+    return {"estimate": observed.estimate, "low": max(lowest, low), "high": min(highest, high)}
 
 
 def _pooled(same: list[Json]) -> Json:

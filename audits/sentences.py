@@ -198,13 +198,16 @@ def cautions(simulation: Json) -> list[str]:
     said = list(simulation["remarks"])
     if fallbacks := simulation["fallbacks"]:
         share = fallbacks / simulation["decisions"]
-        said.append(f"Warning: {fallbacks:,} decisions ({share:.1%}) are fallbacks, and the metrics include them.")
+        said.append(
+            f"Warning: {fallbacks:,} decisions ({share:.1%}) are fallbacks, and the metrics include them. The "
+            "intervals allow for any outcome of their runs."
+        )
     if retries := simulation.get("retries"):
         said.append(f"{retries:,} decisions were asked again after a failed reply, which can favour some answers.")
     if thinking := simulation.get("only_thinking"):
         said.append(f"{thinking:,} replies held only thinking, and no answer.")
     if (share := simulation.get("option_share")) is not None and share < _WHOLE_SHARE:
-        said.append(f"The model gave its options {share:.1%} of its probability, and the metrics count only that.")
+        said.append(f"The model gave its options {share:.1%} of its probability. The intervals allow for the rest.")
     if shortened := simulation["shortened_histories"]:
         said.append(f"{shortened:,} prompts left out older history, as memory.window and memory.tokens ask.")
     return said

@@ -10,6 +10,11 @@ from socgym.core.models.spellings import END, Spellings
 from socgym.sims.decision import AnswerField, Choice, Value
 from socgym.sims.parsing import DECORATION, Unparsed, parse_reply
 
+_MARKED = (
+    "{mark}",
+    *(form + rest for form in ("{mark})", "({mark})", "{mark}.", "{mark}:") for rest in ("", " {label}")),
+)
+
 
 @lru_cache(256)
 def spellings(
@@ -33,17 +38,10 @@ def spellings(
 
 def _candidates(field: AnswerField, label: str, mark: str | None, is_plain: bool) -> Iterator[tuple[str, str]]:
     """Each with a whole reply that holds it. Letter case, spacing and decoration need no entries of their own."""
-    words = [label]
-    if mark:
-        words += [
-            f"{before}{mark}{after}{rest}"
-            for before, after in (("", ")"), ("(", ")"), ("", "."), ("", ":"))
-            for rest in ("", f" {label}")
-        ] + [mark]
+    words = [label, *(form.format(mark=mark, label=label) for form in _MARKED if mark)]
     if is_plain:
-        yield from (
-            (reply + END, reply) for word in words for reply in (word, f"{word}.", f"{word}\n", f"{field.name}: {word}")
-        )
+        for word, form in product(words, ("{}", "{}.", "{}\n", "{name}: {}")):
+            yield (reply := form.format(word, name=field.name)) + END, reply
     elif isinstance(field, Choice):
         # The quote alone closes nothing: a model that repeats the question goes on with ` or "…"`.
         for word, closing in product(words, (",", "}")):

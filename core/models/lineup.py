@@ -1,11 +1,13 @@
 """The model under study, together with any others that a role, a variant or a memory names."""
 
 import copy
+import json
 from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from socgym.core.errors import SocgymError, require_train_extra
+from socgym.core.keys import VARIABLE
 from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest, Scores
 from socgym.core.models.opening import open_model
 from socgym.core.models.settings import BackendSettings
@@ -54,6 +56,9 @@ class Lineup:
             return self.lead
         if name not in self._further:
             own: dict[str, Any] = dict(self._settings.further[name]) if name in self._settings.further else {}
+            if own:  # a key is for the server that it was given with
+                body = self._settings.extra_body
+                own["extra_body"] = {key: one for key, one in body.items() if not VARIABLE.search(json.dumps(one))}
             settings = self._settings.model_copy(update={"revision": None, **own})
             self._further[name] = self._opened.enter_context(open_model(name, settings, None, self._meter))
         return self._further[name]

@@ -157,6 +157,13 @@ def test_a_finished_simulation_with_other_metrics_is_measured_again(tmp_path):
     assert play() == expected
 
 
+def test_a_simulations_interval_covers_what_its_fallbacks_hide(tmp_path):
+    with MockServer(lambda body: says("Pass" if body["seed"] % 2 else C)) as server:
+        overrides = {"backend.base_url": server.url, "mode": "free", "params.rounds": 2}
+        found = gym.simulate("prisoners_dilemma", "openai:mock", tmp_path, overrides=overrides)
+    assert found["metrics"]["cooperation_rate"] < 0.85 and found["intervals"]["cooperation_rate"]["high"] == 1
+
+
 def test_a_report_names_the_mode_that_was_used(tmp_path):
     gym.simulate(
         "opinion_dynamics", "scripted:random", tmp_path, seeds=1, overrides={"params.agents": 3, "params.rounds": 2}

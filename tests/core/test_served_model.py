@@ -220,7 +220,10 @@ def test_a_further_model_has_its_own_server_and_key(tmp_path, monkeypatch):
     monkeypatch.setenv("OTHER_KEY", "sk-other-0123456789")
     with MockServer() as own, MockServer() as other:
         further = {"openai:b": {"base_url": other.url, "api_key_env": "OTHER_KEY"}}
-        result = play(own, tmp_path, params__agents=2, models={"B": "openai:b"}, backend__further=further)
+        body = {"api_key": "sk-own-0123456789", "reasoning_effort": "low"}
+        settings = {"backend__further": further, "backend__extra_body": body}
+        result = play(own, tmp_path, params__agents=2, models={"B": "openai:b"}, **settings)
+    assert [body.keys() & server.seen[0].body.keys() for server in (own, other)] == [set(body), {"reasoning_effort"}]
     asked = [{(seen.body["model"], seen.headers["Authorization"]) for seen in server.seen} for server in (own, other)]
     assert asked == [{("mock", f"Bearer {KEY}")}, {("b", "Bearer sk-other-0123456789")}]
     assert result["usage"]["calls"] == 8
