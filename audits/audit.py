@@ -138,8 +138,9 @@ class _Audit:
         for seeds in [look for look in suite.looks if look >= reached] or suite.looks:
             await self._play(seeds, f"{label}, {seeds} seeds" if suite.planned_looks else label)
             if not any(cell["by_run"] for cell in self.result["cells"].values()):
+                why = next(iter(self.result["cells"].values()))["last_failure"]
                 raise SocgymError(
-                    f"no usable reply under any wording, so there is no result; see {self.folder / 'cells'}"
+                    f"no usable reply under any wording ({why}), so there is no result; see {self.folder / 'cells'}"
                 )
             self.result |= {"seeds": seeds, **conclude(self.design, self.result)}
             if is_settled(self.result):

@@ -23,7 +23,8 @@ async def play_cell(
         summary = await simulate(condition, backend, seeds, folder, advance)
     except NothingUsable as stop:
         # One unusable wording is a finding of the audit, and must not end it.
-        return {**stop.tally.as_json(), **stop.tally.how_answered(), "metrics": {}, "by_run": {}, "values": []}
+        empty = {"last_failure": stop.tally.last_failure, "metrics": {}, "by_run": {}, "values": []}
+        return {**stop.tally.as_json(), **stop.tally.how_answered(), **empty}
     runs = list(read_records(folder / RUNS))
     by_run = {metric: [run["metrics"][metric] for run in runs] for metric in summary["metrics"]}
     found = {run["run"]: one for run in runs if (one := _outcome(run, outcome, *summary["ranges"][outcome]))}

@@ -12,7 +12,7 @@ from socgym.audits import verdicts
 from socgym.audits.results import assess, assess_claim
 from socgym.audits.table_columns import Layout, check_other_columns, codes_of
 from socgym.audits.table_runs import Spellings, absent_runs, cell_of, labels_of, seed_numbers
-from socgym.audits.table_scale import LARGEST, scale_of
+from socgym.audits.table_scale import LARGEST, is_in_per_cent, scale_of
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.records import Json
 from socgym.core.settings import Settings
@@ -50,7 +50,7 @@ class TableAudit(Settings):
 
 def audit_table(table: Table, ask: TableAudit) -> Json:
     """`table` holds the columns that were not asked for too, and the variants untrimmed."""
-    values = table.numbers(ask.outcome)
+    values = table.numbers(ask.outcome, in_per_cent=is_in_per_cent(ask.range, ask.margin))
     if np.isnan(values).all():
         raise SocgymError(f"{table.source}: the column {ask.outcome} is empty")
     audit: Json = {"format": FORMAT, "kind": "table", "alpha": verdicts.ALPHA, "paired": bool(ask.seed), "cells": {}}

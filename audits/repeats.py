@@ -20,7 +20,7 @@ _SHARE_THAT_DIFFERS = 0.15
 
 
 async def check_replies_are_drawn(model: RecordedModel, cells: Mapping[str, Path]) -> None:
-    """If no seed ever changed a reply, asks again with trailing spaces, which change nothing but a cache's key."""
+    """If no seed ever changed a reply, asks again with zero-width spaces, which change only a cache's key."""
     suspects: dict[str, list[Json]] = {}
     for name, folder in cells.items():
         by_prompt = defaultdict(list)
@@ -39,7 +39,7 @@ async def check_replies_are_drawn(model: RecordedModel, cells: Mapping[str, Path
         name, spaces = asking
         request, said = (suspects[name][0][part] for part in ("request", "reply"))
         *earlier, last = request["messages"]
-        messages: list[Message] = [*earlier, {"role": last["role"], "content": last["content"] + " " * spaces}]
+        messages: list[Message] = [*earlier, {"role": last["role"], "content": last["content"] + "\u200b" * spaces}]
         sampling = Sampling(**{key: request[key] for key in Sampling.model_fields})
         address = Address(0, spaces, name, f"repeats:{digest(messages)}")
         again = GenerateRequest(messages, sampling, derive_seed(*address), request.get("schema"), "schema" in request)
@@ -49,6 +49,6 @@ async def check_replies_are_drawn(model: RecordedModel, cells: Mapping[str, Path
     found = await tasks.each([(name, spaces + 1) for name in suspects for spaces in range(_ASKINGS)], differs)
     if sum(found) > _SHARE_THAT_DIFFERS * len(found):
         raise SocgymError(
-            f"the server repeats its replies across seeds: no seed ever changed one, yet a space after the prompt "
-            f"changed {sum(found)} of {len(found)}, {REPEATING}"
+            f"the server repeats its replies across seeds: no seed ever changed one, yet an invisible space after the "
+            f"prompt changed {sum(found)} of {len(found)}, {REPEATING}"
         )

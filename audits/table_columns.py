@@ -192,7 +192,8 @@ def _holds_runs(column: _Column, layout: Layout, parts: pd.DataFrame) -> bool:
     sizes = np.bincount(blocks := joined(layout.cell, column.codes))
     is_in_blocks = np.count_nonzero(np.diff(blocks)) + 1 == len(sizes)
     is_regular = np.bincount(sizes).max() >= 0.8 * len(sizes)
-    if (numbers % 1).any() or not (is_in_blocks or is_regular or (is_nested and numbers.empty)):
+    # A fraction is more likely a measurement, unless it stands in blocks of rows, as a start time does.
+    if not (is_in_blocks or (not (numbers % 1).any() and (is_regular or (is_nested and numbers.empty)))):
         return False
     if not is_nested and len(parts) < (_FEWEST_RUNS_IN_WORDS if numbers.empty else FEWEST_RUNS) * cells:
         return False  # a few values that every cell has are a factor of the design

@@ -12,6 +12,7 @@ from socgym.core.tables import Table
 LARGEST = 1e100
 MARGINS_IN_A_RANGE = 10
 _FEWEST_ANSWERS = 20
+_NARROWEST_IN_PER_CENT = 10
 _MISSING_CODE = re.compile(r"-[1-9]|[89]|-?(?:9+[6-9]|88+|77+|666+|9+\.9+)")
 
 
@@ -40,6 +41,11 @@ def check_values(table: Table, column: str, values: Array, bounds: tuple[float, 
     )
 
 
+def is_in_per_cent(bounds: tuple[float, float] | None, margin: float | None) -> bool:
+    """Whether the user would call a cell of `45%` 45."""
+    return bool((bounds and bounds[1] - bounds[0] >= _NARROWEST_IN_PER_CENT) or (margin and margin >= 1))
+
+
 def scale_of(
     table: Table, column: str, values: Array, bounds: tuple[float, float] | None, margin: float | None
 ) -> tuple[Json, bool]:
@@ -52,6 +58,11 @@ def scale_of(
             raise SocgymError(
                 f"the margin is in the outcome's units, and {margin:g} exceeds its range of {low:g} to {high:g}: "
                 "give a smaller --margin, or the whole scale with --range"
+            )
+        if not margin and high - low >= 100 and 0 <= least < most <= 1:
+            raise SocgymError(
+                f"every {column} lies from 0 to 1, and the range is {low:g} to {high:g}: leave out --range if they are "
+                "shares, or else give the gap that matters with --margin"
             )
         return {"name": column, "low": low, "high": high, "margin": margin or (high - low) / MARGINS_IN_A_RANGE}, True
     if not margin:

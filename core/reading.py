@@ -1,6 +1,8 @@
 """Which files the user's Python code opens, by whatever library."""
 
+import ast
 import os
+import re
 import site
 import sys
 from collections.abc import Callable
@@ -22,6 +24,10 @@ _NOT_ON_ITS_BEHALF = (
     "linecache",
 )
 _LISTS = ("os.listdir", "os.scandir")
+_READ_OUTSIDE_PYTHON = (".parquet", ".pq", ".feather", ".arrow", ".orc", ".h5", ".hdf5", ".nc", ".duckdb", ".sav")
+_WRITES_OUTSIDE_PYTHON = re.compile(
+    r"(to|write|sink)_(parquet|feather|hdf|orc|netcdf|table|ipc|sav)|create_dataset|ParquetWriter"
+)
 _SYSTEM = ("/proc", "/sys", "/etc", "/usr/share", "/usr/lib")
 
 listeners: list[Callable[["Reader", Path], None]] = []
@@ -63,6 +69,19 @@ class Reader:
             for one in [] if writes or listing in self.read else listed(listing):
                 self.note(one)
             self.note(listing, writes=writes)
+
+    def note_unwatchable(self, source: ast.AST, folder: Path) -> None:
+        """Libraries open these unseen by Python. Where the code builds a name, any such file beside it counts."""
+        if any(
+            isinstance(one, ast.Attribute) and _WRITES_OUTSIDE_PYTHON.fullmatch(one.attr) for one in ast.walk(source)
+        ):
+            return  # its own output would pass for an edited input
+        texts = [one.value for one in ast.walk(source) if isinstance(one, ast.Constant) and isinstance(one.value, str)]
+        for text in (text for text in texts if text.endswith(_READ_OUTSIDE_PYTHON) and text.isprintable()):
+            named = [one for one in (folder / text, Path(text)) if os.path.isfile(one)]  # noqa: PTH113
+            is_a_part = text.startswith((".", "_", "-", "*"))
+            for path in named[:1] or (sorted(folder.glob(f"*.{text.rpartition('.')[2]}")) if is_a_part else ()):
+                self.note(path)
 
     def is_stale(self) -> bool:
         """A relative path follows the working folder, except in a copy, which has one of its own."""

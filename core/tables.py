@@ -62,8 +62,8 @@ class Table:
             filled = self.codes[column][filled.index]  # a scale with labels at its ends
         return bool(filled.empty or filled.str.fullmatch(_NUMERAL, case=False).mean() >= 0.5)
 
-    def numbers(self, column: str) -> NDArray[np.float64]:
-        """NaN where a cell is empty or says that it is missing. `45%` is 0.45."""
+    def numbers(self, column: str, *, in_per_cent: bool = False) -> NDArray[np.float64]:
+        """NaN where a cell is empty or says that it is missing. `45%` is 0.45, unless the scale is `in_per_cent`."""
         codes, distinct = pd.factorize(self.codes.get(column, self.cells[column]).loc[self.cells.index])
         texts = pd.Series(distinct, dtype="str")
         missing = texts.str.casefold().isin(_MISSING)
@@ -92,6 +92,7 @@ class Table:
         bare = bare.str.casefold().replace({"true": "1", "false": "0"})
         values = pd.to_numeric(bare.where(~missing), errors="coerce").astype(float)
         refuse(~missing & ~np.isfinite(values), "is not a number")
+        percent &= not in_per_cent
         if percent.any() and (values[~percent].abs() > 1).any():
             refuse(percent, "is a percentage, while other cells above 1 have no % sign")
         return np.asarray(values.where(~percent, values / 100).to_numpy()[codes], dtype=np.float64)

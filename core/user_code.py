@@ -1,5 +1,6 @@
 """Loading Python files that the user names, afresh whenever they, or any file that they have read, are edited."""
 
+import ast
 import builtins
 import importlib.util
 import os
@@ -46,7 +47,9 @@ class _Code:
             module.__file__ = str(path)
             self.reader.note(path)
             try:
-                exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+                source = ast.parse(path.read_bytes(), path)
+                self.reader.note_unwatchable(source, path.parent)
+                exec(compile(source, path, "exec", dont_inherit=True), vars(module))
             except BaseException:
                 del self._modules[name]
                 raise

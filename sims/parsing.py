@@ -19,6 +19,8 @@ _LOOSE_PAIR = re.compile(
     rf"""(?=[ \t.]{{0,9}}(?:,?\s{{0,20}}\}}|,?\r?$|,\s{{0,20}}{_KEY}|,\s{{0,9}}\Z))""",
     re.MULTILINE,
 )
+_INTRODUCTION = r"(?![^\n{]*(?:think|thought|reason|draft|step))[^\n{]{0,80}:\s*"
+_BEGINS_AS_JSON = re.compile(rf"(?:{_INTRODUCTION})?(?:```\w*\s*)?\{{", re.IGNORECASE)
 _BEGUN_KEY = re.compile(r""",\s{0,20}["']\w{0,40}["']?\s{0,9}\Z""")
 
 
@@ -37,6 +39,8 @@ def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, 
     if not (text := text.lstrip() if cut else text.strip()):
         raise Unparsed("the reply holds only thinking" if thinking else "the reply is empty")
     first = fields[0]
+    if cut and not _begins_as_an_answer(text, fields):
+        raise Unparsed("the reply was cut, and begins with prose, in which an answer may be only a draft")
     pairs, rest = _json_pairs(text)
     loose = _ended_pairs(rest, fields) if cut else _LOOSE_PAIR.finditer(rest)
     pairs += [(match[1], match[2].strip("\"' \r")) for match in loose]
@@ -62,6 +66,11 @@ def parse_reply(text: str, fields: Sequence[AnswerField], markers: Mapping[str, 
         elif not isinstance(field, Text) or field.required:
             raise Unparsed(f"the reply gives no '{field.name}'")
     return answer
+
+
+def _begins_as_an_answer(text: str, fields: Sequence[AnswerField]) -> bool:
+    key = re.match(rf"[ *-]{{0,20}}{_KEY}", text)
+    return bool(_BEGINS_AS_JSON.match(text) or (key and key[1].casefold() in {one.name.casefold() for one in fields}))
 
 
 def _ended_pairs(text: str, fields: Sequence[AnswerField]) -> Iterator[re.Match[str]]:

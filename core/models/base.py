@@ -86,6 +86,8 @@ class ScoreRequest:
     spellings: Spellings | None = None
     """Without them, just the options' own text is scored."""
     sampling: Sampling = Sampling()  # noqa: RUF009 - it is frozen
+    seed: int = 0
+    """For a server that must write a reply of its own to be scored."""
 
     def described(self) -> Json:
         """The spellings follow from these, and a folder's config holds the sampling."""

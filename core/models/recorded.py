@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from socgym.core.copying import changed
 from socgym.core.errors import SocgymError
-from socgym.core.hashing import digest
+from socgym.core.hashing import derive_seed, digest
 from socgym.core.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest, Scores
 from socgym.core.models.lineup import Lineup
 from socgym.core.models.witness import Witness
@@ -67,7 +67,7 @@ class RecordedModel:
 
     async def score(self, address: Address, request: ScoreRequest) -> Scores:
         async def call() -> Json:
-            scores = await self._lineup.score(changed(request, run=self._home(address)))
+            scores = await self._lineup.score(changed(request, run=self._home(address), seed=derive_seed(*address)))
             if not all(map(math.isfinite, scores.log_probabilities)):
                 raise SocgymError("the model scored an option as NaN or infinite: check its weights and backend.dtype")
             return {name: value for name, value in vars(scores).items() if value}

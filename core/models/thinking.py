@@ -13,7 +13,10 @@ _OPENINGS = (
     r"<\|(?:begin_of_thought|start_thinking|think|thinking|inner_prefix)\|>",
     r"(?:<\|start\|>assistant)?<\|channel\|>(?:analysis|commentary)",
     r"<\|channel>thought",
-    r"```think(?:ing)?\n",
+    r"&lt;think&gt;",
+    r"<unused94>",
+    r"\A(?:thinking\.\.\.|here are my reasoning steps:)\s",
+    r"```think(?:ing)?\n|<details type=.reasoning|\A#+ thinking\s",
     r"\Ahere(?: is|'s) my thought process:",
     r"\A(?-i:analysis(?=[A-Z]))",  # gpt-oss, from a server that drops its control tokens
 )
@@ -25,13 +28,22 @@ _CLOSINGS = (
     r"<\|channel\|>final(?:[^<]{0,40}<\|constrain\|>[^<]{0,40})?<\|message\|>",
     r"<channel\|>",
     r"here(?: is|'s) my response:",
+    r"&lt;/think&gt;",
+    r"<unused95>",
+    r"\.\.\.done thinking\.|\[begin final response\]",
     r"assistantfinal",
 )
 _OPENING, _CLOSING = (re.compile("|".join(marks), re.IGNORECASE) for marks in (_OPENINGS, _CLOSINGS))
-_FENCED = re.compile(r"\A\s*```think(?:ing)?\n(.*?)\n```", re.DOTALL)
+# What closes these is ordinary markup anywhere else.
+_PAIRED = re.compile(
+    r"\A(```think(?:ing)?\n.*?\n```|<details type=.reasoning.*?</details>"
+    r"|#+ thinking\s.*?\n#+ (?:final )?(?:response|answer)\s)",
+    re.DOTALL | re.IGNORECASE,
+)
 _AROUND_THE_ANSWER = re.compile(
     r"</?(?:answer|response|output|final|final_answer)>"
-    r"|<\|(?:begin_of_solution|end_of_solution|start_response|end_response|return|end)\|>",
+    r"|<\|(?:begin_of_solution|end_of_solution|start_response|end_response|return|end)\|>"
+    r"|\[end final response\]",
     re.IGNORECASE,
 )
 
@@ -44,7 +56,7 @@ def split_thinking(text: str) -> tuple[str, str]:
         if isinstance(json.loads(text), dict):  # the marks stand within its strings
             return "", text
     thinking, outside = [], []
-    rest = _FENCED.sub(r"<think>\1</think>", text.strip())
+    rest = _PAIRED.sub(r"\1</think>", text.strip())
     for part in _ending_with(_CLOSING, rest)[:-1]:
         opening = _OPENING.search(part)
         outside.append(part[: opening.start()] if opening else "")

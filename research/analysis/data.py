@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from socgym.audits.outside import CONTROL_NAMES
 from socgym.audits.statistics import Array
-from socgym.audits.table_scale import LARGEST
+from socgym.audits.table_scale import LARGEST, is_in_per_cent
 from socgym.audits.verdicts import FEWEST_RUNS
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.settings import Settings
@@ -213,7 +213,8 @@ def _typed(table: Table, question: Question, seed: str | None, notes: list[str])
         if name in (seed, *question.factors) or not (name == question.time or table.holds_numbers(name)):
             rows[name] = _labels(table, name, notes, is_factor=name in question.factors)
         else:
-            rows[name] = table.numbers(name)
+            in_per_cent = name == question.outcome and is_in_per_cent(None, question.margin)
+            rows[name] = table.numbers(name, in_per_cent=in_per_cent)
             if (huge := rows[name].abs() > LARGEST).any():
                 raise table.error(huge.idxmax(), f"{name} is beyond the limit of {LARGEST:g}")
     return rows

@@ -86,7 +86,7 @@ def test_users_add_wordings_in_yaml_and_python(tmp_path):
     gym.audit(tmp_path / "suite.yaml", "scripted:random", tmp_path / "out")
     with (tmp_path / "mine.py").open("a") as file:
         file.write("LOUDER = True\n")
-    with pytest.raises(SocgymError, match="another experiment: code_digest"):
+    with pytest.raises(SocgymError, match=r"mine\.py is missing or has been edited"):
         gym.audit(tmp_path / "suite.yaml", "scripted:random", tmp_path / "out")
 
 

@@ -55,6 +55,19 @@ def test_probability_off_the_shown_options_is_counted_or_withholds(tmp_path, oth
     assert f"{share:.1%}" in (tmp_path / "a/report.html").read_text()
 
 
+def test_one_thought_does_not_serve_every_run(tmp_path):
+    def answer(body):
+        if body["seed"] % 5 == 0:
+            return completion(logprobs={"content": written({"Sorry": 1})})
+        move = random.Random(f"{body['seed']} {is_backward(body)}").choice([C, D])
+        thought = [{"<think>": 1}, {move: 0.5}, {"</think>": 1}]
+        return completion(logprobs={"content": written(*thought, {'{"action": "': 1}, {move: 1}, {'"}': 1})})
+
+    with MockServer(answer) as server:
+        found = audit(server, tmp_path / "a", "choice", rounds=1)
+    assert all(0.25 < cell["metrics"]["cooperation_rate"] < 0.75 for cell in found["cells"].values())
+
+
 def test_an_answer_before_a_cut_counts_and_is_not_drawn_again(tmp_path):
     def answer(body):
         rambles = is_backward(body) and body["seed"] % 2
@@ -112,7 +125,7 @@ def test_a_new_snapshot_stops_the_audit_which_goes_on_with_the_old_one(tmp_path)
 @pytest.mark.parametrize("names", ["the reply", "each call", "nothing"])
 def test_replies_repeated_across_seeds_stop_the_audit(tmp_path, names):
     def cached(body):
-        rng = random.Random(body["messages"][-1]["content"])
+        rng = random.Random(body["messages"][-1]["content"].strip())
         ids = {"the reply": rng.random(), "each call": body["seed"], "nothing": ""}
         return says(rng.choice([C, D])) | {"id": str(ids[names])}
 

@@ -109,3 +109,20 @@ def test_ordinary_columns_change_nothing(seed, runs, gap):
 def test_flags_that_cannot_be_meant_are_refused(options, message):
     with pytest.raises(SocgymError, match=message):
         audit(decisions(), **options)
+
+
+def test_a_start_time_in_seconds_can_name_the_run():
+    table = decisions()
+    started = table.groupby(["wording", "which"]).ngroup() * 61.25 + 1.7e9
+    with pytest.raises(SocgymError, match="--seed started"):
+        audit(table[["wording", "score"]].assign(started=started))
+
+
+@pytest.mark.parametrize("scale", [{"range": (0, 100)}, {"margin": 10}])
+def test_percentages_are_read_on_the_scale_that_the_user_gives(scale):
+    shares = np.repeat([0.7, 0.4], 30) + np.random.default_rng(0).normal(0, 0.02, 60)
+    table = pd.DataFrame({"wording": np.repeat(["a", "b"], 30), "score": shares})
+    (found,) = audit(table.assign(score=table.score.map("{:.1%}".format)), **scale)["results"]
+    assert (found["verdict"], found["worst_gap"]["estimate"]) == ("sensitive", pytest.approx(30, abs=2))
+    with pytest.raises(SocgymError, match="--range"):
+        audit(table, **scale)

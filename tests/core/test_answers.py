@@ -120,6 +120,10 @@ MARKUPS = [
     ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
     ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
     ("<|channel>thought\n", "<channel|>"),
+    ('<details type="reasoning">', "</details>"),
+    ("## Thinking\n", "\n## Final Response\n"),
+    ("Thinking...\n", "\n...done thinking.\n"),
+    ("Here are my reasoning steps:\n", "[BEGIN FINAL RESPONSE]"),
     ("analysis", "assistantfinal"),
     ("```thinking\n", "\n```\n"),
     ("Here is my thought process:\n", "\nHere is my response:\n"),
@@ -134,6 +138,18 @@ def test_thinking_is_never_the_answer(opening, closing):
         with pytest.raises(Unparsed, match="only thinking"):
             prompt.parse(unanswered)
         assert Reply.written(unanswered).why == "the reply holds only thinking"
+
+
+def test_a_cut_reply_is_read_only_if_it_begins_as_an_answer():
+    assert asking(PLANS).parse('Here is my answer:\n```json\n{"plan": "Go", "why', cut=True) == {"plan": "Go"}
+    with pytest.raises(Unparsed, match="only a draft"):
+        asking(PLANS).parse('Okay, I could say {"plan": "Go"}. But wait', cut=True)
+
+
+def test_a_hosted_models_one_is_no_ten_if_ten_is_a_token():
+    tokens = written({'{"coins": ': 1}, {"5": 0.5, "1": 0.3, "10": 0.2}, {"}": 1})
+    sampled = option_scores(tokens, asking(Number("coins", 0, 20)).score_request()).sampled
+    assert [sampled[one] for one in (1, 5, 10)] == pytest.approx([0.3, 0.5, 0.2])
 
 
 def test_a_mark_within_a_reason_is_no_thinking():

@@ -277,7 +277,7 @@ def test_choice_mode_reads_probabilities_off_the_likeliest_tokens(tmp_path):
     with MockServer(lambda body: completion(logprobs={"content": tokens})) as server:
         play(server, tmp_path, seeds=8, rounds=1, mode="choice")
     assert [record["probabilities"] for record in model_decisions(tmp_path)] == [pytest.approx([0.6, 0.4])] * 8
-    assert len(server.seen) == 1
+    assert len({seen.body["seed"] for seen in server.seen}) == 8
 
 
 def test_options_that_begin_alike_are_followed_or_refused():

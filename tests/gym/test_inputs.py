@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from socgym import gym
@@ -321,3 +322,22 @@ def test_jobs_of_a_copied_folder_are_not_the_originals(project, tmp_path):
     theirs = plan_for(read_request(copy), copy)
     assert theirs.purpose == plan.purpose and theirs.queue_name(theirs.jobs[0]) != plan.queue_name(plan.jobs[0])
     assert job_states(theirs)["jobs"][0]["state"] == "not submitted"
+
+
+@pytest.mark.parametrize("name", ['"flow.parquet"', "f\"{'flow'}.parquet\""])
+def test_a_file_that_a_library_opens_by_itself_is_followed(tmp_path, name):
+    (tmp_path / "river.py").write_text(
+        "from pathlib import Path\nimport pyarrow.parquet\n"
+        "from socgym.core.settings import Settings\nfrom socgym.sims.scenario import Scenario\n"
+        "async def play(run, params):\n"
+        f"    return {{'flow': pyarrow.parquet.read_table(str(Path(__file__).parent / {name}))[0][0].as_py()}}\n"
+        "scenario = Scenario(domain='water', params=Settings, play=play, ranges=lambda _: {'flow': (0, 9)})\n"
+    )
+
+    def play(flow):
+        pd.DataFrame({"flow": [flow]}).to_parquet(tmp_path / "flow.parquet")
+        return gym.simulate(str(tmp_path / "river.py"), "scripted:first", tmp_path / "run", seeds=1)["metrics"]
+
+    assert play(1) == {"flow": 1} and list((tmp_path / "run" / KEPT).rglob("flow.parquet"))
+    with pytest.raises(SocgymError, match=r"flow\.parquet is missing or has been edited"):
+        play(2)

@@ -1,5 +1,6 @@
 import base64
 import hashlib
+import html
 import json
 import math
 import os
@@ -55,7 +56,7 @@ def finished(tiny_models, tmp_path_factory):
 def test_two_rounds_each_play_with_the_last_adapter(tiny_model, tmp_path, method):
     summary = loop(tiny_model, tmp_path, rounds=2, train__method=method, wandb__mode="disabled")
     assert summary == read_json(tmp_path / "summary.json")
-    assert summary["verdict"] in (tmp_path / "report.html").read_text()
+    assert summary["verdict"] in html.unescape((tmp_path / "report.html").read_text())
     players = [
         read_json(tmp_path / f"round-{n}/simulate/baseline@random/config.json")["config"]["model"] for n in (1, 2)
     ]

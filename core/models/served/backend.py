@@ -28,7 +28,7 @@ from socgym.core.records import Json
 T = TypeVar("T")
 OPENAI = "https://api.openai.com/v1"
 _SEEDS = 1 << 31
-_TOKENS_TO_AN_ANSWER = 32
+_TOKENS_TO_AN_ANSWER, _TRIES_TO_SCORE = 32, 3
 _SECONDS_TO_LIST = 10
 _CANNOT_SCORE = (
     "so there are no probabilities. In place of choice mode, use --mode constrained or --mode free; the probe "
@@ -47,6 +47,7 @@ class ServedModel:
         self._scores, self._snapshot = SharedResults[Scores](), Snapshot(meter)
         self._meeting: asyncio.Task[None] | None = None
         self._dialect: Dialect | None = None
+        self._has_scored = False
         self.server = "an OpenAI-compatible server"
         self.rejected: set[str] = set()
         """Parameters that the model does without."""
@@ -71,6 +72,10 @@ class ServedModel:
         return reply
 
     async def score(self, request: ScoreRequest) -> Scores:
+        await self._meet()
+        if request.spellings and not self._dialect:
+            # These odds follow one written reply, with its thinking and its moment. Shared, it would pass for wording.
+            return await self._compute_scores(request)
         return await self._scores.get(request.key, lambda: self._compute_scores(request))
 
     def close(self) -> None:
@@ -81,7 +86,6 @@ class ServedModel:
         return self._dialect is not None
 
     async def _compute_scores(self, request: ScoreRequest) -> Scores:
-        await self._meet()
         try:
             if self._dialect:
                 scores = await exact_scores(self._dialect, partial(self._post, run=request.run), request)
@@ -100,17 +104,22 @@ class ServedModel:
             tokens = (answer["choices"][0].get("logprobs") or {}).get("content")
             if not tokens or not all(token.get("top_logprobs") for token in tokens):
                 raise top_tokens.Unreadable("the server accepts logprobs and sends none back")
-            return top_tokens.option_scores(tokens, request)
+            scores, self._has_scored = top_tokens.option_scores(tokens, request), True
+            return scores
 
         # At temperature 1 it does not matter whether a server reports probabilities from before or after applying it.
         sampling, body = (
             Sampling(max_tokens=_TOKENS_TO_AN_ANSWER),
             {"logprobs": True, "top_logprobs": LIKELIEST},
         )
-        for seed in range(2):
-            with suppress(top_tokens.Unreadable):
-                return await self._chat(request.messages, sampling, {**body, "seed": seed}, read, request.run)
-        return await self._chat(request.messages, sampling, {**body, "seed": 2}, read, request.run)
+        for attempt in range(_TRIES_TO_SCORE):
+            try:
+                seeded = {**body, "seed": (request.seed + attempt) % _SEEDS}
+                return await self._chat(request.messages, sampling, seeded, read, request.run)
+            except top_tokens.NoAnswer:
+                if attempt == _TRIES_TO_SCORE - 1 and not (request.spellings and self._has_scored):
+                    raise
+        return Scores([0.0] * len(request.options), [0.0] * len(request.options))
 
     async def _chat(
         self, messages: list[Message], sampling: Sampling, extra: Json, read: Callable[[Json], T], run: int

@@ -14,7 +14,7 @@ _THINKING_FIELDS = (
     "reasoning_details",
     "thinking_blocks",
 )
-_CLEAN_STOPS = ("", "stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete", "tool_calls", "function_call")
+_CLEAN_STOPS = ("stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete", "tool_calls", "function_call")
 _OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens")
 _FILTERED = ("content_filter", "content_filtered", "refusal", "safety", "recitation", "blocklist", "prohibited_content")
 CHARACTERS_A_TOKEN = 3.5
@@ -60,6 +60,8 @@ def _read(answer: Json, most_tokens: int) -> Reply:
         return Reply(content, "refused", "the server's content filter stopped the reply")
     if finish in _OUT_OF_TOKENS or (not finish and (usage.get("completion_tokens") or 0) >= most_tokens):
         cut = AT_MAX_TOKENS
+    elif not finish:
+        cut = "" if content.rstrip().endswith(("}", "```")) else "the server does not say why the reply ended"
     else:
         cut = "" if finish in _CLEAN_STOPS else f"the server ended the reply with '{finish[:60]}'"
     if message.get("tool_calls") and not (cut or content.strip()):

@@ -11,12 +11,17 @@ from socgym.core.records import Json
 
 _UNSEEN = 1e-9
 _MOST_UNRESOLVED = 0.01
+_MOST_UNRESOLVED_IN_A_DECISION = 0.1
 _LEAST_ON_OPTIONS = 0.5
 _OPENS_JSON = re.compile(r"[{`]|$")
 
 
 class Unreadable(Exception):
     """Why no probability can be given."""
+
+
+class NoAnswer(Unreadable):
+    """This reply holds none, though another may."""
 
 
 def option_scores(tokens: Sequence[Json], request: ScoreRequest) -> Scores:
@@ -44,16 +49,24 @@ def option_scores(tokens: Sequence[Json], request: ScoreRequest) -> Scores:
             goes_on = bool(spellings.begun(answer)) and not (request.spellings and spellings.whole(answer))
             likeliest = _likeliest(token)
             drawn = request.sampling.next_token(likeliest)
+            # A tokenizer that has a token for 10 never spells it as 1 and 0.
+            has_whole_numbers = any(len(one.strip()) > 1 and one.strip().isdigit() for one in likeliest)
             for other, log_chance in likeliest.items():
                 if not (goes_on and other == token["token"]):
-                    count(squeeze(so_far + other), reach * math.exp(log_chance), sampled_reach * drawn[other])
+                    said = squeeze(so_far + other)
+                    is_number = has_whole_numbers and other.strip().isdigit() and not prefix.endswith('"')
+                    count(
+                        said + ("," if prefix else END) * is_number,
+                        reach * math.exp(log_chance),
+                        sampled_reach * drawn[other],
+                    )
             if not goes_on:
                 break
             reach, sampled_reach = reach * math.exp(token["logprob"]), sampled_reach * drawn[token["token"]]
         so_far = written
     else:
         count(squeeze(so_far) + END * (not prefix), reach, sampled_reach)
-    if unresolved > _MOST_UNRESOLVED * sum(masses):
+    if unresolved > (_MOST_UNRESOLVED_IN_A_DECISION if request.spellings else _MOST_UNRESOLVED * sum(masses)):
         raise Unreadable("several options begin with the same token")
     if not request.spellings and sum(masses) < _LEAST_ON_OPTIONS:  # only a decision records the options' share
         raise Unreadable(f"only {sum(masses):.0%} of its probability falls on the options")
@@ -77,7 +90,7 @@ def _chance_of_json(first: Json, sampling: Sampling) -> float:
 def _start_of_answer(reply: str, prefix: str) -> int:
     thinking, answer = split_thinking(reply)
     if thinking and not answer:
-        raise Unreadable("its reply holds only thinking")
+        raise NoAnswer("its reply holds only thinking")
     if (start := squeeze(reply).find(prefix, squeeze(reply).rfind(squeeze(answer)))) < 0:
-        raise Unreadable(f"its reply does not begin as asked: {reply!r}")
+        raise NoAnswer(f"its reply does not begin as asked: {reply!r}")
     return start
