@@ -36,11 +36,12 @@ def asked(situation: str, text: str, answer: Choice | Number, **wording: str) ->
 def cases() -> dict[str, Prompt]:
     move = dilemma.decision(dilemma.Params(rounds=4), [(dilemma.C, dilemma.D)])
     flood = "The river is rising, and your street may flood tonight."
-    plans = Choice("plan", ["Move to the shelter with the neighbours", "Stay"])
+    plans = Choice("plan", ["Evacuate", "Move the furniture upstairs first"])
     return {
         "Dilemma": Prompt(move, Wording(option_order="reversed"), dilemma.scenario.phrasebook),
         "Dilemma, lettered": Prompt(move, Wording(question="lettered"), dilemma.scenario.phrasebook),
-        "Options of 7 words and 1": asked(flood, "What do you do?", plans, question="options"),
+        # In most wordings this model is all but certain, and any two results would agree.
+        "Options of 1 word and 5": asked(flood, "What do you do?", plans, question="either", examples="inline"),
         "A number from 0 to 10": asked("You have 10 coins.", "How many do you give away?", Number("coins", 0, 10)),
     }
 
