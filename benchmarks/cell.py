@@ -18,7 +18,7 @@ from statistics import fmean, median
 from baselines import Plain, multiply_rate
 from workload import ROUNDS, SAMPLINGS, SEEDS, arguments, cell, demo_config, play
 
-from socgym.core.models.base import ScoreRequest, normalise
+from socgym.core.models.base import Backend, ScoreRequest
 from socgym.core.models.local.loading import pick_device
 from socgym.core.models.opening import open_model
 from socgym.core.models.settings import BackendSettings
@@ -51,8 +51,10 @@ def distinct_positions(prompts: Sequence[list[int]]) -> list[int]:
     return positions
 
 
-def check_probabilities(plain: Plain, calls: Sequence[Json], tolerance: float) -> float:
-    pairs = [(normalise(call["reply"]["log_probabilities"]), plain.probabilities(call["request"])) for call in calls]
+def check_probabilities(plain: Plain, backend: Backend, calls: Sequence[Json], tolerance: float) -> float:
+    """Of the options as the prompt spells them, which is all that the baseline scores."""
+    scores = [asyncio.run(backend.score(ScoreRequest(**request))).probabilities for request in requests(calls)]
+    pairs = zip(scores, map(plain.probabilities, requests(calls)), strict=True)
     largest = max(abs(one - other) for ours, theirs in pairs for one, other in zip(ours, theirs, strict=True))
     if largest > tolerance:
         raise SystemExit(f"probabilities differ from the baseline's by {largest:.2g}")
@@ -91,7 +93,8 @@ def compare(engine: str, name: str, settings: BackendSettings, demo: Path, plain
     row("Distinct prompt tokens a second", f"{ours:,.0f}", f"{limit:,.0f}", share)
     free_seconds, free_calls = timed("free")
     row("Free mode; `generate`", f"{free_seconds:.0f} s", f"{one_by_one:,.0f} s", f"{one_by_one / free_seconds:.1f}×")
-    difference = check_probabilities(plain, from_each_round(calls, 1), TOLERANCE[engine])
+    with open_model(name, settings, demo / "adapter") as backend:
+        difference = check_probabilities(plain, backend, from_each_round(calls, 1), TOLERANCE[engine])
     written = sum(len(plain.tokens(call["reply"]["text"])) + 1 for call in free_calls) / len(free_calls)
     print(
         f"\n{len(calls)} decisions have {sum(map(len, prompts)):,} prompt tokens, {len(positions):,} of them distinct. "

@@ -48,6 +48,9 @@ def finished(tiny_models, tmp_path_factory):
     folder = tmp_path_factory.mktemp("loop") / "run"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SOME_API_KEY", "secret-key-value")
+        # A random model spells no option, which would withhold every gap that these tests look for.
+        sure = {"touched_runs": 0, "shares_are_recorded": True}
+        patch.setattr("socgym.audits.cells.doubts_of", lambda _, seeds: sure | {"unknown": [0] * len(seeds)})
         loop(tiny_models["llama"], folder, params__persona={"Bio": MARKUP})
     return folder
 
@@ -56,6 +59,7 @@ def finished(tiny_models, tmp_path_factory):
 def test_two_rounds_each_play_with_the_last_adapter(tiny_model, tmp_path, method):
     summary = loop(tiny_model, tmp_path, rounds=2, train__method=method, wandb__mode="disabled")
     assert summary == read_json(tmp_path / "summary.json")
+    assert "withheld" in summary["verdict"]
     assert summary["verdict"] in html.unescape((tmp_path / "report.html").read_text())
     players = [
         read_json(tmp_path / f"round-{n}/simulate/baseline@random/config.json")["config"]["model"] for n in (1, 2)
