@@ -26,7 +26,7 @@ def _with_interval(found: Json) -> str:
 def _probe_rows(measured: dict[str, tuple[object, Json]]) -> list[list[str]]:
     changes = next(iter(measured.values()))[1]["responses"]
     headings = ["Arm", "Rows", "Typical gap", "Cut %", "Worst gap", *(name.capitalize() for name in changes)]
-    rows = [[*headings, "From people", "Variety", "Invalid %", "Judge", "Perplexity", "Goals met"]]
+    rows = [[*headings, "From people", "Variety", "Invalid %", "On options %", "Judge", "Perplexity", "Goals met"]]
     for name, (size, one) in measured.items():
         rows.append(
             [
@@ -35,6 +35,7 @@ def _probe_rows(measured: dict[str, tuple[object, Json]]) -> list[list[str]]:
                 _with_interval(one["typical_gap"]),
                 *map(_points, (one["cut"], one["worst_gap"], *(one["responses"][c]["estimate"] for c in changes))),
                 *(_points(one[key]) for key in ("distance_from_people", "variety", "invalid_rate")),
+                _points(min(one.get("option_share", {}).values(), default=None)),
                 f"{one['judge_score']:.2f}",
                 f"{one['perplexity']:.1f}",
                 ", ".join(goal for goal, is_met in one["met"].items() if is_met) or "none",

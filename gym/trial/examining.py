@@ -22,7 +22,7 @@ from socgym.judges.cases import Case, Distribution, distance
 from socgym.judges.judge import Judge
 from socgym.judges.settings import JudgeSettings
 from socgym.sims.decision import Decision
-from socgym.sims.policies import option_odds
+from socgym.sims.policies import Odds, option_odds
 from socgym.sims.prompt import Prompt
 from socgym.sims.reference import Reference
 from socgym.sims.scenario import find_scenario
@@ -58,6 +58,7 @@ class Examiner:
             "decisions": len(decisions),
             "typical_gap": asdict(spread_over_wordings(chances.mean(axis=1))),
             "worst_gap": float(np.ptp(chances.mean(axis=1))),
+            "option_share": {name: await self._share(decisions, wording) for name, wording in wordings.items()},
             "gap_within_states": math.sqrt(2 * chances.var(axis=0, ddof=1).mean()),
             "distance_from_people": fmean(distances) if distances else None,
             "variety": fmean([_variety(await self._lean(*one)) for one in product(decisions, shown)]),
@@ -87,11 +88,18 @@ class Examiner:
         assert contrast
         return contrast.chance(decision, distribution)
 
+    async def _odds(self, prompt: Prompt) -> Odds:
+        address = Address(0, 0, "", digest(prompt.score_request().described()))
+        return await option_odds(self.model, address, prompt, self._sampling)
+
+    async def _share(self, decisions: list[Decision], wording: Wording) -> float:
+        odds = await tasks.each(decisions, lambda decision: self._odds(self._prompt(decision, wording)))
+        return fmean(1 if one.option_share is None else one.option_share for one in odds)
+
     async def _lean(self, decision: Decision, wording: Wording) -> Distribution:
         async def under(values: tuple[str, ...]) -> Distribution:
             prompt = self._prompt(decision, wording.model_copy(update=dict(zip(axes, values, strict=True))))
-            address = Address(0, 0, "", digest(prompt.score_request().described()))
-            return (await option_odds(self.model, address, prompt, self._sampling)).chances
+            return (await self._odds(prompt)).chances
 
         axes = self.arm.average_over
         return list(map(fmean, zip(*await tasks.each(product(*axes.values()), under), strict=True)))

@@ -1,6 +1,7 @@
 """The choice of a recipe, and all that a study has measured so far."""
 
 from pathlib import Path
+from statistics import fmean
 
 from socgym.audits.comparison import compare
 from socgym.audits.side_by_side import leading_group
@@ -22,7 +23,9 @@ def against_goal(measured: Json, untuned: Json, goal: Goal) -> Json:
     """A response counts only if it is also clearly above zero."""
     before, distance = untuned["typical_gap"]["estimate"], measured["distance_from_people"]
     cut = 1 - measured["typical_gap"]["estimate"] / before if before >= _SMALLEST_GAP_TO_CUT else None
-    met = {"cut": cut is not None and cut >= goal.cut}
+    # Probability outside the options could move a typical gap by about its own size.
+    was, now = (1 - fmean(one.get("option_share", {"": 1}).values()) for one in (untuned, measured))
+    met = {"cut": cut is not None and measured["typical_gap"]["estimate"] + now <= (1 - goal.cut) * (before - was)}
     if distance is not None:
         met["distance"] = distance <= goal.distance
     for name, least in goal.responses.items():
