@@ -21,7 +21,7 @@ class Handler(BaseHTTPRequestHandler):
         if "--crash" in sys.argv:
             print("torch.OutOfMemoryError: CUDA out of memory.", flush=True)
             os._exit(1)
-        top = {f"token_id:{token}": -1.0 for token in body.get("logprob_token_ids", [5])}
+        top = {f"token_id:{token}": -4.0 for token in body.get("logit_bias", range(20))}
         choices = [{"index": index, "logprobs": {"top_logprobs": [top]}} for index in range(len(body["prompt"]))]
         self.reply({"choices": choices, "usage": {"prompt_tokens": 1, "completion_tokens": 1}})
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -31,6 +32,8 @@ REQUESTS.append(
     prompt_for(option_order="reversed", question="lettered").score_request(sampling=Sampling(temperature=0.3))
 )
 REQUESTS.append(ScoreRequest(REQUESTS[0].messages, '{"action": "', ["Give all of it", "Give none of it", "Walk away"]))
+# A random adapter leaves the options so little that rounding decides which spellings are followed.
+AS_SHOWN = [replace(request, spellings=None) for request in REQUESTS]
 
 
 @pytest.fixture
@@ -41,13 +44,13 @@ def vllm(monkeypatch):
     assert not [child for child in psutil.Process().children(recursive=True) if "vllm" in " ".join(child.cmdline())]
 
 
-def chances(backend):
-    return [scores.probabilities + (scores.sampled or []) for scores in ask(backend.score, REQUESTS)]
+def chances(backend, requests=REQUESTS):
+    return [scores.probabilities + (scores.sampled or []) for scores in ask(backend.score, requests)]
 
 
 def local_chances(adapter=None):
     with open_model(REAL_MODEL, BackendSettings(), adapter) as backend:
-        return chances(backend)
+        return chances(backend, AS_SHOWN)
 
 
 def assert_agree(served, local):
@@ -71,12 +74,8 @@ def test_probabilities_and_replies_agree_with_transformers(vllm, monkeypatch):
         # The same server, as a user's own.
         monkeypatch.setenv("OPENAI_API_KEY", backend._process.key)
         outside = BackendSettings(base_url=backend._process.url)
-        for takes_token_ids in (True, False):
-            with open_model("openai:base", outside) as served:
-                asyncio.run(served._meet())
-                served._dialect.takes_token_ids = takes_token_ids
-                assert_agree(chances(served), expected)
-                assert served._dialect.takes_token_ids == takes_token_ids
+        with open_model("openai:base", outside) as served:
+            assert_agree(chances(served), expected)
         checks = gym.doctor("openai:base", overrides={"backend.base_url": outside.base_url})
         assert [check["ok"] for check in checks[-3:]] == [True] * 3
         too_long = GenerateRequest([{"role": "user", "content": "zq " * 3000}], Sampling(), 0)
@@ -89,7 +88,7 @@ def test_an_adapter_is_active_and_agrees_with_transformers(vllm, tmp_path):
     expected = local_chances(tmp_path)
     assert max(abs(tuned[0] - base[0]) for tuned, base in zip(expected, local_chances(), strict=True)) > 0.05
     with open_model(f"vllm:{REAL_MODEL}", BackendSettings(vllm=vllm), tmp_path) as backend:
-        assert_agree(chances(backend), expected)
+        assert_agree(chances(backend, AS_SHOWN), expected)
 
 
 def test_a_failed_start_shows_the_servers_own_error(vllm, tmp_path):
@@ -111,5 +110,5 @@ def test_a_whole_loop_runs_through_vllm_which_is_gone_while_training(vllm, tmp_p
     overrides = {"model": f"vllm:{model}", "backend.vllm": vllm, "wandb.mode": "disabled"}
     summary = gym.run(Path(__file__).parents[1] / "gym/tiny.yaml", tmp_path / "run", overrides=overrides)
     assert summary == read_json(tmp_path / "run/summary.json")
-    assert summary["after"]["cells"]["baseline"]["responses"] != summary["before"]["cells"]["baseline"]["responses"]
+    assert len({summary[when]["cells"]["baseline"]["distance_from_people"] for when in ("before", "after")}) == 2
     assert set(summary["usage"]["models"]) == {"base", f"adapter-{summary['after']['model']['adapter']}"}

@@ -154,7 +154,7 @@ def test_an_edited_file_is_read_again_and_refused_by_its_old_folder(tmp_path):
     gym.simulate(scenario_file(tmp_path, phases=[ASK]), "scripted:first", tmp_path / "a", seeds=1)
     file = scenario_file(tmp_path, phases=[{**ASK, "options": ["yes", "no", "maybe"]}])
     assert gym.simulate(file, "scripted:first", tmp_path / "b", seeds=1)["metrics"] == {"m": 1}
-    with pytest.raises(SocgymError, match="code_digest"):
+    with pytest.raises(SocgymError, match="is missing or has been edited"):
         gym.simulate(file, "scripted:first", tmp_path / "a", seeds=1)
 
 

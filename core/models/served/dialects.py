@@ -1,5 +1,6 @@
 """What vLLM and llama.cpp add to the OpenAI API: tokenising, and the probability of any given token."""
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import itemgetter
@@ -13,7 +14,8 @@ from socgym.core.records import Json
 
 Step = tuple[Tokens, int]
 """A token, after all that come before it."""
-_MOST_TOKEN_IDS = 128
+_SURELY_BIASED = -1.0
+"""No token outside the likeliest has a log-probability this high."""
 
 
 class Post(Protocol):
@@ -37,7 +39,7 @@ class Dialect(Protocol):
 async def exact_scores(dialect: Dialect, post: Post, request: ScoreRequest) -> Scores:
     async def ask(root: list[int], wanted: Wanted) -> Found:
         contexts = {(*root, *so_far): tokens for so_far, tokens in wanted.items()}
-        found = await dialect.likeliest(post, list(contexts)) if request.spellings else {one: {} for one in contexts}
+        found = await dialect.likeliest(post, list(contexts))
         missing = [(one, token) for one, tokens in contexts.items() for token in sorted(tokens - found[one].keys())]
         for (context, token), value in (await dialect.log_probabilities(post, missing)).items():
             found[context][token] = value
@@ -51,7 +53,7 @@ class Vllm:
 
     def __init__(self, template_settings: Json) -> None:
         self._template = {"chat_template_kwargs": TEMPLATE_SETTINGS | template_settings}
-        self.scorer, self.takes_token_ids = AnswerScorer(), True
+        self.scorer = AnswerScorer()
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
         async def one(reply: str) -> list[int]:
@@ -65,45 +67,41 @@ class Vllm:
         return await tasks.each(paths, lambda path: post("/detokenize", {"tokens": path}, itemgetter("prompt")))
 
     async def likeliest(self, post: Post, contexts: list[Tokens]) -> Found:
-        return await self._next_tokens(post, contexts, {"logprobs": LIKELIEST})
+        def check(found: dict[int, float]) -> None:
+            # vLLM 0.27 gives no others to a whole batch in which any client asks by `logprob_token_ids`.
+            if len(found) < LIKELIEST:
+                raise ValueError("the likeliest tokens are missing")
+
+        return await self._next_tokens(post, contexts, {"logprobs": LIKELIEST}, check)
 
     async def log_probabilities(self, post: Post, steps: list[Step]) -> dict[Step, float]:
-        found: dict[Step, float] = {}
-        for first in range(0, len(steps), _MOST_TOKEN_IDS):
-            if self.takes_token_ids:
-                some = steps[first : first + _MOST_TOKEN_IDS]
-                asked = {"logprobs": 1, "logprob_token_ids": sorted({token for _, token in some})}
-                given = await self._next_tokens(post, list(dict.fromkeys(context for context, _ in some)), asked)
-                found |= {(one, token): given[one][token] for one, token in some if token in given[one]}
-        if missing := [step for step in steps if step not in found]:
-            # Older servers ignore `logprob_token_ids`. This way is as exact, and passes by the prefix cache.
-            self.takes_token_ids = False
-            found |= await self._by_prompt(post, missing)
-        return found
+        """A bias forces each token, and the server reports its probability from before the bias."""
 
-    async def _next_tokens(self, post: Post, contexts: list[Tokens], asked: Json) -> Found:
+        async def force(token: int) -> dict[Step, float]:
+            def check(found: dict[int, float]) -> None:
+                if found[token] > _SURELY_BIASED:
+                    raise ValueError("log-probabilities must be raw: leave out --logprobs-mode")
+
+            contexts = [context for context, one in steps if one == token]
+            found = await self._next_tokens(post, contexts, {"logprobs": 1, "logit_bias": {str(token): 100}}, check)
+            return {(context, token): found[context][token] for context in contexts}
+
+        return dict(ChainMap(*await tasks.each({token for _, token in steps}, force)))
+
+    async def _next_tokens(
+        self, post: Post, contexts: list[Tokens], asked: Json, check: Callable[[dict[int, float]], None]
+    ) -> Found:
         def read(answer: Json) -> Found:
             tops = {choice["index"]: choice["logprobs"]["top_logprobs"][0] for choice in answer["choices"]}
-            return {
-                context: {int(name.removeprefix("token_id:")): float(value) for name, value in tops[index].items()}
-                for index, context in enumerate(contexts)
-            }
+            found: Found = {}
+            for index, context in enumerate(contexts):
+                found[context] = {int(name.removeprefix("token_id:")): float(one) for name, one in tops[index].items()}
+                check(found[context])
+            return found
 
-        body = {"prompt": contexts, **asked, "return_tokens_as_token_ids": True}
-        return dict(await post("completions", self._one_token | body, read, paid=True))
-
-    async def _by_prompt(self, post: Post, steps: list[Step]) -> dict[Step, float]:
-        body = {"prompt": [[*context, token] for context, token in steps], "prompt_logprobs": 0}
-
-        def read(answer: Json) -> dict[Step, float]:
-            last = {choice["index"]: choice["prompt_logprobs"][-1] for choice in answer["choices"]}
-            return {step: float(last[index][str(step[1])]["logprob"]) for index, step in enumerate(steps)}
-
-        return dict(await post("completions", self._one_token | body, read, paid=True))
-
-    @property
-    def _one_token(self) -> Json:
-        return {"max_tokens": 1, "temperature": 1, "top_p": 1, **self.neutral_sampling}
+        one_token = {"max_tokens": 1, "temperature": 1, "top_p": 1, **self.neutral_sampling}
+        body = {"prompt": contexts, **one_token, **asked, "return_tokens_as_token_ids": True}
+        return dict(await post("completions", body, read, paid=True))
 
 
 class LlamaCpp:
