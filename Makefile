@@ -28,6 +28,7 @@ bench: $(READY) | runs/demo/adapter
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/verdicts.py
+	$(BIN)/python benchmarks/agreement.py
 	$(BIN)/python benchmarks/large_table.py
 	$(BIN)/python benchmarks/large_log.py
 	$(BIN)/python benchmarks/scale.py
