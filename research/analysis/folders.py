@@ -59,6 +59,11 @@ class Played:
         )
         return why if rate > MOST_FALLBACKS else None
 
+    def could_move(self, place: Path, outcome: str) -> float:
+        """How far what is unknown about its runs could move this mean."""
+        low, high = self._doubts[place]["ranges"][outcome]
+        return float(fmean(self._doubts[place]["unknown"]) * (high - low))
+
     def notes(self, question: Question) -> Iterator[str]:
         if self.left_out:
             yield f"Left out, for not being played in every setting: {', '.join(self.left_out)}."

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from socgym.audits.statistics import Array
 from socgym.audits.verdicts import MOST_FALLBACKS
 from socgym.research.analysis.data import Data, runs_of
 
-_MOST_LEVELS_TRIED = 8
+_MOST_LEVELS_TRIED, _ROUNDS_OF_EVENING = 8, 500
 _NEGLIGIBLE, _ONE_MARGIN = 1e-6, 0.1
 
 
@@ -61,6 +62,24 @@ def at_their_worst(data: Data) -> Iterator[Data]:
         values = values + unknown * (ends - values) if data.kind == "continuous" else values
         filled = rows.assign(**{question.outcome: values})
         yield replace(data, rows=filled, runs=runs_of(filled, question, data.seed))
+    if data.kind == "continuous" and question.factors:
+        values = rows[question.outcome].fillna(known.mean())
+        for evened in _evened_out(rows[question.factors], values + unknown * (low - values), unknown * (high - low)):
+            filled = rows.assign(**{question.outcome: evened})
+            yield replace(data, rows=filled, runs=runs_of(filled, question, data.seed))
+
+
+def _evened_out(factors: pd.DataFrame, lowest: "pd.Series[float]", room: "pd.Series[float]") -> Iterator[Array]:
+    """As near as can be to no effect at all, to no interaction, and to none of each factor. The ends pass those by."""
+    conditions = factors.groupby(list(factors), sort=False).ngroup().to_numpy()
+    levels = factors.iloc[np.unique(conditions, return_index=True)[1]]
+    floor, reach = (np.bincount(conditions, one) / np.bincount(conditions) for one in (lowest, room))
+    for kept in {(), tuple(factors), *(tuple(factors.columns.drop([name])) for name in factors)}:
+        design = np.column_stack([np.ones(len(floor)), *(pd.get_dummies(levels[name], dtype=float) for name in kept)])
+        fit, means = np.linalg.pinv(design), floor + reach / 2
+        for _ in range(_ROUNDS_OF_EVENING):
+            means = np.clip(design @ (fit @ means), floor, floor + reach)
+        yield np.asarray(lowest + room * ((means - floor) / np.maximum(reach, _NEGLIGIBLE))[conditions])
 
 
 def _unknown(data: Data) -> "pd.Series[float]":

@@ -91,7 +91,7 @@ def _withhold_fragile(data: Data, analyses: list[Json]) -> list[str]:
 
     def verdicts(found: list[Json]) -> dict[tuple[str, str], str]:
         conclude([{"question": data.question.as_json(), "analyses": found}], None)
-        return {(one["method"], test["about"]): test["verdict"] for one in found for test in one["tests"]}
+        return {(one["method"], test["about"]): _with_direction(test) for one in found for test in one["tests"]}
 
     seen, is_much = verdicts(analyses), hides_much(data)
     open_verdicts = {key for key, verdict in seen.items() if verdict in ("inconclusive", "identical")}
@@ -104,6 +104,12 @@ def _withhold_fragile(data: Data, analyses: list[Json]) -> list[str]:
             test["fragile"] = True
     tests = "; ".join(sorted({about for _, about in fragile}))
     return [f"Withheld, since {cause(data)}, and what that hides could change the verdict: {tests}."] * bool(fragile)
+
+
+def _with_direction(test: Json) -> str:
+    """An effect that is clear at both ends, in opposite directions, is none somewhere between."""
+    is_negative = test["verdict"] == "effect" and test["effects"][0]["estimate"] < 0
+    return "negative effect" if is_negative else str(test["verdict"])
 
 
 def software() -> dict[str, str]:

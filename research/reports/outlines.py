@@ -160,7 +160,9 @@ def _limits(result: Json) -> Iterator[str]:
     study = result["study"]
     yield _CAUTIONS[study["paradigm"]]
     if study["paradigm"] == "deductive" and not result["ranking"]:
-        yield "The hypotheses were not ranked against observed data."
+        is_withheld = study["rank"] is not None
+        why = ", since what is unknown about their runs could change the order" if is_withheld else ""
+        yield f"The hypotheses were not ranked against observed data{why}."
     if not result["people"]:
         yield "The agents were not compared with people."
     if result["power"] is None:

@@ -119,7 +119,7 @@ async def run_study(layout: Layout, backend: Backend, stage: Stage) -> Json:
             "means": {name: one["mean"] and one["mean"]["estimate"] for name, one in groups.items()},
             "answers": answers,
             "withheld": played.withheld,
-            "ranking": None if played.withheld else _ranking(layout, folder),
+            "ranking": None if played.withheld else _ranking(layout, folder, played),
             "people": _people(layout, played),
             "audit": audited and {key: audited[key] for key in ("verdict", "claim", "card", "outcome")},
             "remarks": [remark for remark in remarks[0] if all(remark in others for others in remarks)],
@@ -157,8 +157,8 @@ def _group(layout: Layout, name: str, folder: Path) -> Json:
     }
 
 
-def _ranking(layout: Layout, folder: Path) -> list[Json] | None:
-    """Best first, each with the number of seeds in which it alone is best."""
+def _ranking(layout: Layout, folder: Path, played: Played) -> list[Json] | None:
+    """Best first, each with the number of seeds in which it alone is best. None if the unknown could upset the best."""
     study, rank = layout.study, layout.study.rank
     if rank is None:
         return None
@@ -170,11 +170,14 @@ def _ranking(layout: Layout, folder: Path) -> list[Json] | None:
     complete = [[value for value in values if value is not None] for values in by_seed if None not in values]
     if not complete:
         return None
-    rows = []
+    rows: list[Json] = []
     for place, name in enumerate(layout.places):
         wins = sum(sum(misfit(other) <= misfit(values[place]) for other in values) == 1 for values in complete)
         rows.append({"group": name, "mean": fmean(v[place] for v in complete), "wins": wins, "seeds": len(complete)})
-    return sorted(rows, key=lambda row: misfit(row["mean"]))
+    best, *others = sorted(rows, key=lambda row: misfit(row["mean"]))
+    reach = {name: played.could_move(folder / place, study.outcome) for name, place in layout.places.items()}
+    leads = (misfit(row["mean"]) - misfit(best["mean"]) - reach[row["group"]] - reach[best["group"]] for row in others)
+    return [best, *others] if min(leads) >= 0 else None
 
 
 def _people(layout: Layout, played: Played) -> Json | None:
