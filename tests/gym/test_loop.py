@@ -67,7 +67,7 @@ def test_two_rounds_each_play_with_the_last_adapter(tiny_model, tmp_path, method
     tuned_from = read_json(tmp_path / "round-2/train/config.json")["config"]["start_from"]
     assert [player["adapter"] for player in players] == [None, tuned_from]
     assert summary["after"]["model"]["adapter"] not in (None, tuned_from)
-    assert summary["after"]["cells"]["baseline"]["responses"] != summary["before"]["cells"]["baseline"]["responses"]
+    assert len({summary[when]["cells"]["baseline"]["distance_from_people"] for when in ("before", "after")}) == 2
     weights = "adapter/adapter_model.safetensors"
     assert (tmp_path / weights).read_bytes() == (tmp_path / "round-2/train" / weights).read_bytes()
 
