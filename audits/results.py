@@ -22,10 +22,6 @@ def fallback_rate(cell: Json) -> float:
     return float(cell.get("fallbacks", 0) / max(cell.get("decisions", 0), 1))
 
 
-def sample_of(audit: Json, names: Sequence[str]) -> Sample:
-    return _runs(audit, names).observed()
-
-
 def _runs(audit: Json, names: Sequence[str]) -> Runs:
     return Runs.of([audit["cells"][name] for name in names], audit["outcome"])
 
@@ -72,14 +68,15 @@ def assess(audit: Json, names: Sequence[str], groups: int = 1) -> Json:
     found = verdicts.sensitivity(runs.observed(), margin, span, alpha, groups)
     if runs.are_known:
         return found
+    closest = runs.closest()
     if (verdict := found["verdict"]) == "inconclusive":
         survives = runs.doubt.max() <= margin
     else:
-        worst = runs.both_ends() if verdict == "stable" else runs.closest()
+        worst = runs.both_ends() if verdict == "stable" else closest
         survives = verdicts.verdict_of(worst, margin, alpha, groups) == verdict
     if not survives:
         return {**verdicts.withheld(_could_change(audit, names, runs)), "in_doubt": True}
-    ends = runs.closest(), runs.farthest()
+    ends = closest, runs.farthest()
     typical = _covering(found["typical_gap"], [typical_gap(end, alpha, groups).scaled(span) for end in ends])
     widest = _covering(found["worst_gap"], [worst_gap(end, alpha, groups).scaled(span) for end in ends])
     return {**found, "typical_gap": typical, "worst_gap": widest, "small_gap": found["small_gap"] and widest["low"] > 0}
