@@ -1,7 +1,9 @@
-"""The divergence from the untuned model on the anchor's pieces, of which each example carries one."""
+"""The divergence from the untuned model on the anchor's pieces, which the examples carry between them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import Any
 
 import torch
@@ -10,6 +12,7 @@ from socgym.core.records import Json
 
 PIECE = "anchor_piece"
 _FLOOR = 1e-6
+_MOST_AN_EXAMPLE = 8
 
 
 def divergence(model: Any, piece: Json, device: torch.device) -> torch.Tensor:
@@ -31,7 +34,7 @@ class WithPieces:
     collate: Callable[[list[Json]], Json]
 
     def __call__(self, examples: list[Json]) -> Json:
-        return {**self.collate(examples), PIECE: [example[PIECE] for example in examples if PIECE in example]}
+        return {**self.collate(examples), PIECE: [number for example in examples for number in example.get(PIECE, ())]}
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,13 @@ class Anchor:
     weight: float
 
     def deal(self, examples: list[Json]) -> list[Json]:
-        """By the example, so that neither the number of GPUs nor a restart changes which a step sees."""
-        return [{**example, PIECE: place % len(self.pieces)} for place, example in enumerate(examples)]
+        """By the example, so that neither the number of GPUs nor a restart changes which a step sees.
+
+        In a short training each gets several, since one piece a step would leave most instructions unguarded.
+        """
+        each = min(math.ceil(len(self.pieces) / len(examples)), _MOST_AN_EXAMPLE)
+        numbers = cycle(range(len(self.pieces)))
+        return [{**example, PIECE: list(islice(numbers, each))} for example in examples]
 
     def loss(self, model: Any, numbers: Sequence[int], device: torch.device) -> torch.Tensor:
         return self.weight * torch.stack([divergence(model, self.pieces[one], device) for one in numbers]).mean()

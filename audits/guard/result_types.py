@@ -1,6 +1,6 @@
 """What the guard stores in audits and their comparisons."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from socgym.stats.interval import StoredInterval
 
@@ -26,6 +26,8 @@ class Variety(TypedDict):
     times: int
     variety: float
     """The chance that two answers differ. For a number, their mean distance as a share of the scale."""
+    certainty: NotRequired[float]
+    """The mean chance of the likeliest option, where the answers were drawn by known chances."""
 
 
 class Collapse(TypedDict):

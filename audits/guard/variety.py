@@ -16,6 +16,7 @@ from socgym.sims.decision import MAIN, Decision, Number, Text, Value
 from socgym.sims.simulation import model_decisions
 
 NEARLY_ALL, _FEWEST_DECISIONS = 0.95, 20
+_LEAST_CERTAINTY, _FEWEST_DRAWS = 0.9, 10
 _TEXT_KEPT = 80
 
 
@@ -23,7 +24,7 @@ def variety_in(folder: Path, condition: Condition) -> Variety | None:
     """Of the main decision, or of the commonest if the model makes only others. Fallbacks are no answers."""
     classifiers = find_scenario(condition.scenario).classifiers(condition.scenario_params())
     answers = defaultdict[str, Counter[str]](Counter)
-    places = defaultdict[str, Counter[float]](Counter)
+    places, tops = defaultdict[str, Counter[float]](Counter), defaultdict[str, list[float]](list)
     for record in (record for record in model_decisions(folder) if not record["fallback"]):
         decision, said = Decision.from_json(record["decision"]), list[Value]()
         for field in decision.required_fields:
@@ -36,18 +37,23 @@ def variety_in(folder: Path, condition: Condition) -> Variety | None:
             if isinstance(field, Number) and len(decision.required_fields) == 1:
                 places[record["purpose"]][round((value - field.low) / (field.high - field.low or 1), 3)] += 1
         answers[record["purpose"]][", ".join(map(str, said))] += 1
+        if record["probabilities"]:
+            tops[record["purpose"]].append(max(condition.sampling.reshape(record["probabilities"])))
     if not answers:
         return None
     purpose = min(answers, key=lambda name: (name != MAIN, -answers[name].total(), name))
     counts = answers[purpose]
     commonest, total = min(counts, key=lambda answer: (-counts[answer], answer)), counts.total()
     apart = _distances(places[purpose]) if purpose in places else total**2 - sum(n * n for n in counts.values())
-    return {
+    found: Variety = {
         "decisions": total,
         "commonest": commonest,
         "times": counts[commonest],
         "variety": round(apart / max(total * (total - 1), 1), 9),
     }
+    if len(tops[purpose]) == total:
+        found["certainty"] = round(fmean(tops[purpose]), 6)
+    return found
 
 
 def _distances(places: Mapping[float, int]) -> float:
@@ -69,11 +75,20 @@ def collapse_of(cells: Sequence[CellResult]) -> Collapse | None:
     # Every wording has a commonest answer, so its first decision shows nothing.
     if decisions < _FEWEST_DECISIONS or times - len(known) < NEARLY_ALL * (decisions - len(known)):
         return None
+    if _may_be_luck(known):
+        return None
     by_answer = Counter[str]()
     for one in known:
         by_answer[one["commonest"]] += one["times"]
     answers = sorted(by_answer, key=lambda answer: (-by_answer[answer], answer))
     return {"answers": answers, "times": times, "decisions": decisions}
+
+
+def _may_be_luck(varieties: Sequence[Variety]) -> bool:
+    """Wordings share their seeds, and so their luck: three runs in each of 24 wordings are three draws."""
+    if all("certainty" in one for one in varieties):
+        return fmean(one["certainty"] for one in varieties) < _LEAST_CERTAINTY
+    return max(one["decisions"] for one in varieties) < _FEWEST_DRAWS
 
 
 def describe_collapse(collapse: Collapse, who: str = "The model", where: str = "") -> str:

@@ -52,8 +52,8 @@ whole_runs:
   - extends: bystander
     params: {rounds: 2}
     seeds: 30
-    guard_pairs: 4
+    guard_pairs: 1
     control: null
     settings: {pair: {}, crowd: {params: {witnesses: 5}}}
     claim: {statement: Each witness helps less when there are more of them., contrast: [crowd, pair], direction: lower}
-  - {extends: segregation, params: {rounds: 1}, seeds: 30, guard_pairs: 4, control: null}
+  - {extends: segregation, params: {rounds: 1}, seeds: 30, guard_pairs: 1, control: null}
