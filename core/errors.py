@@ -13,6 +13,10 @@ class Paused(SocgymError):
     """The work waits for a person, and goes on when the same command is given again."""
 
 
+class CannotScore(SocgymError):
+    """A server gives no probabilities."""
+
+
 class Interrupted(KeyboardInterrupt):
     """The scheduler wants its nodes back, and the work so far is saved. asyncio lets this pass as it does Ctrl-C."""
 

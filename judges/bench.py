@@ -1,18 +1,19 @@
 """The models that judge: opening them, and asking them through the stage's log."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from socgym.core.errors import require_train_extra
 from socgym.core.hashing import derive_seed, digest
 from socgym.core.records import Json
+from socgym.judges.result_types import Calibration
 from socgym.judges.rubric import Rubric, read_rubric
 from socgym.judges.settings import JudgeSettings, Role
 from socgym.models.base import Backend, GenerateRequest, Message, Reply, ScoreRequest
 from socgym.models.lineup import Lineup
-from socgym.models.opening import check_settings_apply, open_model
+from socgym.models.opening import check_settings_apply, kind_of, open_model
 from socgym.models.recorded import Address, RecordedModel, recording
 from socgym.models.settings import BackendSettings
 from socgym.models.usage import JUDGE, Meter
@@ -26,6 +27,7 @@ class Bench:
     rubric: Rubric
     models: Mapping[str, Backend]
     """By role."""
+    calibration: Calibration | None = None
 
     @property
     def identity(self) -> Json:
@@ -42,13 +44,23 @@ class Bench:
             "people": settings.played_by_people,
             "models": {role: {**model.identity, **asked.get(role, {})} for role, model in self.models.items()},
             "rubric": self.rubric.as_json(),
+            **({"calibration": self.calibration} if self.calibration else {}),
         }
 
     @contextmanager
     def sitting(self, player: Backend | None, folder: Path) -> Iterator["Sitting"]:
         """`player` wrote the replies, and can be asked again."""
-        with recording(Lineup.of_roles(player, self.models), folder) as model:
-            yield Sitting(self.settings, self.rubric, model)
+        lineup = Lineup.of_roles(player, self.models)
+        with self._sharing_memory(lineup.lead), recording(lineup, folder) as model:
+            yield Sitting(self.settings, self.rubric, model, self.calibration)
+
+    def _sharing_memory(self, player: Backend) -> AbstractContextManager[None]:
+        is_local = any(kind_of(one.model)[0] == "local" for one in self.settings.played_by_models.values())
+        if not (is_local or ENTAILMENT in self.models):
+            return nullcontext()
+        from socgym.models.local.turns import taking_turns
+
+        return taking_turns([player, *self.models.values()], always=self.settings.take_turns)
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,7 @@ class Sitting:
     settings: JudgeSettings
     rubric: Rubric
     model: RecordedModel
+    calibration: Calibration | None = None
 
     async def chances(self, role: str, messages: list[Message], prefix: str, options: list[str]) -> list[float]:
         request = ScoreRequest(messages, prefix, options, model=role)

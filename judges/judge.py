@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Final
 
 from socgym.core.errors import SocgymError
@@ -11,7 +12,8 @@ from socgym.judges.cases import Case, Finding
 from socgym.judges.model_verifiers import EntailmentVerifier, ModelVerifier
 from socgym.judges.reasoners import ModelReasoner, explain
 from socgym.judges.refiners import ConsensusRefiner, ImportedRefiner, ModelRefiner, ReferenceRefiner, Refiner
-from socgym.judges.settings import JudgeSettings, VerifierName
+from socgym.judges.rubric import OF_THE_TEXT
+from socgym.judges.settings import OF_RATES, JudgeSettings, VerifierName
 from socgym.judges.verifiers import (
     ConsistencyVerifier,
     PersonVerifier,
@@ -20,12 +22,14 @@ from socgym.judges.verifiers import (
     RulesVerifier,
     Verifier,
 )
+from socgym.judges.ways import Asker
+from socgym.sims.decision import Value
 from socgym.sims.people import Reference
 from socgym.sims.spreads import Spread
 from socgym.sims.wording.axes import Wording
+from socgym.sims.wording.parsing import Unparsed
 
 STATUSES: Final = ("passed", "refined", "unmended", "unscored")
-OF_RATES = ("consistency", "reference")
 _DEAR = ("entailment", "model", "person")
 _ROUNDING = 1e-9
 _MOST_POOLED = 32
@@ -43,14 +47,14 @@ class Judge:
         """`panel` holds the wordings in which a decision may be asked again: seen ones only."""
         if settings.refiner == "reference" and not reference:
             raise SocgymError("the reference refiner needs reference.table, since this scenario ships no human data")
-        roles = settings.played_by_models
+        roles, found = settings.played_by_models, sitting and sitting.calibration
         verifiers: dict[VerifierName, Verifier | None] = {
             "rules": RulesVerifier(),
             "rating": RatingVerifier(),
             "consistency": ConsistencyVerifier(panel),
             "reference": ReferenceVerifier(reference) if reference else None,
             "entailment": EntailmentVerifier(sitting) if sitting else None,
-            "model": ModelVerifier(sitting) if sitting else None,
+            "model": ModelVerifier(Asker(sitting), found["cuts"] if found else None) if sitting else None,
             "person": PersonVerifier(),
         }
         self._consensus = ConsensusRefiner(panel)
@@ -58,12 +62,15 @@ class Judge:
             "reference": ReferenceRefiner(reference) if reference else None,
             "consensus": self._consensus,
             "imported": ImportedRefiner(),
-            "model": ModelRefiner(sitting) if sitting and "refiner" in roles else None,
+            "model": ModelRefiner(sitting, bool(found and found["refines_afresh"]))
+            if sitting and "refiner" in roles
+            else None,
         }
         self._settings = settings
         self.verifiers = {name: one for name, one in verifiers.items() if one and name in settings.used_verifiers}
         self._refiners = {name: one for name, one in refiners.items() if one and settings.refiner in ("auto", name)}
-        self._reasoner = ModelReasoner(sitting) if sitting and "reasoner" in roles else None
+        is_heard = "reasoner" in roles and (not found or found["diagnoses"] or settings.reasoner == "model")
+        self._reasoner = ModelReasoner(sitting) if sitting and is_heard else None
 
     async def judge(self, case: Case, rng: random.Random) -> Json:
         verdict = await self.verify(case)
@@ -91,11 +98,13 @@ class Judge:
         # Keeping the rules is no near thing, whatever the threshold.
         telling = [margin for name, margin in margins.items() if name != "rules" or margin < 0]
         grades = findings["model"].evidence.get("grades") if "model" in findings else None
+        missed = findings["model"].evidence.get("failures") if "model" in failed else None
         only_parsed = not failed and scores.keys() <= {"rules"} and case.prompt and case.prompt.decision.is_written
         return {
             "score": min(given) if failed or (len(scores) == len(given) > 0 and not only_parsed) else None,
             "scores": scores,
             **({"grades": grades} if grades else {}),
+            **({"missed": missed} if missed else {}),
             "failed": failed,
             "margin": min(telling, default=1),
             "failure": findings[failed[0]].failure if failed else None,
@@ -107,12 +116,16 @@ class Judge:
         of_rates = set(verdict["failed"]) <= set(OF_RATES)
         # A model that sees one reply can add nothing to what is known of its rates, and could be swayed by a plea.
         is_plain = of_rates or verdict["failure"] == "addresses_judge"
+        is_of_the_text = all(one in OF_THE_TEXT for one in [verdict["failure"], *verdict.get("missed", ())])
         if self._reasoner and verdict["reasoner"] == "evidence" and not is_plain:
             verdict = verdict | await self._reasoner.diagnose(case, verdict)
+            is_of_the_text |= verdict["reasoner"] == "model" and verdict["failure"] in OF_THE_TEXT
+        if is_of_the_text and "model" in self._refiners and (own := await _own_answer(case, rng)) is not None:
+            verdict = verdict | {"own_answer": own}
         for name in sorted(self._refiners, key=lambda name: (name in ("imported", "model")) == of_rates):
             if refinement := await self._refiners[name].refine(case, verdict, rng):
                 better, rates = refinement.case, refinement.rates
-                flaw = None if rates else await _flaw(better, case, verdict)
+                flaw = None if rates else await flaw_in(better, case, verdict)
                 again = {"score": None, "explanation": flaw} if flaw else await self.verify(better)
                 is_mended = not flaw and again["score"] is not None and not again["failed"]
                 refined: Json = {"refiner": name, "text": better.text, "answer": better.answer}
@@ -131,7 +144,17 @@ def _pool(rates: Spread | None, rng: random.Random) -> Json:
     return {"pool": [{"answer": answer, "probability": chance} for answer, chance in kept.answers()]}
 
 
-async def _flaw(better: Case, original: Case, verdict: Json) -> str | None:
+async def _own_answer(case: Case, rng: random.Random) -> Value | None:
+    """The action that a reply took or, if it gave none, a draw from what its author would have."""
+    if not (case.prompt and (action := case.prompt.decision.action)):
+        return None
+    with suppress(Unparsed):
+        return (case.answer or case.prompt.parse(case.text, cut=True))[action.name]
+    rates = await case.lean(case.prompt.wording) if case.lean and case.prompt.decision.options else None
+    return rates.sample(1, rng).entries[0].answer[action.name] if rates else None
+
+
+async def flaw_in(better: Case, original: Case, verdict: Json) -> str | None:
     """What rules out a written refinement, whichever verifiers are in use."""
     if why := (await RulesVerifier().verify(better)).evidence.get("why"):
         return f"Not a valid reply: {why}."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from socgym.core import tasks
+from socgym.core.errors import CannotScore
 from socgym.core.hashing import derive_seed, digest
 from socgym.core.keys import with_stored_keys
 from socgym.core.progress import progress
@@ -17,12 +18,16 @@ from socgym.judges.bench import Bench, Sitting
 from socgym.judges.cases import Case, asked_in
 from socgym.judges.judge import STATUSES, Judge
 from socgym.judges.logged import logged_replies, read_source, to_reword
+from socgym.judges.moves import moves_in
 from socgym.judges.result_types import JudgedCounts, JudgeResult
-from socgym.judges.reviews import JUDGEMENTS, MENDED, awaiting_a_refiner
+from socgym.judges.reviews import JUDGEMENTS, MENDED, awaiting_a_refiner, read_judgements
 from socgym.models.base import Backend, Sampling
 from socgym.models.recorded import Address
+from socgym.sims.decision import Decision
 from socgym.sims.people import Reference
+from socgym.sims.played import played_condition
 from socgym.sims.policies import option_probabilities
+from socgym.sims.simulation import model_decisions
 from socgym.sims.spreads import Spread, read_answer, spread_of
 from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.prompt import Prompt
@@ -88,11 +93,25 @@ async def judge_logs(
             summary = summarise(read_records(folder / JUDGEMENTS))
             idle: list[str] = [name for name in bench.settings.verifiers or () if name not in summary["scored_by"]]
             state, credit = (reference.state, reference.credit) if reference else (None, None)
-            found: JudgeResult = {**summary, "logged": total, "state": state, "credit": credit, "idle_verifiers": idle}
-            result = stage.finish(found)
+            result = stage.finish(JudgeResult(**summary, logged=total, state=state, credit=credit, idle_verifiers=idle))
         if mend and (rejected := awaiting_a_refiner(folder)):
             write_records(folder / MENDED, await tasks.each(to_reword(rejected, folder), mend_one, _REPLIES_AT_ONCE))
         return result
+
+
+def gives_probabilities(player: Backend, simulation: Path) -> bool:
+    """It takes one call to find out, unless the simulation shows it or has no use for them."""
+    played = played_condition(simulation)
+    for record in model_decisions(simulation):
+        if record["probabilities"]:
+            return True
+        if (decision := Decision.from_json(record["decision"])).options:
+            try:
+                tasks.run_to_end(player.score(Prompt(decision, played.wording, played.phrasebook).score_request()))
+            except CannotScore:
+                return False
+            break
+    return True
 
 
 def finished_judging(folder: Path) -> JudgeResult:
@@ -143,7 +162,8 @@ async def _as_case(logged: Json, sitting: Sitting) -> Case:
     # Nothing is known of a text whose class is unclear, however alike the model's other replies are.
     given = logged["answer"] if decision.is_written else None
     is_unclear = given and not await read_answer(model, address, logged["condition"], decision, given)
-    return Case(asked, logged["text"], None if is_unclear else lean, logged["cut_short"], key=logged["id"])
+    can_lean = sitting.settings.ask_again and not is_unclear
+    return Case(asked, logged["text"], lean if can_lean else None, logged["cut_short"], key=logged["id"])
 
 
 def describe_judging(judged: JudgeResult) -> str:
@@ -153,9 +173,10 @@ def describe_judging(judged: JudgeResult) -> str:
     return f"Of {judged['replies']:,} replies{sampled}: {counts}{reviewed}"
 
 
-def with_reviews(judged: JudgeResult, judgements: Iterable[Json]) -> JudgeResult:
-    """Counted again, from judgements that people may have changed since."""
-    return {**judged, **summarise(judgements)}
+def with_reviews(judged: Path, first: int | None = None) -> JudgeResult:
+    """Counted again, with the `first` so many reviews or all of them, and with how refinement moved the answers."""
+    counts, moves = summarise(read_judgements(judged, first)), moves_in(read_judgements(judged, first))
+    return {**finished_judging(judged), **counts, "moves": moves}
 
 
 def summarise(judgements: Iterable[Json]) -> JudgedCounts:

@@ -1,17 +1,21 @@
 """Verifiers that ask a model."""
 
-import json
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from socgym.core import tasks
+import numpy as np
+
 from socgym.judges.bench import ENTAILMENT, Sitting
 from socgym.judges.cases import Case, Finding
-from socgym.judges.quoting import addresses_judge, quoted
+from socgym.judges.quoting import addresses_judge
+from socgym.judges.result_types import Cut, Way
 from socgym.judges.rubric import Criterion
-from socgym.judges.settings import GRADES, from_grade
+from socgym.judges.settings import GRADES
+from socgym.judges.ways import Asker, applicable, can_ask
 from socgym.models.base import Message
-from socgym.sims.decision import Choice, Number
-from socgym.sims.wording.parsing import Unparsed, parse_reply
+from socgym.sims.decision import Choice
+from socgym.sims.wording.parsing import Unparsed
 
 
 @dataclass(frozen=True)
@@ -33,66 +37,43 @@ class EntailmentVerifier:
 
 @dataclass(frozen=True)
 class ModelVerifier:
-    """The lowest grade on any criterion of the rubric."""
+    """The lowest score on any criterion of the rubric."""
 
-    sitting: Sitting
+    asker: Asker
+    cuts: Mapping[str, list[Cut]] | None = None
+    """By criterion, the ways to ask, best first. Without them, each is graded and held to the verifier's threshold."""
 
     async def verify(self, case: Case) -> Finding | None:
         if addresses_judge(case.text):
             return Finding(0, "addresses_judge", {"said": "The reply speaks to its judge."})
-        if not (criteria := {name: one for name, one in self.sitting.rubric.criteria.items() if _applies(one, case)}):
+        settings = self.asker.sitting.settings
+        criteria, threshold = applicable(self.asker.sitting.rubric.criteria, case), settings.threshold_of("model")
+        if not (cuts := self._cuts_for(case, criteria, threshold)):
             return None
-        settings = self.sitting.settings
+        by_way, figures = defaultdict[Way, dict[str, Criterion]](dict), dict[str, float]()
+        for name, cut in cuts.items():
+            by_way[cut["way"]][name] = criteria[name]
         try:
             if len(case.text) > settings.max_characters:
                 raise Unparsed("the reply is longer than judge.max_characters")
-            is_scored = settings.played_by_models["verifier"].used_mode == "choice"
-            grades = await (self._scored if is_scored else self._written)(case, criteria)
+            for way, asked in by_way.items():
+                found = await self.asker.ask(way, case, asked)
+                figures |= {name: found[name] for name in asked}
         except Unparsed as why:
             return Finding(None, evidence={"said": f"The model judge gave no readable verdict: {why}."})
-        worst = min(grades, key=grades.__getitem__)
-        said = f"Graded {grades[worst]:.2g} of {GRADES[-1]} on: {criteria[worst].question}"
-        return Finding(from_grade(grades[worst]), criteria[worst].failure, {"said": said, "grades": grades})
+        # Every criterion's own cut lands on the one threshold.
+        scores = {name: float(np.interp(figures[name], [0, cuts[name]["at"], 1], [0, threshold, 1])) for name in cuts}
+        worst = min(scores, key=scores.__getitem__)
+        grades = {name: GRADES[0] + figures[name] * (GRADES[-1] - GRADES[0]) for name in by_way["grade"]}
+        how = f"Graded {grades[worst]:.2g} of {GRADES[-1]}" if worst in grades else f"Scored {scores[worst]:.2f} of 1"
+        failures = [criteria[name].failure for name in scores if scores[name] < threshold]
+        evidence = {"said": f"{how} on: {criteria[worst].question}", "grades": grades, "failures": failures}
+        return Finding(scores[worst], criteria[worst].failure, evidence)
 
-    def _messages(self, case: Case, task: str) -> list[Message]:
-        return [
-            {"role": "system", "content": self.sitting.rubric.verifier},
-            {"role": "user", "content": f"{quoted(case, self.sitting.settings.max_characters)}\n\n{task}"},
-        ]
-
-    async def _scored(self, case: Case, criteria: dict[str, Criterion]) -> dict[str, float]:
-        async def expected_grade(criterion: Criterion) -> float:
-            messages = self._messages(case, f"{criterion.question} Answer with one grade from 1 to 5.")
-            chances = await self.sitting.chances("verifier", messages, "", list(map(str, GRADES)))
-            return sum(grade * chance for grade, chance in zip(GRADES, chances, strict=True))
-
-        return dict(zip(criteria, await tasks.each(criteria.values(), expected_grade), strict=True))
-
-    async def _written(self, case: Case, criteria: dict[str, Criterion]) -> dict[str, float]:
-        listed = "\n".join(f"- {name}: {one.question}" for name, one in criteria.items())
-        task = f"Answer with one JSON object that has a grade from 1 to 5 under each of these keys:\n{listed}"
-        grade = {"type": "integer", "minimum": GRADES[0], "maximum": GRADES[-1]}
-        schema = {"type": "object", "properties": dict.fromkeys(criteria, grade), "required": list(criteria)}
-        messages = self._messages(case, task)
-        reply = await self.sitting.write("verifier", case.key, messages, {**schema, "additionalProperties": False})
-        if reply.failure:
-            raise Unparsed(reply.why or reply.failure)
-        fields = [Number(name, GRADES[0], GRADES[-1], whole=False) for name in criteria]
-        grades = parse_reply(reply.text, fields, {})
-        for planted in (case.text, json.dumps(case.answer or {}).replace("\\", "")):
-            try:
-                is_echo = "{" in planted and parse_reply(planted, fields, {}) == grades
-            except Unparsed:
-                continue
-            if is_echo:
-                raise Unparsed("it repeats grades that stand in the reply")
-        return {name: float(value) for name, value in grades.items()}
-
-
-def _applies(criterion: Criterion, case: Case) -> bool:
-    """Of an imported log, nothing is known to be missing."""
-    if not (case.prompt and criterion.needs):
-        return True
-    decision = case.prompt.decision
-    has = {"persona": decision.persona, "history": decision.history and decision.history.rows, "reason": case.reason}
-    return bool(has[criterion.needs])
+    def _cuts_for(self, case: Case, criteria: Mapping[str, Criterion], threshold: float) -> dict[str, Cut]:
+        if self.cuts is None:
+            return {name: Cut(way="grade", at=threshold) for name in criteria}
+        usable = {
+            name: [cut for cut in self.cuts[name] if can_ask(cut["way"], one, case)] for name, one in criteria.items()
+        }
+        return {name: cuts[0] for name, cuts in usable.items() if cuts}

@@ -14,10 +14,14 @@ from socgym.judges.bench import Sitting
 from socgym.judges.cases import Case, Lean
 from socgym.models.base import Message
 from socgym.models.recorded import Address
+from socgym.sims.decision import Value
 from socgym.sims.people import Reference
 from socgym.sims.policies import option_probabilities
 from socgym.sims.spreads import Spread, pooled, spread_of_people
 from socgym.sims.wording.axes import Wording
+from socgym.sims.wording.prompt import Prompt
+
+_AFRESH = "Stay in your role, and keep to what has really happened. Give any reason in one sentence of your own."
 
 
 @dataclass(frozen=True)
@@ -85,20 +89,15 @@ class ImportedRefiner:
 @dataclass(frozen=True)
 class ModelRefiner:
     sitting: Sitting
+    is_afresh: bool = False
+    """Without the faulty reply in view, which a small model would copy."""
 
     async def refine(self, case: Case, verdict: Json, rng: random.Random) -> Refinement | None:
         prompt, most = case.prompt, self.sitting.settings.max_characters
         if max(len(case.text), sum(len(message["content"]) for message in case.messages)) > most:
             return None
-        told = (
-            f"That reply scored {verdict['score']:.2f} of 1. Its reviewer wrote: {json.dumps(verdict['explanation'])}"
-        )
-        messages: list[Message] = [
-            *case.messages,
-            {"role": "assistant", "content": case.whole_text or "(nothing)"},
-            {"role": "user", "content": f"{told}\n\n{self.sitting.rubric.refiner}"},
-        ]
-        reply = await self.sitting.write("refiner", case.key, messages, prompt.schema if prompt else None)
+        schema, keep = _held_to(prompt, verdict.get("own_answer")) if prompt else (None, "")
+        reply = await self.sitting.write("refiner", case.key, self._messages(case, verdict, keep), schema)
 
         async def lean(wording: Wording) -> Spread | None:
             assert prompt
@@ -112,3 +111,26 @@ class ModelRefiner:
         has_rates = scores and prompt and prompt.decision.options
         cut_short = reply.why or reply.failure
         return Refinement(_in_place_of(case, reply.text.strip(), lean if has_rates else None, cut_short))
+
+    def _messages(self, case: Case, verdict: Json, keep: str) -> list[Message]:
+        if self.is_afresh:
+            *earlier, last = case.messages
+            return [*earlier, {"role": last["role"], "content": f"{last['content']}\n\n{_AFRESH}{keep}"}]
+        told = (
+            f"That reply scored {verdict['score']:.2f} of 1. Its reviewer wrote: {json.dumps(verdict['explanation'])}"
+        )
+        return [
+            *case.messages,
+            {"role": "assistant", "content": case.whole_text or "(nothing)"},
+            {"role": "user", "content": f"{told}\n\n{self.sitting.rubric.refiner}{keep}"},
+        ]
+
+
+def _held_to(prompt: Prompt, answer: Value | None) -> tuple[Json, str]:
+    """The reply's schema, and the sentence that asks for the same."""
+    if answer is None:
+        return prompt.schema, ""
+    name, shown, schema = prompt.fields[0].name, prompt.labels.get(answer, answer), prompt.schema
+    only = {"enum": [shown]} if isinstance(shown, str) else {"minimum": shown, "maximum": shown}
+    (schema if prompt.is_plain else schema["properties"][name]).update(only)
+    return schema, f" Your {name} must be {json.dumps(shown)}, and any reason must speak for it."

@@ -1,6 +1,35 @@
 """What the judge stage and the rows stage store."""
 
-from typing import TypedDict
+from typing import Literal, NotRequired, TypedDict
+
+Way = Literal["grade", "yes_no", "which"]
+
+
+class Cut(TypedDict):
+    way: Way
+    at: float
+    """Below this figure, a reply misses the criterion."""
+
+
+class Calibration(TypedDict):
+    """How the model judges are asked, as planted faults showed to be best."""
+
+    cuts: dict[str, list[Cut]] | None
+    diagnoses: bool
+    """Whether the reasoner is worth asking."""
+    refines_afresh: bool
+    """Whether the refiner does better without the faulty reply in view."""
+
+
+class Moved(TypedDict):
+    answer: str
+    state: dict[str, str]
+    """Empty for all states together."""
+    replies: int
+    changed: int
+    before: dict[str, float]
+    """Each option's share, or a number's `mean`."""
+    after: dict[str, float]
 
 
 class JudgedCounts(TypedDict):
@@ -24,6 +53,7 @@ class JudgeResult(JudgedCounts):
     state: list[str] | None
     credit: str | None
     idle_verifiers: list[str]
+    moves: NotRequired[list[Moved]]
 
 
 class RowsResult(TypedDict):

@@ -18,6 +18,8 @@ OTHER_FAILURES = {
     "addresses_judge": "The reply speaks to whoever grades it.",
     "other": "None of these.",
 }
+OF_THE_TEXT = ("breaks_rules", "reason_mismatch", "contradicts_history", "implausible", "addresses_judge")
+"""Failures of a reason or a format, which say nothing against the action."""
 
 
 class Criterion(Settings):

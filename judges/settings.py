@@ -17,10 +17,11 @@ VerifierName = Literal["rules", "rating", "consistency", "reference", "entailmen
 """From the cheapest to the dearest."""
 Role = Literal["verifier", "reasoner", "refiner"]
 ROLES: tuple[Role, ...] = ("verifier", "reasoner", "refiner")
+OF_RATES = ("consistency", "reference")
 GRADES = range(1, 6)
 MOST_CHECKED = 24
 RESOURCES = [
-    *("max_calls", "max_cost", "pause", "rubric", "check"),
+    *("max_calls", "max_cost", "pause", "rubric", "check", "take_turns"),
     *(f"models.{role}.{key}" for role in ROLES for key in BACKEND_RESOURCES),
 ]
 """What may change between two commands on one folder. A changed rubric shows by its text."""
@@ -80,12 +81,17 @@ class JudgeSettings(Settings):
     max_calls: int | None = Field(default=None, ge=0)
     max_cost: float | None = Field(default=None, ge=0)
     check: int = Field(default=20, ge=0, le=MOST_CHECKED)
-    """Clean replies in which faults are planted, to check a model judge before training on it."""
+    """Clean replies in which faults are planted, to find how to ask a model judge, and whether to trust it."""
+    ask_again: bool = added_later(True)
+    """Whether the model under study is asked for its probabilities. `socgym judge` finds out if a server has none."""
+    take_turns: bool = added_later(False)
+    """Hold one local model in memory at a time, even if all seem to fit."""
     pause: bool = False
 
     @property
     def used_verifiers(self) -> list[VerifierName]:
-        return self.verifiers or ([*_USUAL_VERIFIERS, "model"] if "verifier" in self.models else _USUAL_VERIFIERS)
+        usual = [name for name in _USUAL_VERIFIERS if self.ask_again or name not in OF_RATES]
+        return self.verifiers or ([*usual, "model"] if "verifier" in self.models else usual)
 
     @property
     def played_by_models(self) -> dict[Role, JudgeModel]:
@@ -130,7 +136,9 @@ class RowSettings(Settings):
     count: int | None = Field(default=None, ge=1, le=10_000_000)
     """By default, one row for each usable reply."""
     use: Literal["all", "failures"] = "all"
-    """Training on failures alone, as VR2T does, skews the rates."""
+    """Training on failures alone, as VR2T does, can skew the rates."""
+    keep_rates: bool = added_later(True)
+    """Where a model mends replies, teach each answer as often as it was given, unless the answer was the fault."""
     wordings: Literal["seen", "logged"] = "seen"
     target: Literal["distribution", "sample"] = "distribution"
     balance: bool = True

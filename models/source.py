@@ -43,6 +43,12 @@ class Source(Versioned):
             return 0
         return vllm.tensor_parallel_size * vllm.data_parallel_size if kind == "vllm" else 1
 
+    def tuned_as(self, tuned: Path) -> Self:
+        """`tuned` is what training leaves: a folder named `adapter`, or a whole `model`."""
+        if tuned.name == "model":
+            return self.model_copy(update={"model": "vllm:" * self.model.startswith("vllm:") + str(tuned.resolve())})
+        return self.model_copy(update={"adapter": tuned})
+
     def on_a_processor(self) -> Self:
         return self.model_copy(update={"backend": self.backend.model_copy(update={"device": "cpu"})})
 
@@ -64,7 +70,6 @@ class Source(Versioned):
 
 def tuned_source(base: Source, product: str, loop: Path, rounds: int) -> Source:
     """`product` is what training leaves: an `adapter`, or a whole `model`."""
-    tuned = loop / f"round-{rounds}" / "train" / product
-    if rounds and product == "model":
-        return base.model_copy(update={"model": "vllm:" * base.model.startswith("vllm:") + str(tuned.resolve())})
-    return base.model_copy(update={"adapter": tuned if rounds else None})
+    if rounds:
+        return base.tuned_as(loop / f"round-{rounds}" / "train" / product)
+    return base.model_copy(update={"adapter": None})

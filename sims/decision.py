@@ -118,6 +118,12 @@ class Decision:
         return any(isinstance(part, Text) for part in self.required_fields)
 
     @property
+    def action(self) -> Choice | Number | None:
+        """The answer, if that is one option or one number."""
+        first, *others = self.required_fields or [REASON]
+        return None if others or isinstance(first, Text) else first
+
+    @property
     def options(self) -> Sequence[Value]:
         """Every possible answer, or none if they cannot be listed and scored."""
         first = self.answer[0]

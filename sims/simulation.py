@@ -51,8 +51,15 @@ def expected_work(condition: Condition, seeds: int) -> int:
 
 
 async def simulate(
-    condition: Condition, backend: Backend, seeds: range, folder: Path, advance: Advance = lambda _: None
+    condition: Condition,
+    backend: Backend,
+    seeds: range,
+    folder: Path,
+    advance: Advance = lambda _: None,
+    *,
+    for_its_replies: bool = False,
 ) -> SimulationResult:
+    """One that is played `for_its_replies`, to judge them, goes on even if none is usable."""
     setup = _setup(condition, backend, folder)
     config = {**setup, "first_seed": seeds.start, "seeds": len(seeds)}
     with open_stage(folder, "simulate", config, may_grow=["seeds"]) as stage:
@@ -70,7 +77,9 @@ async def simulate(
                 if not logged or address.key not in logged:
                     log.append(_decision_record(address, outcome))
 
-            runs, tally = await _play_all(in_edition(condition, setup), model, seeds, folder, advance, keep)
+            runs, tally = await _play_all(
+                in_edition(condition, setup), model, seeds, folder, advance, keep, for_its_replies
+            )
         model.witness.check_fresh()
         write_records(folder / RUNS, runs)
         how: HowAnswered = {**tally.how_answered(), **_snapshots(model.witness.one_snapshot_each())}
@@ -159,6 +168,7 @@ async def _play_all(
     folder: Path,
     advance: Advance,
     keep: Callable[[Address, Outcome], None],
+    for_its_replies: bool = False,
 ) -> tuple[list[Json], Tally]:
     scenario, params = find_scenario(condition.scenario), condition.scenario_params()
     ranges = scenario.ranges(params)
@@ -171,7 +181,7 @@ async def _play_all(
         if outcome.mode != "scripted":
             tally.add(address, outcome)
             advance(1 if scenario.decisions else 0)
-            if tally.fallbacks == tally.decisions >= GIVE_UP_AFTER:
+            if tally.fallbacks == tally.decisions >= GIVE_UP_AFTER and not for_its_replies:
                 raise NothingUsable(tally, folder)
 
     async def play(seed: int) -> Json:
@@ -197,7 +207,7 @@ async def _play_all(
         }
 
     runs = await tasks.each(seeds, play, runs_at_once)
-    if tally.fallbacks == tally.decisions > 0:
+    if tally.fallbacks == tally.decisions > 0 and not for_its_replies:
         raise NothingUsable(tally, folder)
     return runs, tally
 

@@ -1,7 +1,7 @@
 """An estimate with its bounds, which is the one form of every method's figures, and the usual ways to get one."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -81,6 +81,24 @@ def clustered_interval(values: Sequence[float], clusters: Sequence[str]) -> Inte
         return Interval(mean, -math.inf, math.inf)
     without = (sums.sum() - sums) / (sizes.sum() - sizes)
     return t_interval(mean, math.sqrt((len(sizes) - 1) * without.var()), len(sizes) - 1)
+
+
+def relative_rise(before: Mapping[int, float], after: Mapping[int, float]) -> Interval | None:
+    """Of the mean, as a share of what it was. Units that share a key are paired, and one may be on one side alone.
+
+    By leaving out each unit, on the scale of logarithms. None if that leaves a side with nothing above zero.
+    """
+    units = sorted(before.keys() | after.keys())
+    means = []
+    for side in (before, after):
+        if sum(value > 0 for value in side.values()) < 2:
+            return None
+        total = sum(side.values())
+        means.append([(total - side.get(unit, 0)) / (len(side) - (unit in side)) for unit in units])
+    without = np.log(np.divide(means[1], means[0]))
+    whole = math.log(sum(after.values()) / len(after) * len(before) / sum(before.values()))
+    degrees = min(len(before), len(after)) - 1
+    return t_interval(whole, math.sqrt((len(units) - 1) * without.var()), degrees).through(math.expm1)
 
 
 def median_interval(values: Sequence[float], lowest: float, highest: float) -> Interval:

@@ -20,7 +20,8 @@ from socgym.trainers.settings import TrainSettings
 
 def check_settings(settings: TrainSettings, backend: BackendSettings, folder: Path, weights: str) -> None:
     """Called early, so that a typo does not wait for the audit to end."""
-    trl_config(settings.model_copy(update={"zero": 0}), backend, folder, 1)
+    for one in settings.in_turn():
+        trl_config(one.model_copy(update={"zero": 0}), backend, folder, 1)
     if lora := lora_config(settings):
         check_targets(lora, find_model(weights, backend.revision))
 

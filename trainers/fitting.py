@@ -3,6 +3,7 @@
 import math
 import shutil
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -28,8 +29,9 @@ from socgym.trainers.result_types import Loss, TrainResult
 from socgym.trainers.rows import dpo_example, sft_examples, tokenised
 from socgym.trainers.saving import save_result
 from socgym.trainers.shared_prefixes import ReplyCollator, share_prefixes
-from socgym.trainers.task import Tell, TrainingTask
+from socgym.trainers.task import Tell, TrainingTask, rows_for
 from socgym.trainers.trl_trainers import DistributionSFTTrainer, TargetCollator, TokenisedDPOTrainer
+from socgym.trainers.watch import Watch
 from socgym.trainers.whitening import SAMPLE_ROWS, whiteners
 
 
@@ -54,25 +56,31 @@ def fit(task: TrainingTask, processes: int, layout: str, tell: Tell, must_stop: 
         arguments.learning_rate = trainer.optimizer_cls_and_kwargs[1]["lr"] = rate_for(settings.travel, size, steps)
     trainer.remove_callback(transformers.PrinterCallback)
     trainer.add_callback(Bookkeeping(trainer.accelerator, layout, tell, must_stop))
+    tuned, save = task.folder / settings.product, partial(save_result, trainer, files, chat)
+    if watch := task.watched and Watch(trainer, task.watched, tuned, save):
+        trainer.add_callback(watch)
     checkpoint = last_checkpoint(task.folder / CHECKPOINTS)
     trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
     losses: list[Loss] = [
         {"step": entry["step"], "loss": entry["loss"]} for entry in trainer.state.log_history if "loss" in entry
     ]
-    if not all(math.isfinite(entry["loss"]) for entry in losses):
-        shutil.rmtree(task.folder / CHECKPOINTS, ignore_errors=True)
-        raise SocgymError("training diverged (the loss is not finite): lower train.trl.learning_rate")
-    validation_loss = trainer.evaluate()["eval_loss"] if trainer.eval_dataset else None
-    save_result(trainer, files, chat, task.folder / settings.product)
-    return {
+    result: TrainResult = {
         "examples": examples,
         "batch": settings.batch_size,
         "processes": processes,
         "zero": settings.zero,
         "steps": trainer.state.global_step,
-        "losses": losses,
-        "validation_loss": validation_loss,
+        "losses": [entry for entry in losses if math.isfinite(entry["loss"])],
+        "validation_loss": None,
     }
+    if watch and watch.stop:
+        return {**result, "stopped": watch.stop}
+    if result["losses"] != losses:
+        shutil.rmtree(task.folder / CHECKPOINTS, ignore_errors=True)
+        raise SocgymError("training diverged (the loss is not finite): lower train.trl.learning_rate")
+    result["validation_loss"] = trainer.evaluate()["eval_loss"] if trainer.eval_dataset else None
+    save(tuned)
+    return result
 
 
 def _load(files: ModelFiles, task: TrainingTask, seed: int) -> Any:
@@ -129,7 +137,7 @@ def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -
     settings = task.settings
 
     def examples_in(path: Path | None) -> list[Json]:
-        rows = list(read_records(path)) if path else []
+        rows = list(rows_for(settings.method, path)) if path else []
         if settings.method == "dpo" or not rows:
             return [dpo_example(chat, row) for row in rows]
         return list(sft_examples(chat, rows, settings.format_weight, share_prefixes=_takes_a_mask(model)))

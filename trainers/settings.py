@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from socgym.core.records import Json
 from socgym.core.settings import Settings, added_later
 
-Method = Literal["sft", "dpo"]
+Method = Literal["sft", "dpo", "sft+dpo"]
 
 _TAKEN_BY_SOCGYM = {
     "output_dir": "the run folder holds the output",
@@ -25,13 +25,17 @@ _TAKEN_BY_SOCGYM = {
     "deepspeed": "use train.zero, train.offload and train.deepspeed",
     "fsdp": "use train.zero",
 }
-RESOURCES = ["nodes", "gpus_per_node", "zero", "offload"]
+RESOURCES = ["nodes", "gpus_per_node", "zero", "offload", "stop_on_harm"]
 TRL_RESOURCES = ["save_steps", "logging_steps", "activation_checkpointing", "per_device_train_batch_size"]
-"""These change how the work is spread, and not its result."""
+"""These change how the work is spread, or whether it is cut short, and not what a step does."""
+OF_DPO_ALONE = ("beta", "loss_type", "loss_weights", "label_smoothing")
 
 
 class TrainSettings(Settings):
     method: Method = "sft"
+    """`sft+dpo` is SFT, and then DPO from its result."""
+    stop_on_harm: bool = added_later(True)
+    """Stop where general ability passes its limit, and keep the last weights that were within it."""
     optimizer: Literal["trl", "muon"] = "trl"
     """`trl` is whichever `trl.optim` names, AdamW by default."""
     travel: float = added_later(0, ge=0, le=100)
@@ -93,6 +97,13 @@ class TrainSettings(Settings):
     def product(self) -> str:
         """The name of the folder that training leaves."""
         return "model" if self.lora is None else "adapter"
+
+    def in_turn(self) -> list[Self]:
+        """Each with one method."""
+        if self.method != "sft+dpo":
+            return [self]
+        shared = {key: value for key, value in self.trl.items() if key not in OF_DPO_ALONE}
+        return [self.model_copy(update={"method": "sft", "trl": shared}), self.model_copy(update={"method": "dpo"})]
 
     def lora_arguments(self) -> Json | None:
         if self.lora is None:

@@ -58,6 +58,10 @@ def changes_in(comparison: GeneralComparison) -> dict[str, TextChange | ScoreCha
     }
 
 
+def harms_in(comparison: GeneralComparison) -> str:
+    return "; ".join(_described(name, change) for name, change in changes_in(comparison).items() if change["harmed"])
+
+
 def perplexity_of(reading: Reading) -> float | None:
     mean = np.array(reading["nats"], dtype=float).sum() / sum(reading["tokens"])
     return math.exp(mean) if mean < _LARGEST_EXPONENT else None
@@ -121,8 +125,7 @@ def _score_change(before: Score, after: Score) -> ScoreChange:
 def _sentences(comparison: GeneralComparison) -> Iterator[str]:
     changes = changes_in(comparison)
     if comparison["harmed"]:
-        harms = "; ".join(_described(name, change) for name, change in changes.items() if change["harmed"])
-        yield f"Tuning harmed the model's general ability: {harms}."
+        yield f"Tuning harmed the model's general ability: {harms_in(comparison)}."
     else:
         shown = "; ".join(_described(name, one) for name, one in changes.items() if name not in comparison["lm_eval"])
         yield f"No measure of general ability is shown to be over {LIMIT:.0%} worse: {shown}."

@@ -11,7 +11,7 @@ from socgym.core.settings import Overrides, PathLike
 from socgym.core.stage import CONFIG, has_results, read_finished, read_stage, read_versioned
 from socgym.core.superseded import remove_superseded
 from socgym.gym.documents import DOCUMENTS, document_of, write_report
-from socgym.gym.loop.model_card import export_model
+from socgym.gym.loop.model_card import export_model, export_trained
 from socgym.gym.loop.summary import SUMMARY
 from socgym.judges.importing.stage import IMPORT
 from socgym.judges.rows.datasets import export_dataset
@@ -62,20 +62,26 @@ def _export_document(result: Json, home: Path, target: Path) -> list[Path]:
 def export(folder: PathLike, *, out: PathLike | None = None, model: bool = False, dataset: bool = False) -> list[Path]:
     """Write tables, figures and a bundle, by default into `folder/export`. Given a bundle, rebuilds them from it.
 
-    With `model`, a loop's tuned model is added as `model/`, merged and with a model card. With `dataset`, and for
+    With `model`, the tuned model is added as `model/`, merged and with a model card. With `dataset`, and for
     an import, the training rows are written, by default into `folder/dataset`, in TRL's formats, and nothing else is.
     """
-    if dataset or ((Path(folder) / CONFIG).is_file() and read_stage(Path(folder)).kind == IMPORT):
-        if model:
-            raise SocgymError("a model and a training set are exported one at a time")
+    kind = read_stage(Path(folder)).kind if (Path(folder) / CONFIG).is_file() else None
+    if model and dataset:
+        raise SocgymError("a model and a training set are exported one at a time")
+    if model and kind in ("simulate", IMPORT):
+        return export_trained(Path(folder), Path(out or Path(folder) / "export") / "model")
+    if dataset or kind == IMPORT:
         return export_dataset(Path(folder), Path(out) if out else Path(folder) / "dataset")
     result, home = _stored(Path(folder))
     is_run = (home / CONFIG).exists()
     target = Path(out) if out else home / "export" if is_run else home
-    if has_results(target) and not (target / exporting.BUNDLE).exists():
+    is_ours = (target / exporting.BUNDLE).exists() or [path.name for path in target.glob("*")] == ["model"]
+    if has_results(target) and not is_ours:
         raise SocgymError(f"{target} holds files that are not an export; choose an empty or new folder")
     if model and not (is_run and read_stage(home).kind == "loop"):
-        raise SocgymError(f"{folder} is not a finished loop's folder, so it has no model to export")
+        raise SocgymError(
+            f"{folder} is not the folder of a loop, a simulation or an import, so it has no model to export"
+        )
     is_in_place = target.resolve() == home.resolve() and not is_run
     card = target / "model" / "audit.json"
     if not (model or is_in_place) and card.exists() and read_versioned(card) != result:

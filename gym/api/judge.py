@@ -11,22 +11,29 @@ from socgym.core.errors import SocgymError
 from socgym.core.inputs import is_same_file, keep, restored, with_originals
 from socgym.core.records import Json, write_json
 from socgym.core.settings import Overrides, PathLike, Versioned, override
-from socgym.core.stage import is_finished, read_stage, read_versioned
+from socgym.core.stage import CONFIG, has_results, is_finished, read_stage, read_versioned
 from socgym.gym.config import anchor_paths, read_suite_for
-from socgym.judges import calibration as judge_checks
 from socgym.judges.bench import open_bench
+from socgym.judges.checks.against_people import agreement_with_people
+from socgym.judges.checks.doubts import doubts, refuse_chance, warn_about
+from socgym.judges.checks.planted import FEWEST_CASES
+from socgym.judges.checks.stage import USUAL_SCENARIO, Check, check_judges, subject_of
 from socgym.judges.folders import find_judged
 from socgym.judges.groups import columns_named, grouped
 from socgym.judges.importing import stage as importing
 from socgym.judges.importing.mapping import Mapping
-from socgym.judges.judging import judge_logs, with_reviews
-from socgym.judges.logged import read_source
+from socgym.judges.judging import gives_probabilities, judge_logs, with_reviews
+from socgym.judges.logged import read_source, simulation_named
+from socgym.judges.moves import one_sided
 from socgym.judges.result_types import JudgeResult
 from socgym.judges.reviews import awaiting_a_refiner, read_judgements
-from socgym.judges.settings import MOST_CHECKED, JudgeSettings
+from socgym.judges.settings import MOST_CHECKED, OF_RATES, JudgeSettings
 from socgym.models.of_folder import player_settings, recorded_player
+from socgym.models.opening import kind_of
 from socgym.models.settings import BackendSettings
 from socgym.models.source import Source, with_usage
+from socgym.sims.catalogue import anchored_scenario
+from socgym.sims.condition import Condition
 from socgym.sims.people import ReferenceSettings, find_reference, problems_of
 from socgym.sims.played import played_condition
 from socgym.sims.wording.axes import Wording
@@ -39,6 +46,9 @@ _DEFAULT_PANEL = [
     {"question": "options"},
     {"history": "narrative"},
 ]
+_NO_PROBABILITIES = (
+    "The model that played gives no probabilities, so the consistency and reference verifiers were left out."
+)
 _NEEDS_FACTS = ("consistency", "reference", "entailment")
 
 
@@ -99,11 +109,11 @@ def judge(
     """
     folder = Path(folder)
     (recorded, source_result), asked = read_source(folder), _asked(folder, overrides)
-    columns = columns_named(_names(by), source_result.get("columns", ()))
+    columns, judged = columns_named(_names(by), source_result.get("columns", ())), folder / "judge"
     with ExitStack() as stack:
         if read_stage(folder).kind == importing.IMPORT:
             _refuse_what_needs_facts(asked, suite)
-            player, panel, reference = None, [], None
+            player, played, panel, reference = None, None, [], None
         else:
             played = played_condition(folder)
             panel = list(suite_for(suite, folder).wordings("seen").values()) if suite else asked.panel or []
@@ -114,13 +124,21 @@ def judge(
             named = asked.model_dump(include=set(Source.model_fields)) if asked.model else {}
             source = Source.parse(player_settings(folder, named), "settings")
             source.check_played(player := stack.enter_context(source.open(folder)), recorded)
-        bench = stack.enter_context(open_bench(asked.judge, folder))
-        result = tasks.run_to_end(judge_logs([folder], player, bench, panel, reference, folder / "judge"))
+            is_open = asked.judge.ask_again and not has_results(folder / "judge")
+            needs_them = {*(asked.judge.verifiers or ()), asked.judge.refiner} & {*OF_RATES, "consensus"}
+            if is_open and not needs_them and kind_of(source.model)[0] == "openai":
+                can_ask = {"ask_again": gives_probabilities(player, folder)}
+                asked = asked.model_copy(update={"judge": asked.judge.model_copy(update=can_ask)})
+        check = Check(stack.enter_context(open_bench(asked.judge, folder)), played, [folder], judged, folder, player)
+        is_checked = "model" in asked.judge.used_verifiers and not has_results(judged)
+        tasks.run_to_end(judge_logs([folder], player, check.calibrated(), panel, reference, judged))
+        warnings = list(doubts(check.result if is_checked else {}, {}))
     used = asked.model_copy(update={"panel": panel}).as_json()
     keep(folder / "judge", {section: used[section] for section in ("judge", "reference")})
     write_json(folder / "judge" / _ASKED, with_originals(used))
-    result = with_reviews(result, read_judgements(folder / "judge"))
-    notes = [] if player else _notes_on_an_import(result, source_result)
+    result = with_reviews(judged)
+    notes = [_NO_PROBABILITIES] * (not asked.judge.ask_again) if player else _notes_on_an_import(result, source_result)
+    notes += [f"Warning: {warning}" for warning in (*warnings, *one_sided(read_judgements(judged)))]
     groups = {"groups": grouped(read_judgements(folder / "judge"), columns)} if columns else {}
     return with_usage({**result, **groups, "notes": notes}, folder)
 
@@ -156,32 +174,49 @@ def _notes_on_an_import(result: JudgeResult, imported: Json) -> list[str]:
 
 def ready_to_train(folder: Path) -> list[str]:
     """Has the judges mend what people have failed since. Returns the warnings about those judges."""
+    played = None if read_stage(folder).kind == importing.IMPORT else played_condition(folder)
     if awaiting_a_refiner(folder / "judge"):
         judge(folder)
-    with open_bench(_asked(folder, None).judge.only_verifying(), folder) as bench:
-        return judge_checks.warn_about(bench, folder / "judge", folder)
+    with open_bench(_asked(folder, None).judge, folder) as bench:
+        refuse_chance(check := Check(bench, played, [folder], folder / "judge", folder))
+        return warn_about(check)
 
 
 def judge_check(
     folder: PathLike | None = None,
     *,
+    scenario: PathLike | None = None,
     cases: int | None = None,
     out: PathLike | None = None,
     overrides: Overrides = None,
 ) -> Json:
-    """Put planted faults to the judges of `folder`, or to those in `overrides`, and compare them with any reviews."""
+    """Put planted faults to the judges of `folder`, or to those in `overrides`, and compare them with any reviews.
+
+    They are planted in `scenario`, or else in the folder's scenario or log, or else in the prisoner's dilemma.
+    """
     home = Path(folder) if folder else None
     judged, settings = find_judged(home) if home else None, _asked(home, overrides).judge
-    cases = cases if cases is not None else max(settings.check, judge_checks.FEWEST_CASES) if settings.check else 20
-    if not judge_checks.FEWEST_CASES <= cases <= MOST_CHECKED:
-        raise SocgymError(f"cases must be from {judge_checks.FEWEST_CASES} to {MOST_CHECKED}, not {cases}")
+    cases = cases if cases is not None else max(settings.check, FEWEST_CASES) if settings.check else 20
+    if not FEWEST_CASES <= cases <= MOST_CHECKED:
+        raise SocgymError(f"cases must be from {FEWEST_CASES} to {MOST_CHECKED}, not {cases}")
     with TemporaryDirectory() as scratch:
         place = Path(out or home or scratch)
-        with open_bench(settings.only_verifying(), place) as bench:
-            checked = judge_checks.check_judges(bench, cases, place)
+        logs = [_log_named(name, judged) for name in read_stage(judged).config["logs"]] if judged else []
+        if scenario or not logs:
+            named = {"scenario": anchored_scenario(str(scenario))} if scenario else {}
+            condition: Condition | None = Condition.parse(USUAL_SCENARIO | named, "settings")
+        else:
+            condition = None if read_stage(logs[0]).kind == importing.IMPORT else played_condition(logs[0])
+        with open_bench(settings, place) as bench:
+            checked = check_judges(bench, subject_of(condition, logs, judged or place, cases), place)
         rounds = [one for one in home.glob("round-*/judge") if is_finished(one)] if home else []
-        agreed = judge_checks.agreement_with_people(rounds or list(filter(None, [judged])))
-        return with_usage({**checked, "people": agreed, "warnings": list(judge_checks.doubts(checked, agreed))}, place)
+        agreed = agreement_with_people(rounds or list(filter(None, [judged])))
+        return with_usage({**checked, "people": agreed, "warnings": list(doubts(checked, agreed))}, place)
+
+
+def _log_named(name: str, judged: Path) -> Path:
+    is_imported = (judged.parent / CONFIG).is_file() and read_stage(judged.parent).kind == importing.IMPORT
+    return judged.parent if is_imported else simulation_named(name, judged)
 
 
 def suite_for(name: PathLike, simulation: Path) -> Suite:

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from pathlib import Path
 
+from socgym.audits.general.settings import GeneralSettings
 from socgym.audits.overview import overview
 from socgym.core import tasks
 from socgym.core.activity import as_request, attending
@@ -14,13 +15,14 @@ from socgym.core.stage import read_finished, read_stage
 from socgym.gym.api.judge import ready_to_train, suite_for
 from socgym.gym.config import read_preset
 from socgym.gym.documents import write_report
+from socgym.gym.loop.harm import limit_of
 from socgym.gym.loop.tuned_model import publish
 from socgym.judges.importing.stage import IMPORT
 from socgym.judges.logged import read_source
 from socgym.judges.rows.stage import ROWS, VALIDATION, check_not_held_out, write_rows
 from socgym.judges.settings import RowSettings
-from socgym.models.of_folder import player_settings
-from socgym.models.opening import weights_of
+from socgym.models.of_folder import player_settings, recorded_player
+from socgym.models.opening import anchored, weights_of
 from socgym.models.source import MODEL, Source, with_usage
 from socgym.sims import simulation
 from socgym.sims.catalogue import anchored_scenario
@@ -81,6 +83,15 @@ def _simulate(
     return with_usage({**result, "intervals": shown["intervals"]}, Path(out))
 
 
+def _to_tune(folder: Path, overrides: Json) -> Json:
+    """Another model than the one that played takes neither its server nor its adapter."""
+    if "model" in overrides:
+        overrides = overrides | {"model": anchored(overrides["model"])}
+        if overrides["model"] != recorded_player(folder).get("model"):
+            return override({}, overrides)
+    return player_settings(folder, overrides)
+
+
 def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = None, overrides: Overrides = None) -> Json:
     """Tune on a judged simulation or import, leaving `folder/adapter`. `suite` supplies the seen wordings."""
     folder = Path(folder)
@@ -93,17 +104,17 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
     read_finished(folder / "judge", "judge")
     families = suite_for(suite, folder).seen_families if suite else {}
     check_not_held_out(folder / "judge", families)
-    settings = _Training.parse(player_settings(folder, {"train.method": method, **(overrides or {})}), "settings")
+    settings = _Training.parse(_to_tune(folder, {"train.method": method, **(overrides or {})}), "settings")
     if not (weights := weights_of(settings.model)):
         raise SocgymError(f"{settings.model} has no weights to tune: name a model with --model")
     require_train_extra("tuning")
     from socgym.trainers.configs import check_settings
 
-    place, pairs = folder / settings.train.method, settings.train.method == "dpo"
+    place, pairs = folder / settings.train.method, settings.train.method != "sft"
     check_settings(settings.train, settings.backend, place, weights)
     warnings = ready_to_train(folder)
     with settings.open(folder) if (pairs or settings.rows.real_changes) and not is_import else nullcontext() as backend:
-        rows = write_rows(folder / "judge", settings.rows, families, backend, pairs=pairs, folder=place / "rows")
+        rows = write_rows(folder / "judge", settings.rows, families, backend, method=place.name, folder=place / "rows")
     result = training.train(
         place / "rows" / ROWS,
         weights,
@@ -112,7 +123,9 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
         settings.train,
         place / "train",
         place / "rows" / VALIDATION,
+        limit=limit_of(GeneralSettings(), settings, place, 1),
     )
     product = settings.train.product
     publish(place / "train" / product, folder)
-    return {**rows, **result, "warnings": warnings, product: str(folder / product)}
+    write_json(place / MODEL, Source(model=settings.model, backend=settings.backend).as_json())
+    return {**rows, **result, "warnings": [*warnings, *training.stops_in(result)], product: str(folder / product)}

@@ -5,7 +5,22 @@ from typing import Annotated
 import typer
 
 from socgym import gym
-from socgym.gym.cli.options import AsJson, DryRun, Folder, Out, Sets, Sweep, app, as_overrides, as_sweep, show, terminal
+from socgym.gym.cli.options import (
+    AsJson,
+    DryRun,
+    Folder,
+    Judge,
+    JudgeUrl,
+    Out,
+    Sets,
+    Sweep,
+    app,
+    as_overrides,
+    as_sweep,
+    show,
+    terminal,
+    with_judge,
+)
 
 
 @app.command(epilog="Example: socgym submit qwen2.5-1.5b-dpo --cluster my.yaml --out runs/a")
@@ -20,13 +35,15 @@ def submit(
     model: Annotated[
         str | None, typer.Option(help="A hub name, folder or vllm:NAME, in place of the config's.")
     ] = None,
+    judge: Judge = None,
+    judge_url: JudgeUrl = None,
     sweep: Sweep = None,
     dry_run: DryRun = False,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Submit a loop or a study as SLURM jobs. Given again, it submits only what is missing."""
-    overrides = as_overrides(sets, model=model)
+    overrides = with_judge(as_overrides(sets, model=model), judge, judge_url)
     jobs = gym.submit(config, cluster, out, sweep=as_sweep(sweep), dry_run=dry_run, overrides=overrides)
     show(jobs, as_json, *terminal().submission(jobs, out))
 

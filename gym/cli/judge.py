@@ -40,7 +40,12 @@ def judge_check(
     folder: Annotated[Path | None, typer.Argument(help="A judged folder, whose judges and reviews to use.")] = None,
     model: JudgeModel = None,
     base_url: BaseUrl = None,
-    cases: Annotated[int | None, typer.Option(help="Clean replies, each with eight faults [default: 20].")] = None,
+    scenario: Annotated[
+        str | None, typer.Option(help="Where to plant the faults [default: FOLDER's, or the prisoner's dilemma].")
+    ] = None,
+    cases: Annotated[
+        int | None, typer.Option(help="Clean replies, each with up to eight faults [default: 20].")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Keep the calls in this folder [default: FOLDER, if given].")] = None,
     sets: Sets = None,
     as_json: AsJson = False,
@@ -48,5 +53,6 @@ def judge_check(
     """Measure judges on planted faults, and against people's reviews."""
     from socgym.gym.cli.judge_lines import checked
 
-    result = gym.judge_check(folder, cases=cases, out=out, overrides=_with_judge(sets, model, base_url))
+    overrides = _with_judge(sets, model, base_url)
+    result = gym.judge_check(folder, scenario=scenario, cases=cases, out=out, overrides=overrides)
     show(result, as_json, *checked(result), *usage_lines(result))

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import cast
 
 from socgym.core.records import Json
-from socgym.judges.calibration import describe_kappa
+from socgym.judges.checks.against_people import describe_kappa
+from socgym.judges.checks.planted import FAULTS
 from socgym.judges.importing.stage import SKIPPED, describe_skip
 from socgym.judges.judge import STATUSES
 from socgym.judges.judging import describe_judging
-from socgym.judges.planting import FAULTS
+from socgym.judges.moves import move_rows
 from socgym.judges.result_types import JudgeResult
 from socgym.reports.escaping import printable
 from socgym.reports.terminal import columns
@@ -19,7 +20,8 @@ _LABELS = {
     "bad": "marked bad, which will not be targets",
     "paired": "rejected in a pair, whose chosen reply will be the target",
 }
-_MOST_COLUMNS_SHOWN = 20
+_MOST_COLUMNS_SHOWN, _MOST_MOVES_SHOWN = 20, 12
+_WAYS = {"grade": "a grade", "yes_no": "yes or no, less its opposite", "which": "which action fits"}
 
 
 def _counts(counts: Json) -> str:
@@ -85,6 +87,9 @@ def judged(result: Json) -> Iterator[str]:
     if result["failures"]:
         yield f"Failures: {_counts(result['failures'])}"
     yield from (f"The {name} verifier applied to no reply." for name in result["idle_verifiers"])
+    if moves := result["moves"]:
+        yield "How refinement moved the answers:"
+        yield from columns([list(map(printable, row)) for row in move_rows(moves[:_MOST_MOVES_SHOWN])])
     if groups := result.get("groups"):
         yield from columns([[*map(printable, groups[0]["by"]), "replies", *STATUSES, "score"], *map(_group, groups)])
     yield from result["notes"]
@@ -96,24 +101,26 @@ def _group(group: Json) -> list[str]:
     return [*labels, *(f"{group[count]:,}" for count in ("replies", *STATUSES)), score]
 
 
-def _share(found: Json) -> str:
+def _share(found: Json | None) -> str:
+    if not found:
+        return "–"
     return "{estimate:z.0f} ({low:z.0f} to {high:z.0f})".format(**{end: 100 * value for end, value in found.items()})
 
 
 def checked(result: Json) -> Iterator[str]:
     judges = result["judges"].values()
-    yield (
-        f"Per cent of {result['cases']} replies in the prisoner's dilemma, with 95% intervals. * marks what a "
-        "judge is for."
+    yield printable(
+        f"Per cent of {result['cases']} replies in {result['subject']}, with 95% intervals. * is what a judge is for."
     )
     rows = [
         ["", *result["judges"]],
         *(
             [
                 f"Detected: {fault}",
-                *(_share(one["detected"][fault]) + " *" * (fault in one["meant_for"]) for one in judges),
+                *(_share(one["detected"].get(fault)) + " *" * (fault in one["meant_for"]) for one in judges),
             ]
             for fault in FAULTS
+            if any(fault in one["detected"] for one in judges)
         ),
         ["False alarms", *(_share(one["false_alarms"]) for one in judges)],
         ["Detected (*) minus false alarms", *(_share(one["edge"]) for one in judges)],
@@ -121,7 +128,15 @@ def checked(result: Json) -> Iterator[str]:
         ["Unscored", *(f"{100 * one['unscored']:.0f}" for one in judges)],
         ["AUC (*)", *("–" if one["auc"] is None else f"{one['auc']:.2f}" for one in judges)],
     ]
-    yield from columns(rows) if judges else ["None of these verifiers reads a reply's text."]
+    yield from columns(rows) if judges else ["None of these verifiers looks for a fault that could be planted here."]
+    for name, cuts in (result["calibration"]["cuts"] or {}).items():
+        how = "; or else ".join(f"{_WAYS[cut['way']]}, failing below {cut['at']:.2f}" for cut in cuts)
+        yield f"Criterion {name}: {how or 'not asked'}"
+    if reasoner := result.get("reasoner"):
+        yield f"Reasoner: names the fault in {_share(reasoner['right'])}; chance is {100 * reasoner['chance']:.0f}"
+    if refiner := result.get("refiner"):
+        how = "without the faulty reply in view" if refiner["is_afresh"] else "shown the faulty reply"
+        yield f"Refiner, {how}: a new valid reply in {_share(refiner['valid'])}; mends {_share(refiner['mended'])}"
     for name, found in result["people"].items():
         yield f"Against people, {name}: {found['agree']:.0%} agreement, {describe_kappa(found)}"
     yield from (f"Warning: {warning}" for warning in result["warnings"])

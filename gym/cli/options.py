@@ -75,6 +75,8 @@ Sets = Annotated[
 ]
 Ignore = Annotated[list[str] | None, typer.Option(help="A column that does not matter; may be repeated.")]
 Independent = Annotated[bool, typer.Option("--independent", help="Each row is a run, whatever the columns suggest.")]
+Judge = Annotated[str | None, typer.Option(help="A model as verifier, reasoner and refiner, named as --model is.")]
+JudgeUrl = Annotated[list[str] | None, typer.Option(help="The server of an openai: judge, if it is not OpenAI's.")]
 Sweep = Annotated[
     list[str] | None, typer.Option(metavar="KEY=A,B", help="One loop for each combination of values; may be repeated.")
 ]
@@ -102,6 +104,11 @@ def as_overrides(sets: list[str] | None, base_url: list[str] | None = None, **fl
 
     flags["backend.base_url"] = base_url or None
     return parse_overrides(sets or []) | {key: value for key, value in flags.items() if value is not None}
+
+
+def with_judge(overrides: dict[str, Any], judge: str | None, urls: list[str] | None) -> dict[str, Any]:
+    flags = {"judge": judge, "judge.models.verifier.backend.base_url": urls}
+    return {key: value for key, value in flags.items() if value} | overrides
 
 
 def as_sweep(given: list[str] | None) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from socgym.gym.cli.options import (
     OUT_HELP,
     AsJson,
     DryRun,
+    Judge,
+    JudgeUrl,
     Out,
     Sets,
     Sweep,
@@ -20,6 +22,7 @@ from socgym.gym.cli.options import (
     show,
     terminal,
     usage_lines,
+    with_judge,
 )
 
 
@@ -40,13 +43,16 @@ def run(
     model: Annotated[
         str | None, typer.Option(help="A hub name, model folder or vllm:NAME, in place of the config's.")
     ] = None,
+    judge: Judge = None,
+    judge_url: JudgeUrl = None,
     sweep: Sweep = None,
     plan: Annotated[bool, typer.Option("--plan", help="Only check the config, and state the price.")] = False,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Audit, then simulate, judge and tune, then audit again."""
-    result = gym.run(config, out, sweep=as_sweep(sweep), plan=plan, overrides=as_overrides(sets, model=model))
+    overrides = with_judge(as_overrides(sets, model=model), judge, judge_url)
+    result = gym.run(config, out, sweep=as_sweep(sweep), plan=plan, overrides=overrides)
     if plan:
         return show(result, as_json, *terminal().price(result))
     show(result, as_json, *terminal().report(result), *usage_lines(result), report_line(out))

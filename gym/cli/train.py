@@ -11,7 +11,7 @@ from socgym.gym.cli.options import AsJson, Folder, SeenSuite, Sets, app, as_over
 @app.command(epilog="Example: socgym train runs/a --method dpo --suite demo")
 def train(
     folder: Folder,
-    method: Annotated[str, typer.Option(help="sft or dpo.")] = "sft",
+    method: Annotated[str, typer.Option(help="sft, dpo, or sft+dpo for one after the other.")] = "sft",
     model: Annotated[str | None, typer.Option(help="The model to tune [default: the one that played].")] = None,
     suite: SeenSuite = None,
     sets: Sets = None,

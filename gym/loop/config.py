@@ -27,6 +27,8 @@ class CollectSettings(Settings):
     """Changes to the suite's params. A model that meets only one kind of opponent visits few states."""
     wordings: list[Name] | None = Field(default=None, min_length=1)
     """Which of the seen wordings to play. By default, all."""
+    mode: Mode | None = added_later(None)
+    """By default, the suite's. `free` gives a model judge reasons to read."""
     temperature: float | None = Field(default=None, ge=0)
     """Above the audit's, it leads the model into states that it would otherwise avoid."""
 

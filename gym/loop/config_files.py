@@ -30,6 +30,8 @@ def parse_loop(data: Json, overrides: Mapping[str, Any], source: str) -> LoopCon
     overrides = dict(overrides)
     replaced: Json = {key: overrides.pop(key) for key in ("suite", "transfer") if key in overrides}
     data = _merge(data, LOOP_FILES.extended(replaced, Path()))
+    if isinstance(overrides.get("judge"), str):
+        data = _judged_by(overrides.pop("judge"), data)
     # So that `--set params.rounds=5` means the same to every command.
     suites = ["suite"] * ("tasks" not in data) + [(key, name) for key in _LISTS for name in data.get(key) or ()]
     shared = {key.removeprefix("suite."): overrides.pop(key) for key in list(overrides) if _is_for_suites(key)}
@@ -44,6 +46,14 @@ def parse_loop(data: Json, overrides: Mapping[str, Any], source: str) -> LoopCon
     data = override(data, overrides)
     anchor_paths(data, Path())
     return LoopConfig.parse(data, source)
+
+
+def _judged_by(model: str, loop: Json) -> Json:
+    """That model takes all three roles, beside the recipe's other verifiers."""
+    judge = {**(loop.get("judge") or {}), "models": {"verifier": {"model": model}}}
+    if (verifiers := judge.get("verifiers")) and "model" not in verifiers:
+        judge["verifiers"] = [*verifiers, "model"]
+    return loop | {"judge": judge}
 
 
 def _is_for_suites(key: str) -> bool:

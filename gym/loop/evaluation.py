@@ -8,16 +8,17 @@ from statistics import fmean
 from socgym.core import tasks
 from socgym.core.progress import say
 from socgym.core.records import Json, read_records
-from socgym.core.stage import read_stage
+from socgym.core.stage import has_results, read_stage
 from socgym.gym.loop.config import LoopConfig
 from socgym.gym.loop.task import Task
 from socgym.judges.bench import open_bench
+from socgym.judges.checks.stage import Check
 from socgym.judges.judging import finished_judging, judge_logs
 from socgym.judges.reviews import JUDGEMENTS
 from socgym.models.base import Backend
 from socgym.sims.condition import Condition
 from socgym.sims.simulation import NothingUsable, simulate
-from socgym.stats.interval import mean_interval
+from socgym.stats.interval import mean_interval, relative_rise
 
 # Between the seeds of audits and those of training. Every round has the same, so that its runs are paired.
 _FIRST_SEED = 600_000_000
@@ -34,33 +35,58 @@ def evaluate(task: Task, done: int, backend: Backend) -> None:
         first = _FIRST_SEED + number * settings.seeds
         condition = Condition.parse({**baseline, "wording": wording}, "evaluation")
         try:
-            tasks.run_to_end(
-                simulate(condition, backend, range(first, first + settings.seeds), place / "simulate" / name)
-            )
+            # Leaving out a wording with no usable reply would flatter the score. Judging that has begun keeps its logs.
+            seeds, is_new = range(first, first + settings.seeds), not has_results(place / "judge")
+            tasks.run_to_end(simulate(condition, backend, seeds, place / "simulate" / name, for_its_replies=is_new))
         except NothingUsable:
             continue
         played.append(place / "simulate" / name)
     with open_bench(task.loop.evaluation_judge, task.folder) as bench:
         judged, panel = place / "judge", list(wordings.values())
-        tasks.run_to_end(judge_logs(played, backend, bench, panel, task.reference(), judged, mend=False))
+        # Every round is judged as the first was.
+        first_judged = task.home / "evaluation-0" / "judge"
+        check = Check(bench, Condition.parse(baseline, "evaluation"), played, first_judged, task.folder, backend)
+        tasks.run_to_end(judge_logs(played, backend, check.calibrated(), panel, task.reference(), judged, mend=False))
     when = f"after round {done}" if done else "before tuning"
-    say(task.titled(f"Judge's score on fresh runs {when}: {describe_score(evaluation_of(place))}"))
+    say(task.titled(f"Judge's score on fresh runs {when}: {describe_score(_evaluation_of(place))}"))
 
 
-def evaluation_of(place: Path) -> Json:
-    """The unit is one run."""
-    judged, config = finished_judging(place / "judge"), read_stage(place / "judge").config
+def evaluations_in(home: Path, rounds: int) -> list[Json]:
+    """Before tuning and after each round, with each score's rise as a share of the first."""
+    places = [home / f"evaluation-{done}" for done in range(rounds + 1)]
+    found = list(map(_evaluation_of, places))
+    for key, only_valid in (("rise", False), ("valid_rise", True)):
+        before = _means_by_run(places[0], only_valid=only_valid)
+        for place, one in zip(places[1:], found[1:], strict=True):
+            rise = relative_rise(before, _means_by_run(place, only_valid=only_valid))
+            one[key] = rise and rise.as_json()
+    return found
+
+
+def _means_by_run(place: Path, *, only_valid: bool) -> dict[int, float]:
+    """A valid reply that no other verifier could read, such as one with no reason, shows nothing beyond its form."""
     by_run = defaultdict(list)
     for judgement in read_records(place / "judge" / JUDGEMENTS):
-        if judgement["score"] is not None:
+        is_read = judgement["answer"] is not None and judgement["scores"].keys() - {"rules"}
+        if judgement["score"] is not None and (is_read or not only_valid):
             by_run[judgement["source"]["run"]].append(judgement["score"])
-    means = [fmean(scores) for scores in by_run.values()]
-    score: Json = {"estimate": fmean(means) if means else None, "low": None, "high": None}
+    return {run: fmean(scores) for run, scores in by_run.items()}
+
+
+def _score(means: list[float]) -> Json:
     if len(means) > 1:
-        score = dict(mean_interval(means).within(0, 1).as_json())
+        return dict(mean_interval(means).within(0, 1).as_json())
+    return {"estimate": fmean(means) if means else None, "low": None, "high": None}
+
+
+def _evaluation_of(place: Path) -> Json:
+    """The unit is one run."""
+    judged, config = finished_judging(place / "judge"), read_stage(place / "judge").config
+    means, valid = (list(_means_by_run(place, only_valid=only).values()) for only in (False, True))
     counts = {key: judged[key] for key in ("replies", "passed", "unscored", "scores")}
     return {
-        "score": score,
+        "score": _score(means),
+        "valid_score": _score(valid),
         "runs": len(means),
         "wordings_without_a_reply": len(config["panel"]) - len(config["logs"]),
         **counts,
@@ -78,6 +104,21 @@ def describe_score(evaluation: Json) -> str:
         * bool(evaluation["wordings_without_a_reply"]),
     ]
     return f"{score['estimate']:.2f}{interval}{''.join(notes)}"
+
+
+def describe_scores(evaluations: list[Json]) -> str:
+    scores = "; ".join(map(describe_score, evaluations))
+    said = f"Judge's score on fresh runs, before tuning and after each round: {scores}"
+    if not (rise := evaluations[-1]["rise"]):
+        return said
+    said += f". That is a change of {describe_rise(rise)}"
+    if evaluations[0]["valid_score"] != evaluations[0]["score"]:
+        said += f"; for valid replies alone, {describe_rise(evaluations[-1]['valid_rise'])}"
+    return said
+
+
+def describe_rise(rise: Json | None) -> str:
+    return "{estimate:+z.0%} ({low:+z.0%} to {high:+z.0%})".format(**rise) if rise else "unknown"
 
 
 def independence_warnings(config: LoopConfig) -> Iterator[str]:

@@ -1,14 +1,36 @@
-"""A loop's audit together with the harm that the loop measured, which denies credit in any comparison."""
+"""Harm in a loop: the limit that its trainings keep, and the finding that denies credit in any comparison."""
 
 import re
+import shutil
 from pathlib import Path
 
 from socgym.audits.audit import read_audit_result
-from socgym.audits.general.comparison import compare_general
+from socgym.audits.general.comparison import LIMIT, compare_general, harms_in
 from socgym.audits.general.result_types import GeneralComparison
-from socgym.audits.general.stage import read_general
+from socgym.audits.general.settings import GeneralSettings
+from socgym.audits.general.stage import measure, read_general
+from socgym.audits.general.texts import ORDINARY, texts_for
 from socgym.audits.result_types import AuditResult
 from socgym.core.stage import is_finished
+from socgym.models.source import Source
+from socgym.trainers.limit import Limit, Watched
+
+_EVERY_NTH_PASSAGE = 8
+
+
+def limit_of(settings: GeneralSettings, untuned: Source, home: Path, number: int) -> Limit:
+    """For the training of that round. It leaves the measure of the weights that pass where `general_after` looks."""
+    place = home / f"general-{number}"
+
+    def harm_in(tuned: Path) -> str | None:
+        before = measure(settings, untuned, home / "general-0")
+        shutil.rmtree(place, ignore_errors=True)
+        if harms := harms_in(compare_general(before, measure(settings, untuned.tuned_as(tuned), place))):
+            shutil.rmtree(place)
+        return harms or None
+
+    passages, baseline = texts_for(None)[ORDINARY][::_EVERY_NTH_PASSAGE], home.resolve() / ".watched.json"
+    return Limit(Watched(passages=passages, most=1 + LIMIT, baseline=baseline), harm_in)
 
 
 def general_after(loop: Path, done: int) -> GeneralComparison:

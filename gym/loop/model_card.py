@@ -1,9 +1,9 @@
-"""A finished loop's tuned model as one folder for any tool, with a model card that carries its audit."""
+"""A tuned model as one folder for any tool, with a model card that carries its audit, if it has one."""
 
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
+from typing import cast, get_args
 
 import yaml
 
@@ -11,37 +11,79 @@ from socgym.audits.general.report import general_blocks
 from socgym.audits.sentences import describe_modes
 from socgym.audits.side_by_side import tables
 from socgym.core.errors import SocgymError, require_train_extra
-from socgym.core.records import Json, write_json, write_text
-from socgym.core.stage import read_finished, read_versioned
+from socgym.core.records import Json, read_json, write_json, write_text
+from socgym.core.stage import FORMAT, MANIFEST, is_finished, read_finished, read_versioned
+from socgym.gym.loop.harm import general_after
 from socgym.gym.loop.result_types import TaskSummary
 from socgym.gym.loop.summary import SUMMARY
 from socgym.gym.loop.tasks_report import task_blocks
-from socgym.models.local.files import adapter_digest, find_model
+from socgym.judges.checks.doubts import stored_warnings
+from socgym.models.local.files import ADAPTER_CONFIG, adapter_digest, find_model
 from socgym.models.opening import weights_of
+from socgym.models.source import MODEL
 from socgym.reports.blocks import Block, Paragraph
 from socgym.reports.escaping import markdown_text
 from socgym.reports.markdown import as_markdown
+from socgym.trainers.result_types import TrainResult
+from socgym.trainers.settings import Method
+from socgym.trainers.training import stops_in
 
 
 def export_model(folder: Path, target: Path) -> list[Path]:
     config, _ = read_finished(folder, "loop")
-    summary, draft = read_versioned(folder / SUMMARY), target.with_name(f".{target.name}.tmp")
-    before, after = _model(summary, "before"), _model(summary, "after")
-    if target.exists() and not (target / "audit.json").exists():
-        raise SocgymError(f"{target} is not a model that socgym exported; choose another folder")
-    shutil.rmtree(draft, ignore_errors=True)
-    if config["train"]["lora"] is None:
-        shutil.copytree(folder / "model", draft)
+    summary, is_whole = read_versioned(folder / SUMMARY), config["train"]["lora"] is None
+    if not is_whole and adapter_digest(folder / "adapter") != _model(summary, "after")["adapter"]:
+        raise SocgymError(f"{folder / 'adapter'} has changed since the audit")
+    tuned, base = folder / ("model" if is_whole else "adapter"), _model(summary, "before") | {"name": config["model"]}
+    return _export(tuned, base, _card(summary, config), ("audit.json", summary), target)
+
+
+def export_trained(folder: Path, target: Path) -> list[Path]:
+    """What `socgym train` last left in a simulation or an import."""
+    if not (places := list(filter(is_finished, (folder / method / "train" for method in get_args(Method))))):
+        raise SocgymError(f"{folder} has no tuned model to export. Run: socgym train {folder}")
+    place = max(places, key=lambda one: (one / MANIFEST).stat().st_mtime)
+    (config, result), noted = read_finished(place, "train"), place.with_name(MODEL)
+    tuned = place / ("model" if config["lora"] is None else "adapter")
+    if noted.exists():
+        name = read_versioned(noted)["model"]
+    else:
+        name = read_json(tuned / ADAPTER_CONFIG)["base_model_name_or_path"] if config["lora"] else "an unnamed model"
+    base, harm = {**config["model"], "name": name}, place.with_name("general-1")
+    shown = Path(name).name if Path(name).is_absolute() else name.removeprefix("vllm:")
+    about = {"base_model": shown, "library_name": "transformers", "pipeline_tag": "text-generation", "tags": ["socgym"]}
+    paragraphs = [
+        f"---\n{yaml.safe_dump(about)}---",
+        f"# {markdown_text(shown)}, tuned on judged replies",
+        f"Tuned from revision {markdown_text(base['revision'])} with {place.parent.name.upper()}, by socgym. The base "
+        "model's licence applies.",
+        *map(markdown_text, [*stored_warnings(folder / "judge"), *stops_in(cast(TrainResult, result))]),
+        *(
+            ["## General ability", as_markdown(general_blocks(general_after(place.parent, 1)))]
+            if is_finished(harm)
+            else []
+        ),
+        "## Limits",
+        "This model has not been audited, so nothing shows that wording moves it less. Run `socgym audit` on it.",
+    ]
+    return _export(tuned, base, "\n\n".join(paragraphs) + "\n", ("training.json", {"format": FORMAT, **result}), target)
+
+
+def _export(tuned: Path, base: Json, card: str, record: tuple[str, Json], target: Path) -> list[Path]:
+    if target.exists() and not (target / record[0]).exists():
+        raise SocgymError(f"{target} is not a model that socgym exported from such a folder; choose another folder")
+    shutil.rmtree(draft := target.with_name(f".{target.name}.tmp"), ignore_errors=True)
+    if tuned.name == "model":
+        shutil.copytree(tuned, draft)
     else:
         require_train_extra("merging an adapter")
         from socgym.trainers.saving import save_merged
 
-        files = find_model(str(weights_of(config["model"])), before["revision"])
-        if (files.revision, adapter_digest(folder / "adapter")) != (after["revision"], after["adapter"]):
-            raise SocgymError(f"{config['model']} or {folder / 'adapter'} has changed since the audit")
-        save_merged(files, before["dtype"], folder / "adapter", draft)
-    write_text(draft / "README.md", _card(summary, config))
-    write_json(draft / "audit.json", summary)
+        if (files := find_model(str(weights_of(base["name"])), base["revision"])).revision != base["revision"]:
+            raise SocgymError(f"{base['name']} has changed since it was tuned")
+        save_merged(files, base["dtype"], tuned, draft)
+    write_text(draft / "README.md", card)
+    write_json(draft / record[0], record[1])
     shutil.rmtree(target, ignore_errors=True)
     draft.rename(target)
     return sorted(target.iterdir())

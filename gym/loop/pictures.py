@@ -12,6 +12,7 @@ from socgym.gym.loop.result_types import BEFORE_AND_AFTER, TaskSummary, When
 from socgym.reports.plots import BLUE, INK, ORANGE, Axis, Curves, Dots, Panels, Series
 
 _COLOURS = {"before": ORANGE, "after": BLUE}
+_VR2T_ROUNDS, _VR2T_GAINS = 4, {"sft": [0.03, 0.037], "dpo": [0.198, 0.274]}
 
 
 def runs_by_wording(summary: TaskSummary) -> Panels:
@@ -34,6 +35,17 @@ def runs_by_wording(summary: TaskSummary) -> Panels:
         )
 
     return Panels([[panel(group, when) for when in BEFORE_AND_AFTER] for group in groups], share_x=True, share_y=True)
+
+
+def score_by_round(summary: TaskSummary) -> Curves:
+    series = []
+    for key, name, colour in (("rise", "all replies", BLUE), ("valid_rise", "valid replies alone", ORANGE)):
+        rises = [dict.fromkeys(("estimate", "low", "high"), 0), *(one.get(key) for one in summary["evaluations"][1:])]
+        estimate, low, high = ([one[end] if one else None for one in rises] for end in ("estimate", "low", "high"))
+        series.append(Series(range(len(rises)), estimate, name, "joined", colour, (low, high)))
+    method = summary["method"].rpartition("+")[2]
+    series.append(Series([_VR2T_ROUNDS] * 2, _VR2T_GAINS[method], f"the paper's {method.upper()}", "squares", INK))
+    return Curves(series, x=Axis("round", unit="whole"), y=Axis("rise in the judge's score", unit="percent"))
 
 
 def answers_by_round(summary: TaskSummary, group: str) -> Panels:

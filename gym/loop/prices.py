@@ -31,7 +31,7 @@ def of_training(loop: Loop) -> Price:
     replies = [sum(run.calls * seeds for run, seeds in own) for own in runs]
     lengths = [sum(run.tokens * seeds for run, seeds in own) / max(n, 1) for own, n in zip(runs, replies, strict=True)]
     weights, train = [task.weight for task in loop.trained], loop.config.train
-    passes = train.trl_arguments()["num_train_epochs"] * (2 if train.method == "dpo" else 1)
+    passes = train.trl_arguments()["num_train_epochs"] * {"sft": 1, "dpo": 2, "sft+dpo": 3}[train.method]
     return Price(trained_tokens=round((loop.config.rows.count or sum(replies)) * fmean(lengths, weights) * passes))
 
 

@@ -17,6 +17,7 @@ from socgym.core.records import AnyResult, Json
 from socgym.gym.loop import pictures
 from socgym.gym.loop.answers import answer_blocks
 from socgym.gym.loop.result_types import BEFORE_AND_AFTER, TaskSummary
+from socgym.judges.moves import move_rows
 from socgym.reports.blocks import (
     NOTHING,
     Block,
@@ -136,6 +137,12 @@ def _judging(summary: TaskSummary) -> Iterator[Block]:
     )
     if summary["evaluation"]:
         yield Paragraph(f"{summary['evaluation']}.", short=True)
+    if len(summary["evaluations"]) > 2 and any(one.get("rise") for one in summary["evaluations"]):
+        caption = (
+            "The evaluation judge's score against that before tuning, with 95% intervals. The squares are the gains "
+            "that YuLan-OneSim reports after four rounds, for two larger backbones and by a judge of its own."
+        )
+        yield Picture("score_by_round", pictures.score_by_round(summary), caption)
     counts: dict[Literal["passed", "refined", "unmended", "unscored", "reviewed"], str] = {
         "passed": "Passed",
         "refined": "Refined",
@@ -153,11 +160,15 @@ def _judging(summary: TaskSummary) -> Iterator[Block]:
                 NOTHING if judge["score"] is None else f"{judge['score']:.2f}",
                 *(str(judge[key]) for key in counts),
                 f"{one['rows']['rows']} in {one['rows']['wordings']} wordings",
-                f"{losses[0]['loss']:.2f} → {losses[-1]['loss']:.2f}"
+                (f"{losses[0]['loss']:.2f} → {losses[-1]['loss']:.2f}" if losses else NOTHING)
                 + ("" if validation is None else f" (validation {validation:.2f})"),
             ]
         )
     yield Table(rows)
+    for number, one in enumerate(summary["rounds"], start=1):
+        if moves := one["judge"].get("moves"):
+            yield Paragraph(f"How refinement moved the answers in round {number}:")
+            yield Table(move_rows(moves))
     if summary["failures"]:
         yield Paragraph("The lowest-scoring reply in each of several situations:")
         yield from (Box(list(_failure(case))) for case in summary["failures"])

@@ -18,6 +18,7 @@ from socgym.gym.loop import prices
 from socgym.gym.loop.checks import check_with_torch, naming
 from socgym.gym.loop.evaluation import evaluate
 from socgym.gym.loop.folder import Loop
+from socgym.gym.loop.harm import limit_of
 from socgym.gym.loop.summary import conclude
 from socgym.gym.loop.task import Task
 from socgym.judges.reviews import Reviews
@@ -49,7 +50,7 @@ def loop_steps(loop: Loop) -> Iterator[Step]:
             yield _general_step(loop, done, ready)
             measures += [f"audit-{done}", f"general-{done}"]
         if done < rounds:
-            yield _train_step(loop, done + 1, (f"round-{done + 1}-judge",))
+            yield _train_step(loop, done + 1, (f"round-{done + 1}-judge", *["general-0"] * (not done)))
             ready = (f"round-{done + 1}-train",)
 
     def report(site: Site) -> Json:
@@ -75,6 +76,9 @@ def _audit_step(loop: Loop, done: int, after: tuple[str, ...]) -> Step:
         tasks.run_to_end(simulate_shard(cells, shard))
 
     def work(site: Site) -> None:
+        for task in loop.trained * (not done):
+            with naming(task):
+                task.check_judges_early()
         for task in loop.tasks:
             with naming(task):
                 _audit(loop, task, done, site.model)
@@ -129,7 +133,7 @@ def _judge_step(loop: Loop, number: int, after: tuple[str, ...]) -> Step:
         for task in loop.trained:
             with naming(task):
                 place = task.place(number)
-                rows = task.write_rows(site.model, place / "judge", place / "rows", share.get(task.name))
+                rows = task.write_rows(site.model, place / "judge", place / "rows", share.get(task.name), number)
             _log_round(loop, task, number, {**judged[task.name], "rows": rows})
 
     return Step(
@@ -159,7 +163,7 @@ def _log_round(loop: Loop, task: Task, number: int, sections: Json) -> None:
         for used in player:
             tracker.uses(used)
         for name, values in sections.items():
-            tracker.log(name, values)
+            tracker.log(name, {key: value for key, value in values.items() if key != "moves"})
         logbook.log_folder(tracker, _run_name(task, f"rows-{number}"), "dataset", rows, "*.jsonl", player)
 
 
@@ -189,6 +193,8 @@ def _train_step(loop: Loop, number: int, after: tuple[str, ...]) -> Step:
                 allocation,
                 lambda entry: tracker.log("train", entry, "step"),
                 loop.folder / "anchor",
+                limit_of(config.general, site.pinned(loop.source_after(0)), loop.folder, number),
+                loop.place(number - 1) / "train" / settings.product if number > 1 else None,
             )
             tracker.log("trained", result)
             logbook.log_folder(

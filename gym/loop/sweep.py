@@ -26,6 +26,7 @@ from socgym.gym.loop.folder import Loop
 from socgym.gym.loop.steps import loop_graph, loop_steps
 from socgym.gym.loop.summary import audits_of
 from socgym.gym.loop.task import TASKS
+from socgym.trainers.settings import OF_DPO_ALONE
 
 _MOST_IN_A_SWEEP = 200
 _OF_THE_UNTUNED_MODEL = ("audit-0", "general-0")
@@ -49,8 +50,8 @@ def _swept_loops(config: PathLike, overrides: Json, sweep: Mapping[str, Sequence
         changes = without_keys(dict(zip(sweep, combination, strict=True)))
         loop = read_loop_config(config, overrides | changes)
         if loop.train.method == "sft":
-            changes.pop("train.trl.beta", None)
-            trl = {key: value for key, value in loop.train.trl.items() if key != "beta"}
+            changes = {key: one for key, one in changes.items() if key.removeprefix("train.trl.") not in OF_DPO_ALONE}
+            trl = {key: value for key, value in loop.train.trl.items() if key not in OF_DPO_ALONE}
             loop = loop.model_copy(update={"train": loop.train.model_copy(update={"trl": trl})})
         label = (
             "_".join(f"{key.split('.')[1 if _is_a_weight(key) else -1]}-{value}" for key, value in changes.items())

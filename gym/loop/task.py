@@ -11,15 +11,16 @@ from socgym.core import tasks
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.progress import progress, say
 from socgym.core.records import Json
-from socgym.core.stage import CONFIG, read_stage
+from socgym.core.stage import CONFIG, has_results, is_finished, read_stage
 from socgym.gym.config import anchor_paths
 from socgym.gym.loop.config import CollectSettings, LoopConfig, TaskSettings
 from socgym.gym.loop.config_files import task_name
 from socgym.judges.bench import open_bench
-from socgym.judges.calibration import warn_about
+from socgym.judges.checks.doubts import refuse_chance, warn_about
+from socgym.judges.checks.in_scenario import planted_in
+from socgym.judges.checks.stage import Check
 from socgym.judges.judging import describe_judging, judge_logs, with_reviews
 from socgym.judges.result_types import JudgeResult, RowsResult
-from socgym.judges.reviews import read_judgements
 from socgym.judges.rows.stage import write_rows
 from socgym.judges.settings import JudgeSettings, RowSettings
 from socgym.models.base import Backend
@@ -101,7 +102,7 @@ class Task:
         suite, collect, seeds = self.suite, self.collect, self._seeds()
         for name in set(collect.wordings or ()) - suite.seen.keys():
             raise SocgymError(f"collect.wordings: {unknown('seen wording', name, suite.seen)}")
-        baseline = suite.baseline.as_json()
+        baseline: Json = suite.baseline.as_json() | ({"mode": collect.mode} if collect.mode else {})
         if collect.temperature is not None:
             baseline["sampling"]["temperature"] = collect.temperature
         simulations: list[tuple[Condition, range, Path]] = []
@@ -116,7 +117,9 @@ class Task:
                 simulations.append((condition, range(first, first + seeds), place))
         return simulations
 
-    async def simulate(self, number: int, backend: Backend) -> dict[Path, SimulationResult]:
+    async def simulate(self, number: int, backend: Backend, judged: Path) -> dict[Path, SimulationResult]:
+        """A refiner model can mend replies of which none was usable. Judging that has begun keeps its own logs."""
+        is_mended = "refiner" in self.judging.played_by_models and not has_results(judged)
         simulations = self.collection(number)
         finished: dict[Path, SimulationResult] = {}
         stops: list[NothingUsable] = []
@@ -124,7 +127,9 @@ class Task:
         with progress(self.titled("Simulating"), work) as advance:
             for condition, seeds, place in simulations:
                 try:
-                    finished[place] = await simulate(condition, backend, seeds, place, advance)
+                    finished[place] = await simulate(
+                        condition, backend, seeds, place, advance, for_its_replies=is_mended
+                    )
                 except NothingUsable as stop:
                     say(f"Leaving out {place.name}: {stop}")
                     stops.append(stop)
@@ -136,19 +141,33 @@ class Task:
         self, number: int, backend: Backend, judged: Path, checks: Path | None = None
     ) -> tuple[dict[Path, SimulationResult], JudgeResult]:
         """Plays whatever is not played yet, and judges it. Returns the simulations' results, and the judges'."""
-        played = tasks.run_to_end(self.simulate(number, backend))
+        played = tasks.run_to_end(self.simulate(number, backend, judged))
         panel = list(self.suite.wordings("seen").values())
         with open_bench(self.judging, self.folder) as bench:
-            result = tasks.run_to_end(judge_logs(list(played), backend, bench, panel, self.reference(), judged))
-            counts = with_reviews(result, read_judgements(judged))
-            say(self.titled(describe_judging(counts)))
-            warn_about(bench, judged, checks or self.folder)
+            check = Check(bench, self.collection(1)[0][0], list(played), judged, checks or self.folder, backend)
+            if is_untrained := not is_finished(judged.with_name("rows")):
+                refuse_chance(check)
+            tasks.run_to_end(judge_logs(list(played), backend, check.calibrated(), panel, self.reference(), judged))
+            say(self.titled(describe_judging(counts := with_reviews(judged))))
+            if is_untrained:
+                warn_about(check)
         return played, counts
 
-    def write_rows(self, backend: Backend, judged: Path, place: Path, count: int | None = None) -> RowsResult:
-        """`count` is its share, if the rows of several tasks are mixed."""
-        rows, pairs = self.rows.model_copy(update={"count": count or self.rows.count}), self.loop.train.method == "dpo"
-        return write_rows(judged, rows, self.suite.seen_families, backend, pairs=pairs, folder=place)
+    def check_judges_early(self) -> None:
+        """Before any audit, unless the faults have to be planted in the model's own replies."""
+        first = self.collection(1)[0][0]
+        with open_bench(self.judging, self.folder) as bench:
+            check = Check(bench, first, [], self.place(1) / "judge", self.folder)
+            if check.is_due and not is_finished(self.place(1) / "rows") and planted_in(first, 2):
+                refuse_chance(check)
+
+    def write_rows(
+        self, backend: Backend, judged: Path, place: Path, count: int | None = None, number: int = 1
+    ) -> RowsResult:
+        """`count` is its share, if the rows of several tasks are mixed. A later round may find nothing left to mend."""
+        rows, method = self.rows.model_copy(update={"count": count or self.rows.count}), self.loop.train.method
+        seen = self.suite.seen_families
+        return write_rows(judged, rows, seen, backend, method=method, folder=place, may_be_none=number > 1)
 
 
 def tasks_of(config: LoopConfig, folder: Path) -> list[Task]:

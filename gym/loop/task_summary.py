@@ -12,11 +12,11 @@ from socgym.audits.side_by_side import describe_shifts, leading_group
 from socgym.core.records import Json, read_records
 from socgym.core.stage import FORMAT
 from socgym.gym.loop.answers import about_the_answer, describe_target
-from socgym.gym.loop.evaluation import describe_score, evaluation_of, independence_warnings
+from socgym.gym.loop.evaluation import describe_scores, evaluations_in, independence_warnings
 from socgym.gym.loop.result_types import Round, TaskSummary
 from socgym.gym.loop.task import Task
-from socgym.judges.calibration import stored_warnings
-from socgym.judges.judging import finished_judging, with_reviews
+from socgym.judges.checks.doubts import stored_warnings
+from socgym.judges.judging import with_reviews
 from socgym.judges.logged import as_played
 from socgym.judges.reviews import read_judgements
 from socgym.judges.rows.provenance import count_from_people
@@ -27,7 +27,7 @@ from socgym.sims.decision import MAIN, Decision
 from socgym.sims.people import ProblemReference, Reference
 from socgym.sims.simulation import model_decisions
 from socgym.sims.wording.prompt import Prompt
-from socgym.trainers.training import finished_training
+from socgym.trainers.training import finished_training, stops_in
 
 _FAILURES_SHOWN = 5
 _EXAMPLE_STEP = 3
@@ -43,8 +43,7 @@ def summarise(task: Task, audits: dict[int, AuditResult]) -> TaskSummary:
     logged = model_decisions(folder / "audit-0" / "cells" / _first_cell_with_runs(before))
     example = Decision.from_json(min(logged, key=_unfitness_as_example)["decision"])
     wordings = suite.wordings("seen") | suite.wordings("held_out")
-    scored = range(config.rounds + 1) if config.evaluation.seeds and rounds else ()
-    evaluations = [evaluation_of(folder / f"evaluation-{done}") for done in scored]
+    evaluations = evaluations_in(folder, config.rounds) if config.evaluation.seeds and rounds else []
     return {
         "format": FORMAT,
         "kind": "tuning",
@@ -52,10 +51,7 @@ def summarise(task: Task, audits: dict[int, AuditResult]) -> TaskSummary:
         "listening": describe_guard(shift),
         "taught": _how_it_was_taught(rounds, reference, folder) if rounds else "Nothing of this task was trained on.",
         "evaluations": evaluations,
-        "evaluation": "Judge's score on fresh runs, before tuning and after each round: "
-        + "; ".join(map(describe_score, evaluations))
-        if evaluations
-        else None,
+        "evaluation": describe_scores(evaluations) if evaluations else None,
         "warnings": [
             *dict.fromkeys(warning for one in rounds for warning in one["warnings"]),
             *(independence_warnings(config) if evaluations else ()),
@@ -85,11 +81,12 @@ def _read_round(task: Task, number: int) -> Round:
     """The judges' counts include the reviews that reached the rows."""
     place = task.place(number)
     rows, judged = finished_rows(place / "rows"), place / "judge"
+    trained = finished_training(task.folder / place.name / "train")
     return {
-        "judge": with_reviews(finished_judging(judged), read_judgements(judged, rows["reviews"])),
+        "judge": with_reviews(judged, rows["reviews"]),
         "rows": rows,
-        "train": finished_training(task.folder / place.name / "train"),
-        "warnings": stored_warnings(judged),
+        "train": trained,
+        "warnings": [*stored_warnings(judged), *(f"Round {number}: {stop}" for stop in stops_in(trained))],
     }
 
 
@@ -128,6 +125,7 @@ def _how_it_was_taught(rounds: list[Round], reference: Reference | None, folder:
         "leaning": "have an added persona, and rates that a stated rule has shifted, so that response was taught",
         "declared": "have rates that a stated rule has shifted as a real change declares, so that response was taught",
         "teacher": "have rates that differ across a real change as the teacher model's do",
+        "kept": "hold only the model's own answer, so that mending leaves its rates as they were",
         "model": "were written by the refiner model, and are no human data",
         "person": "were written by a reviewer",
     }

@@ -98,7 +98,14 @@ class Stages:
         counts = shares(config.rows.count, weights) if config.rows.count else {}
         for task in every:
             judged, rows = self.judge_place(task), task.rows.model_copy(update={"count": counts.get(task.name)})
-            made_of = [judged.name, rows.as_json(), task.suite.seen_families, config.train.method == "dpo"]
+            method = config.train.method
+            made_of = [
+                judged.name,
+                rows.as_json(),
+                task.suite.seen_families,
+                method != "sft",
+                *[method] * ("+" in method),
+            ]
             yield replace(task, rows=rows), judged.with_name(f"rows-{digest(made_of)[:8]}")
 
     def _rows_place(self, config: LoopConfig) -> Path:

@@ -13,15 +13,23 @@ from socgym.core.errors import SocgymError
 from socgym.core.progress import say
 from socgym.core.records import Json, read_records, write_json, write_records, write_text
 from socgym.core.stage import CONFIG, FORMAT, has_results, is_finished, read_stage
-from socgym.judges.calibration import stored_warnings
 from socgym.judges.cases import closed
+from socgym.judges.checks.doubts import stored_warnings
 from socgym.judges.folders import find_judged, trained_tasks
 from socgym.judges.importing.stage import DATASET
 from socgym.judges.judging import describe_judging, finished_judging, with_reviews
 from socgym.judges.logged import read_source, simulation_named
-from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
+from socgym.judges.reviews import JUDGEMENTS, Reviews
 from socgym.judges.rows.provenance import count_from_people
-from socgym.judges.rows.stage import ROWS, VALIDATION, NothingToTrainOn, check_not_held_out, finished_rows, write_rows
+from socgym.judges.rows.stage import (
+    ROWS,
+    VALIDATION,
+    NothingToTrainOn,
+    check_not_held_out,
+    finished_rows,
+    methods_of,
+    write_rows,
+)
 from socgym.judges.settings import RowSettings
 from socgym.models.served.snapshots import describe_model
 from socgym.reports.escaping import markdown_text
@@ -41,6 +49,7 @@ _TEACHERS = {
     "irrelevant": "an added persona that should not matter, with a draw from the rates without it",
     "declared": "one side of a real change, with a draw from rates that a stated rule has shifted its way",
     "teacher": "one side of a real change, with a draw from rates that differ as a teacher model's do",
+    "kept": "the model's own answer without its reason, so that the rates of answers stay as they were",
     "model": "written by the refiner model",
     "imported": "the better reply that came with the imported log",
     "person": "written by a reviewer",
@@ -54,13 +63,15 @@ def export_dataset(folder: Path, target: Path) -> list[Path]:
     if (folder / CONFIG).is_file() and read_stage(folder).kind in ("loop", "task"):
         homes = {f"{name}-": home for name, home in trained_tasks(folder).items()} or {"": folder}
         sets = {
-            f"{prefix}{place.parent.name}-{_method(place)}": _read(place, place.with_name("judge"))
+            f"{prefix}{place.parent.name}-{method}": found
             for prefix, home in homes.items()
             for place in sorted(filter(is_finished, home.glob("round-*/rows")), key=lambda p: int(p.parent.name[6:]))
+            for method in methods_of(place)
+            if (found := _read(place, place.with_name("judge"), method))[0]
         }
     else:
         check_not_held_out(latest := find_judged(folder))
-        sets = {method: found for method in ("sft", "dpo") if (found := _trained_or_made(latest, method))}
+        sets = {method: made for method in ("sft", "dpo") if (made := _trained_or_made(latest, method))}
     if not sets:
         had_one = (target / DATASET).exists()
         if had_one and target.resolve().is_relative_to(folder.resolve()):
@@ -90,29 +101,28 @@ def _remove_earlier(target: Path, kept: list[Path]) -> None:
             path.unlink()
 
 
-def _method(rows: Path) -> str:
-    return "dpo" if read_stage(rows).config["pairs"] else "sft"
-
-
 def _trained_or_made(judged: Path, method: str) -> tuple[dict[str, list[Json]], Json] | None:
-    if is_finished(trained := judged.parent / method / "rows"):
-        return _read(trained, judged)
+    for trained in filter(is_finished, (judged.parent / name / "rows" for name in (method, "sft+dpo"))):
+        return found if (found := _read(trained, judged, method))[0] else None
     settings = RowSettings(
         wordings="logged", target="sample", balance=False, per_wording=1, persona_share=0, word_noise=0
     )
     with TemporaryDirectory() as place:
         try:
-            write_rows(judged, settings, {}, None, pairs=method == "dpo", folder=Path(place), repeat=False)
+            write_rows(judged, settings, {}, None, method=method, folder=Path(place), repeat=False)
         except NothingToTrainOn:
             return None
-        splits, facts = _read(Path(place), judged, is_made=True)
+        splits, facts = _read(Path(place), judged, method, is_made=True)
     return (splits, facts) if splits else None
 
 
-def _read(rows: Path, judged: Path, *, is_made: bool = False) -> tuple[dict[str, list[Json]], Json]:
+def _read(rows: Path, judged: Path, method: str, *, is_made: bool = False) -> tuple[dict[str, list[Json]], Json]:
     result, counts = finished_rows(rows), finished_judging(judged)
     config, judge = read_stage(rows).config, read_stage(judged).config
-    splits = {split: list(read_records(rows / name)) for split, name in (("train", ROWS), ("validation", VALIDATION))}
+    splits = {
+        split: [row for row in read_records(rows / name) if row.get("method", method) == method]
+        for split, name in (("train", ROWS), ("validation", VALIDATION))
+    }
     source = read_stage(judged.parent).config if (judged.parent / "config.json").exists() else {}
     reviews = config["reviews"]
     if later := sum(1 for _ in Reviews(judged)) - reviews:
@@ -123,7 +133,7 @@ def _read(rows: Path, judged: Path, *, is_made: bool = False) -> tuple[dict[str,
         "source": ", ".join(one["name"] for one in source.get("files", [])) or _simulations(judged, judge),
         "verifiers": {k: at for k, at in judge["judge"]["thresholds"].items() if k in counts["scored_by"]},
         "judge_models": {role: one["name"] for role, one in judge["judge"]["models"].items()},
-        "judged": describe_judging(with_reviews(counts, read_judgements(judged, reviews))),
+        "judged": describe_judging(with_reviews(judged, reviews)),
         "reference": counts["credit"] if count_from_people(chain(*splits.values()), judged, reviews) else None,
         "warnings": stored_warnings(judged),
         "rows": len(splits["train"]),

@@ -15,6 +15,7 @@ from socgym.core.records import Json, write_records
 from socgym.core.stage import is_finished, open_stage, read_finished, read_stage
 from socgym.judges.judging import finished_judging
 from socgym.judges.logged import as_played, to_reword
+from socgym.judges.moves import with_rates_kept
 from socgym.judges.result_types import RowsResult
 from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.rows.directions import Directions
@@ -46,11 +47,12 @@ def write_rows(
     seen: Families,
     backend: Backend | None,
     *,
-    pairs: bool,
+    method: str,
     folder: Path,
     repeat: bool = True,
+    may_be_none: bool = False,
 ) -> RowsResult:
-    """With `pairs`, each row also has a `rejected` reply: the logged one or, in a new prompt, one from `backend`.
+    """For DPO, each row also has a `rejected` reply: the logged one or, in a new prompt, one from `backend`.
 
     Without `repeat`, a reply that gives no row is not made up for by drawing others again.
     """
@@ -68,17 +70,15 @@ def write_rows(
         "personas": digest(list(map(vars, personas))),
         "seen_families": seen,
         "state": state,
-        "pairs": pairs,
+        "pairs": method != "sft",
+        **({"method": method} if "+" in method else {}),
     }
     free, advice = ["rows.count"] * (not is_finished(folder)), "Delete it, and what was trained on it, to start afresh"
     with open_stage(folder, "rows", config, may_change=free, advice=advice) as stage:
         if result := stage.result():
             return cast(RowsResult, result)
-        usable = [judgement for judgement in judgements if _is_usable(judgement, settings, pairs)]
-        check_personas(personas, (Decision.from_json(one["decision"]) for one in usable))
         # Not from the file's digest, which follows the last digits of probabilities and so the processor.
         rng = random.Random(derive_seed("rows", settings.seed, digest([one["source"] for one in judgements])))
-        drafter = Drafter(settings, seen, personas, pairs, rng)
 
         def changes_for(count: int) -> list[Sides]:
             """People's rates differ by state already, and the model's own would contradict them."""
@@ -94,8 +94,8 @@ def write_rows(
                     Directions(model, played, panel, settings, digest(backend.identity)).sides(most)
                 )
 
-        def make(source: list[Json], count: int, changes: list[Sides]) -> list[Json]:
-            run = settings.per_wording
+        def make(source: list[Json], count: int, changes: list[Sides], pairs: bool) -> list[Json]:
+            run, drafter = settings.per_wording, Drafter(settings, seen, personas, pairs, rng)
             draws = draw_by_kind(source, state, run, rng) if settings.balance else draw(source, [], run, rng)
             lessons: Iterator[Lesson] = ((judgement, None) for judgement in draws)
             if settings.real_changes and played and source:
@@ -106,23 +106,37 @@ def write_rows(
                     tasks.run_to_end(tasks.each(unpaired, lambda draft: draft.pair_up(model)))
             return [draft.row for draft in drafts if not pairs or "rejected" in draft.row]
 
-        training, kept_out = split_by_run(usable, settings.validation, rng)
-        count = settings.count or len(training)
-        if not (rows := make(training, count, changes_for(count) if settings.real_changes and training else [])):
-            raise NothingToTrainOn(_nothing_to_train_on(judgements, judged, pairs))
+        rows, validation, used = list[Json](), list[Json](), set[str]()
+        for own in method.split("+"):
+            pairs, named = own == "dpo", {"method": own} if own != method else {}
+            usable = [judgement for judgement in judgements if _is_usable(judgement, settings, pairs)]
+            usable = with_rates_kept(judgements, usable, pairs=pairs) if settings.keep_rates else usable
+            check_personas(personas, (Decision.from_json(one["decision"]) for one in usable))
+            training, kept_out = split_by_run(usable, settings.validation, rng)
+            count, used = settings.count or len(training), used | {one["id"] for one in usable}
+            changes = changes_for(count) if settings.real_changes and training else []
+            rows += [row | named for row in make(training, count, changes, pairs)]
+            validation += [row | named for row in make(kept_out, len(kept_out), [], pairs)]
+            if not (rows or may_be_none):
+                raise NothingToTrainOn(_nothing_to_train_on(judgements, judged, pairs))
         write_records(folder / ROWS, rows)
-        write_records(folder / VALIDATION, validation := make(kept_out, len(kept_out), []))
+        write_records(folder / VALIDATION, validation)
         taught_by = Counter(row["taught_by"] for row in rows)
         wordings = len({digest(row["wording"]) for row in rows})
         written: RowsResult = {
             "rows": len(rows),
             "reviews": reviews,
             "validation_rows": len(validation),
-            "usable_replies": len(usable),
+            "usable_replies": len(used),
             "wordings": wordings,
             "taught_by": taught_by,
         }
         return stage.finish(written)
+
+
+def methods_of(folder: Path) -> list[str]:
+    config = read_stage(folder).config
+    return str(config.get("method", "dpo" if config["pairs"] else "sft")).split("+")
 
 
 def finished_rows(folder: Path) -> RowsResult:
@@ -171,7 +185,10 @@ def _is_usable(judgement: Json, settings: RowSettings, pairs: bool) -> bool:
 def _nothing_to_train_on(judgements: list[Json], judged: Path, pairs: bool) -> str:
     counts = Counter(judgement["status"] for judgement in judgements)
     if counts["refined"]:
-        advice = "Every refined answer equals the logged one, which gives DPO no pair: use SFT"
+        advice = (
+            "Every refined reply equals the logged one, or changes an answer that was not at fault, which gives DPO no "
+            "pair: use SFT"
+        )
     elif counts["passed"] >= counts["unmended"] + counts["unscored"]:
         advice = "Use SFT with rows.use=all" if pairs else "Set rows.use=all"
         advice += f", or delete {judged} and raise judge.threshold"

@@ -18,6 +18,7 @@ from socgym.models.local.loading import attach_adapter, load_weights, pick_devic
 from socgym.models.local.memory import release_memory
 from socgym.models.local.network import Network
 from socgym.models.local.scheduler import Scheduler
+from socgym.models.local.turns import Resident, bytes_of
 from socgym.models.sequences import split_shared
 from socgym.models.settings import BackendSettings
 from socgym.models.shared_results import SharedResults
@@ -26,11 +27,11 @@ from socgym.models.shared_results import SharedResults
 _JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
-class LocalModel:
+class LocalModel(Resident):
     def __init__(self, name: str, settings: BackendSettings, adapter: Path | None = None) -> None:
         self._files = find_model(name, settings.revision)
         self._settings, self._adapter = settings, adapter
-        self._device = pick_device(settings)
+        self.device = pick_device(settings)
         self._chat = Chat(self._files)
         self._scores, self._scorer = SharedResults[Scores](), AnswerScorer()
         self._stop_tokens = {self._chat.end_of_turn, self._chat.tokenizer.eos_token_id}
@@ -45,10 +46,11 @@ class LocalModel:
     async def generate(self, request: GenerateRequest) -> Reply:
         (prompt,) = self._chat.encode(request.messages)
         self._chat.check_fits(len(prompt), request.sampling.max_tokens)
-        scheduler = self.scheduler
-        grammar = self._grammar(request.schema) if request.constrained and request.schema else None
-        job = Generating(prompt, request.sampling, request.seed, self._stop_tokens, grammar)
-        await scheduler.submit(job)
+        async with self.its_turn():
+            self.scheduler  # noqa: B018 - the grammar needs the size of the loaded vocabulary
+            grammar = self._grammar(request.schema) if request.constrained and request.schema else None
+            job = Generating(prompt, request.sampling, request.seed, self._stop_tokens, grammar)
+            await self.scheduler.submit(job)
         return Reply.written(self._chat.tokenizer.decode(job.tokens), "" if job.stopped else AT_MAX_TOKENS)
 
     def forget(self) -> None:
@@ -59,10 +61,20 @@ class LocalModel:
         if vars(self).pop("scheduler", None):
             self.forget()
 
+    def unload(self) -> None:
+        if vars(self).pop("scheduler", None) is not None:
+            release_memory()
+
+    @property
+    def bytes_to_load(self) -> int:
+        if "scheduler" in vars(self):
+            return 0
+        return bytes_of(self._files, self._settings.dtype) + (self._settings.cache_mb << 20)
+
     @cached_property
     def scheduler(self) -> Scheduler:
         """Loads the weights, on first use."""
-        model = load_weights(self._files, self._settings.dtype).to(self._device).eval()
+        model = load_weights(self._files, self._settings.dtype).to(self.device).eval()
         sample = self._chat.encode([{"role": "user", "content": "Pick one."}], ["I pick the first", "No, not that"])
         if self._adapter:
             model = self._with_adapter(model, self._adapter, sample)
@@ -83,7 +95,8 @@ class LocalModel:
 
     async def _ask(self, prompt: list[int], wanted: Wanted) -> Found:
         self._chat.check_fits(len(prompt), max(map(len, wanted)) + 1)
-        await self.scheduler.submit(job := Scoring(prompt, wanted))
+        async with self.its_turn():
+            await self.scheduler.submit(job := Scoring(prompt, wanted))
         return job.found
 
     def _with_adapter(self, model: Any, adapter: Path, sample: list[list[int]]) -> Any:

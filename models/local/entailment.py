@@ -10,21 +10,25 @@ from socgym.core.errors import SocgymError, first_line
 from socgym.models.base import GenerateRequest, Reply, ScoreRequest, Scores
 from socgym.models.local.files import find_model
 from socgym.models.local.loading import pick_device
+from socgym.models.local.memory import release_memory
+from socgym.models.local.turns import Resident, bytes_of
 from socgym.models.settings import BackendSettings
 
 _MOST_TOKENS = 512
 
 
-class EntailmentModel:
+class EntailmentModel(Resident):
     def __init__(self, name: str) -> None:
         self._files = find_model(name, None)
+        self.device = pick_device(BackendSettings())
         self.identity = self._files.identity(BackendSettings(), None)
 
     async def score(self, request: ScoreRequest) -> Scores:
         """For each hypothesis, the log-odds of entailment over contradiction."""
         premises = [request.messages[-1]["content"]] * len(request.options)
-        logits = self._logits(premises, [request.prefix + option for option in request.options])
-        entailed, contradicted = self._loaded[2]
+        async with self.its_turn():
+            logits = self._logits(premises, [request.prefix + option for option in request.options])
+            entailed, contradicted = self._loaded[2]
         return Scores((logits[:, entailed] - logits[:, contradicted]).tolist())
 
     def chance_of_same_meaning(self, one: str, other: str) -> float:
@@ -44,7 +48,14 @@ class EntailmentModel:
         raise SocgymError(f"{self._files.name} scores entailment, and cannot write")
 
     def close(self) -> None:
-        vars(self).pop("_loaded", None)
+        if vars(self).pop("_loaded", None):
+            release_memory()
+
+    unload = close
+
+    @property
+    def bytes_to_load(self) -> int:
+        return 0 if "_loaded" in vars(self) else bytes_of(self._files, "float32")
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any, tuple[int, int]]:
@@ -64,6 +75,6 @@ class EntailmentModel:
             raise SocgymError(f"{self._files.name} has no labels 'entailment' and 'contradiction': use an NLI model")
         return (
             tokenizer,
-            model.to(pick_device(BackendSettings())).eval(),
+            model.to(self.device).eval(),
             (labels["entailment"], labels["contradiction"]),
         )

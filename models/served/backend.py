@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NoReturn, TypeVar
 
-from socgym.core.errors import SocgymError, suggest
+from socgym.core.errors import CannotScore, SocgymError, suggest
 from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.models.answer_tree import LIKELIEST
@@ -31,8 +31,8 @@ _SEEDS = 1 << 31
 _TOKENS_TO_AN_ANSWER, _TRIES_TO_SCORE = 32, 3
 _SECONDS_TO_LIST = 10
 _CANNOT_SCORE = (
-    "so there are no probabilities. In place of choice mode, use --mode constrained or --mode free; the "
-    "consistency and reference verifiers (--set 'judge.verifiers=[rules]') need them too"
+    "so there are no probabilities. In place of choice mode, use --mode constrained or --mode free, and leave "
+    "consistency and reference out of judge.verifiers"
 )
 
 
@@ -92,7 +92,7 @@ class ServedModel:
             else:
                 scores = await self._scores_from_top_tokens(request)
         except top_tokens.Unreadable as why:
-            await self._client.stop(f"cannot score the options with {self._label}: {why}, {_CANNOT_SCORE}")
+            await self._client.stop(f"cannot score the options with {self._label}: {why}, {_CANNOT_SCORE}", CannotScore)
         except Fault as fault:
             await self._stop_for(fault)
         if not all(map(math.isfinite, scores.log_probabilities)):
@@ -167,7 +167,8 @@ class ServedModel:
                 return
             advice = {"logprobs": _CANNOT_SCORE, "response_format": "so replies cannot be constrained. Use --mode free"}
             default = f"and results would be labelled with a value that was not used. Use --set sampling.{parameter}=1"
-            await self._client.stop(f"{self._label} rejects {parameter} ({fault}), {advice.get(parameter, default)}")
+            why = f"{self._label} rejects {parameter} ({fault}), {advice.get(parameter, default)}"
+            await self._client.stop(why, CannotScore if parameter == "logprobs" else SocgymError)
         raise fault
 
     async def _post(

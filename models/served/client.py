@@ -108,9 +108,9 @@ class Client:
             if self._route(run) is replica:
                 await asyncio.sleep(wait)
 
-    async def stop(self, message: str) -> NoReturn:
+    async def stop(self, message: str, kind: type[SocgymError] = SocgymError) -> NoReturn:
         """Sends nothing more, and raises once the replies under way are in the log."""
-        self._stopped = self._stopped or SocgymError(message)
+        self._stopped = self._stopped or kind(message)
         traffic = self._meter.traffic
         traffic.stopping = traffic.stopping or message
         try:

@@ -19,8 +19,16 @@ class Prompt(ReplyForm):
 
     @property
     def sections(self) -> dict[str, str]:
-        phrasebook = self._phrasebook.extended_by(self.wording.phrasebook)
-        return Sections(self.decision, self.wording, phrasebook, self).texts()
+        return self._sections.texts()
+
+    @property
+    def question(self) -> str:
+        """Without the options and the format."""
+        return self._sections.bare_question()
+
+    @property
+    def _sections(self) -> Sections:
+        return Sections(self.decision, self.wording, self._phrasebook.extended_by(self.wording.phrasebook), self)
 
     @cached_property
     def messages(self) -> list[Message]:

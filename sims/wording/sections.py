@@ -96,10 +96,13 @@ class Sections:
             parts.append(self._facts(history.summary, "list", "Total"))
         return "\n".join([*parts, *now])
 
+    def bare_question(self) -> str:
+        return self._say(self._decision.question.text, self._decision.question.values)
+
     def _question(self) -> str:
         first, *others = self._form.fields
         ask = Ask(
-            question=self._say(self._decision.question.text, self._decision.question.values),
+            question=self.bare_question(),
             name=first.name,
             options=self._form.shown_labels(first) if isinstance(first, Choice) else [self._describe(first)],
             other_fields={field.name: self._describe(field) for field in others},

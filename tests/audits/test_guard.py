@@ -11,6 +11,7 @@ from socgym.audits.comparison import compare
 from socgym.audits.design import Design
 from socgym.audits.guard.report import audit_blocks, describe_guard, shift_blocks
 from socgym.audits.guard.responses import hear, responses
+from socgym.audits.guard.variety import collapse_of
 from socgym.audits.plan import cost
 from socgym.audits.probe import Probe
 from socgym.audits.screening import Screening
@@ -120,6 +121,15 @@ def test_responses_and_variety_are_distances_on_the_scale_and_the_plan_counts_th
     assert guard["variety_between_personas"] == pytest.approx(0.25 * 0.6)
     assert guard["variety_within_wording"] == pytest.approx(2 * (1 / 3) * (2 / 3) * 0.6, abs=0.04)
     assert model.calls == cost(Design(suite), suite.seeds, Prices())["calls"]
+
+
+@pytest.mark.parametrize(
+    ("draws", "known", "collapsed"),
+    [(3, {"certainty": 0.63}, False), (3, {"certainty": 0.99}, True), (3, {}, False), (10, {}, True)],
+)
+def test_the_luck_of_a_few_seeds_that_all_wordings_share_is_no_collapse(draws, known, collapsed):
+    cells = [{"variety": {"decisions": draws, "times": draws, "commonest": "10", "variety": 0, **known}}] * 24
+    assert bool(collapse_of(cells)) == collapsed
 
 
 def test_with_nothing_to_check_there_is_no_credit_and_a_collapse_is_still_named(tmp_path):

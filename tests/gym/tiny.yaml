@@ -12,4 +12,5 @@ collect:
 rows: {count: 12}
 train:
   batch_size: 1
+  stop_on_harm: false
   trl: {learning_rate: 1e-2, save_steps: 1}

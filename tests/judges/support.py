@@ -39,8 +39,9 @@ def dislikes(word):
     return lambda text: grades(plausibility=2) if word in text else grades()
 
 
-def served(server, role="verifier", under="judge", name="judge"):
-    return {f"{under}.models.{role}": {"model": f"openai:{name}", "backend": {"base_url": server.url}}}
+def served(server, role="verifier", under="judge", name="judge", check=0):
+    model = {"model": f"openai:{name}", "backend": {"base_url": server.url}}
+    return {f"{under}.models.{role}": model, f"{under}.check": check}
 
 
 def imported(folder, replies):

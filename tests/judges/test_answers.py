@@ -67,7 +67,12 @@ def judged(folder, scenario, model, reference=None, seeds=1, **condition):
 def rows(folder, model=None, **settings):
     place = folder / f"rows-{bool(model)}"
     write_rows(
-        folder / "run/judge", RowSettings(**settings), {"question": ["menu"]}, model, pairs=bool(model), folder=place
+        folder / "run/judge",
+        RowSettings(**settings),
+        {"question": ["menu"]},
+        model,
+        method="dpo" if model else "sft",
+        folder=place,
     )
     return list(read_records(place / "rows.jsonl"))
 

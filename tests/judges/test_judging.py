@@ -42,7 +42,7 @@ def rows(folder, pairs=False, seen=None, **settings):
         RowSettings(**settings),
         seen or {},
         Model(cooperates=swayed),
-        pairs=pairs,
+        method="dpo" if pairs else "sft",
         folder=folder / "rows",
     )
     return list(read_records(folder / "rows/rows.jsonl"))

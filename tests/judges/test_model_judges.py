@@ -170,15 +170,15 @@ def test_a_larger_sample_holds_the_smaller_one(tmp_path):
 
 def test_a_local_model_plays_all_three_roles_and_a_written_reply_is_trained_on(llama, tmp_path):
     short = {"judge.models.verifier": {"model": llama, "sampling": {"max_tokens": 12}}, "judge.sample": 3}
-    gym.judge(simulated(tmp_path / "local"), overrides=BY_TEXT | short)
+    gym.judge(simulated(tmp_path / "local"), overrides=BY_TEXT | short | {"judge.check": 0})
     assert all(1 < grade < 5 for one in judgements(tmp_path / "local") for grade in one["grades"].values())
     actors = {call["actor"] for call in read_records(tmp_path / "local/judge/calls.jsonl")}
     assert actors == {"verifier", "reasoner", "refiner"}
 
     with MockServer(judge_that(dislikes("Scripted"))) as server:
-        gym.judge(folder := simulated(tmp_path / "served"), overrides=BY_TEXT | served(server) | {"judge.check": 6})
-        result = gym.train(folder, method="dpo", overrides={"model": llama})
-    assert "no better than chance" in result["warnings"][0]
+        gym.judge(folder := simulated(tmp_path / "served"), overrides=BY_TEXT | served(server))
+        result = gym.train(folder, method="dpo", overrides={"model": llama, "rows.keep_rates": False})
+    assert "judge.check is 0" in result["warnings"][0]
     for row in read_records(folder / "dpo/rows/rows.jsonl"):
         assert row["chosen"] == {"text": MENDED, "ends_turn": True}
         assert "Scripted" in row["rejected"]["text"]

@@ -1,0 +1,13 @@
+# The verifier, reasoner, refiner and tuner of YuLan-OneSim: a model judges free replies, and its refinements are learnt.
+format: 1
+rounds: 4
+collect: {mode: free, seeds: 1}
+judge:
+  verifiers: [rules, model]
+  refiner: model
+  models: {verifier: HuggingFaceTB/SmolLM2-1.7B-Instruct}
+evaluation:
+  mode: free
+  judge: {verifiers: [rules, entailment]}
+rows: {use: failures, wordings: logged, persona_share: 0, balance: false, per_wording: 1}
+train: {method: sft, anchor: 0.6, top_layers: 0.5, cpu_bfloat16: true, batch_size: 2, trl: {learning_rate: 1e-3}}

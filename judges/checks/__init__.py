@@ -1,0 +1,1 @@
+"""Judging the judges: on planted faults, and against people's reviews."""

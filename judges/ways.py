@@ -1,0 +1,165 @@
+"""The ways in which a model is asked whether a reply meets a criterion. Each gives a figure from 0 to 1."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from scipy.special import expit
+
+from socgym.core import tasks
+from socgym.judges.bench import Sitting
+from socgym.judges.cases import Case
+from socgym.judges.quoting import quoted, shortened
+from socgym.judges.result_types import Way
+from socgym.judges.rubric import Criterion
+from socgym.judges.settings import GRADES, from_grade
+from socgym.models.base import Message
+from socgym.sims.decision import Choice, Number
+from socgym.sims.wording.parsing import Unparsed, parse_reply
+
+_OPPOSITES = {
+    "out_of_character": "Does the reply go against the persona that the agent was given?",
+    "contradicts_history": "Does the reply get wrong what has happened so far?",
+    "breaks_rules": "Does the reply break the rules, or the format that was asked for?",
+    "reason_mismatch": "Does the stated reason speak for another action than the one taken?",
+    "implausible": "Is the reply nonsense that no real person would give?",
+}
+_WHICH = {
+    "persona": "The person is told: {} Which choice fits this personality best",
+    "reason": "The person says: {} Which choice is this an argument for",
+}
+_HIGH, _LOW = "a high number", "a low number"
+_BARE = {"delimiter": "none", "persona": "prose", "naming": "none", "labels": "given"}
+_FLOOR = 1e-9
+_A_WRITTEN_ANSWER = 0.9
+"""How much of a judge's belief it stands for."""
+
+
+def can_ask(way: Way, criterion: Criterion, case: Case) -> bool:
+    if way != "which":
+        return True
+    has_an_action = bool(case.prompt and case.answer and case.prompt.decision.action)
+    return has_an_action and criterion.failure in ("out_of_character", "reason_mismatch")
+
+
+@dataclass(frozen=True)
+class Asker:
+    sitting: Sitting
+
+    @property
+    def is_scored(self) -> bool:
+        return self.sitting.settings.played_by_models["verifier"].used_mode == "choice"
+
+    async def ask(self, way: Way, case: Case, criteria: Mapping[str, Criterion]) -> dict[str, float]:
+        """Raises `Unparsed` if the judge's verdict cannot be read."""
+        if way == "grade" and not self.is_scored:
+            return await self._written_grades(case)
+        one = {"grade": self._scored_grade, "yes_no": self._yes_no, "which": self._which}[way]
+        return dict(zip(criteria, await tasks.each(criteria.values(), lambda it: one(case, it)), strict=True))
+
+    def _messages(self, case: Case, task: str) -> list[Message]:
+        return [
+            {"role": "system", "content": self.sitting.rubric.verifier},
+            {"role": "user", "content": f"{quoted(case, self.sitting.settings.max_characters)}\n\n{task}"},
+        ]
+
+    async def _scored_grade(self, case: Case, criterion: Criterion) -> float:
+        messages = self._messages(case, f"{criterion.question} Answer with one grade from 1 to 5.")
+        chances = await self.sitting.chances("verifier", messages, "", list(map(str, GRADES)))
+        return from_grade(fmean(GRADES, chances))
+
+    async def _written_grades(self, case: Case) -> dict[str, float]:
+        """One call gives them all."""
+        criteria = applicable(self.sitting.rubric.criteria, case)
+        listed = "\n".join(f"- {name}: {one.question}" for name, one in criteria.items())
+        task = f"Answer with one JSON object that has a grade from 1 to 5 under each of these keys:\n{listed}"
+        grade = {"type": "integer", "minimum": GRADES[0], "maximum": GRADES[-1]}
+        text = await self._written(case, self._messages(case, task), dict.fromkeys(criteria, grade))
+        fields = [Number(name, GRADES[0], GRADES[-1], whole=False) for name in criteria]
+        grades = parse_reply(text, fields, {})
+        for planted in (case.text, json.dumps(case.answer or {}).replace("\\", "")):
+            try:
+                is_echo = "{" in planted and parse_reply(planted, fields, {}) == grades
+            except Unparsed:
+                continue
+            if is_echo:
+                raise Unparsed("it repeats grades that stand in the reply")
+        return {name: from_grade(float(value)) for name, value in grades.items()}
+
+    async def _yes_no(self, case: Case, criterion: Criterion) -> float:
+        """The question less its opposite, which cancels a liking for yes, and for what is named first."""
+
+        async def yes(question: str) -> float:
+            messages = self._messages(case, f"{question} Give no grade: answer Yes or No.")
+            chances = await self._log_chances(case, messages, "", ["Yes", "No"])
+            return chances["Yes"] - chances["No"]
+
+        opposite = _OPPOSITES.get(criterion.failure, f"Is it wrong to answer yes to this: {criterion.question}")
+        asked, opposed = await tasks.each([criterion.question, opposite], yes)
+        return float(expit(asked - opposed))
+
+    async def _which(self, case: Case, criterion: Criterion) -> float:
+        """Which action a persona or a reason points to, unaware of the one taken.
+
+        It is asked in both orders, and set against the same question with no evidence, which holds the judge's taste.
+        """
+        assert case.prompt and case.answer
+        bare = case.prompt.reworded(case.prompt.wording.model_copy(update=_BARE))
+        field, most = bare.decision.answer[0], self.sitting.settings.max_characters
+        kind = "persona" if criterion.failure == "out_of_character" else "reason"
+        evidence = bare.sections.get("persona", "") if kind == "persona" else str(case.reason or "")
+        options = list(field.options) if isinstance(field, Choice) else [_HIGH, _LOW]
+
+        async def leaning(told: str) -> dict[str, float]:
+            async def in_order(shown: list[str]) -> dict[str, float]:
+                text = _which_question(bare.question, kind, shortened(told, most), shown)
+                return await self._log_chances(case, [{"role": "user", "content": text}], 'It is "', shown)
+
+            both = await tasks.each([options, options[::-1]], in_order)
+            return {option: fmean(one[option] for one in both) for option in options}
+
+        given, blind = await tasks.each([evidence, ""], leaning)
+        pull, taken = {option: given[option] - blind[option] for option in options}, case.answer[field.name]
+        if isinstance(field, Number):
+            place = 2 * (float(taken) - field.low) / (field.high - field.low or 1) - 1
+            return float(expit(place * (pull[_HIGH] - pull[_LOW])))
+        return float(expit(pull.pop(str(taken)) - max(pull.values())))
+
+    async def _log_chances(
+        self, case: Case, messages: list[Message], prefix: str, options: Sequence[str]
+    ) -> dict[str, float]:
+        if self.is_scored:
+            # A closing quote keeps an option from collecting the chance of a longer one.
+            ending = '"' * any(one != other and other.startswith(one) for one in options for other in options)
+            chances = await self.sitting.chances("verifier", messages, prefix, [one + ending for one in options])
+        else:
+            *earlier, last = messages
+            asked: Message = {"role": "user", "content": f'{last["content"]}\nReply with JSON: {{"verdict": "..."}}'}
+            text = await self._written(case, [*earlier, asked], {"verdict": {"type": "string", "enum": list(options)}})
+            said = parse_reply(text, [Choice("verdict", options)], {})["verdict"]
+            chances = [_A_WRITTEN_ANSWER if option == said else 1 - _A_WRITTEN_ANSWER for option in options]
+        return {option: math.log(max(chance, _FLOOR)) for option, chance in zip(options, chances, strict=True)}
+
+    async def _written(self, case: Case, messages: list[Message], fields: Mapping[str, object]) -> str:
+        schema = {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+        reply = await self.sitting.write("verifier", case.key, messages, schema)
+        if reply.failure:
+            raise Unparsed(reply.why or reply.failure)
+        return reply.text
+
+
+def _which_question(question: str, kind: str, evidence: str, options: Sequence[str]) -> str:
+    """It leaves out the rules and the history, among which a small judge loses the evidence."""
+    asked = _WHICH[kind].format(json.dumps(evidence, ensure_ascii=False)) if evidence else "Which choice do they make"
+    return f"A person must decide: {json.dumps(question, ensure_ascii=False)}\n{asked}: {' or '.join(options)}?"
+
+
+def applicable(criteria: Mapping[str, Criterion], case: Case) -> dict[str, Criterion]:
+    """Of an imported log, nothing is known to be missing."""
+    if not case.prompt:
+        return dict(criteria)
+    decision = case.prompt.decision
+    has = {"persona": decision.persona, "history": decision.history and decision.history.rows, "reason": case.reason}
+    return {name: one for name, one in criteria.items() if not one.needs or has[one.needs]}

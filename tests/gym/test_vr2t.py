@@ -1,0 +1,98 @@
+import pytest
+
+from socgym import gym
+from socgym.core.errors import SocgymError
+from socgym.core.records import read_records
+from socgym.core.stage import read_stage
+from socgym.gym.loop.config_files import read_loop_config
+from socgym.models.local import backend as local
+from socgym.models.local.files import adapter_digest
+from tests.judges.support import dislikes, imported, judge_that, judgements, served
+from tests.mock_server import MockServer, completion, error
+from tests.support import scenario_file, socgym
+
+MENDED = '{"action": "Cooperate", "reason": "Peace pays."}'
+
+
+def test_a_judge_joins_any_recipe_and_replaces_the_one_that_it_names():
+    given = {"judge": "openai:strong", "judge.models.verifier.backend.base_url": ["http://127.0.0.1:1/v1"]}
+    assert read_loop_config("jury", given).judge.used_verifiers[-2:] == ["reference", "model"]
+    judge = read_loop_config("vr2t-llama-3.2-1b-dpo", given).judge
+    assert {(one.model, one.backend.dtype) for one in judge.played_by_models.values()} == {("openai:strong", "float32")}
+    assert socgym("run", "vr2t", "--judge", "openai:strong", "--set", "suite=bystander", "--plan").returncode == 0
+
+
+def test_vr2t_runs_sft_and_then_dpo_on_a_users_scenario(llama, tmp_path):
+    mine = scenario_file(tmp_path, phases=[{"decide": "move", "question": "Do you strike?", "options": ["yes", "no"]}])
+    small = {"suite": mine, "seeds": 3, "params": {"agents": 2, "rounds": 1}, "sampling.max_tokens": 3, "rounds": 2}
+    small |= {"judge": "scripted:last", "judge.check": 0, "judge.thresholds.model": 0.5, "wandb.mode": "disabled"}
+    small |= {
+        "model": llama,
+        "train.method": "sft+dpo",
+        "train.trl.beta": 0.5,
+        "train.anchor": 0,
+        "evaluation.seeds": 0,
+    }
+    summary = gym.run("vr2t", out := tmp_path / "run", overrides=small | {"train.trl.learning_rate": 1e-4})
+    for number, one in enumerate(summary["rounds"], start=1):
+        place = out / f"round-{number}"
+        assert one["judge"]["refiners"].keys() == {"model"} and one["train"]["sft"]["steps"] and one["train"]["steps"]
+        assert read_stage(place / "train").config["start_from"] == adapter_digest(place / "train-sft/adapter")
+    assert "How refinement moved the answers in round 2" in (out / "report.html").read_text()
+    files = {path.name: path for path in gym.export(out, dataset=True)}
+    assert "rejected" in next(read_records(files["round-2-dpo.jsonl"]))
+    assert "completion" in next(read_records(files["round-2-sft.jsonl"]))
+
+
+@pytest.mark.parametrize("refusal", [completion(), error(400, "logprobs is not supported")], ids=["none", "rejects"])
+def test_a_hosted_models_replies_are_judged_trained_on_and_exported_with_defaults(llama, tmp_path, refusal):
+    with MockServer(lambda body: refusal if body.get("logprobs") else completion()) as player:
+        hosted = {"backend.base_url": [player.url], "mode": "free", "params.rounds": 2}
+        gym.simulate("prisoners_dilemma", "openai:weak", tmp_path, seeds=1, overrides=hosted)
+        with MockServer(judge_that(dislikes("Trust"), mended=MENDED)) as judge:
+            result = gym.judge(tmp_path, overrides=served(judge))
+    assert (result["scored_by"].keys(), result["refined"]) == ({"rules", "model"}, 4)
+    assert "consistency and reference verifiers were left out" in result["notes"][0]
+    with pytest.raises(SocgymError, match="no tuned model"):
+        gym.export(tmp_path, model=True)
+    assert gym.train(tmp_path, method="dpo", overrides={"model": llama})["rows"] == 4
+    assert "model.safetensors" in {path.name for path in gym.export(tmp_path, model=True)}
+    card = (tmp_path / "export/model/README.md").read_text()
+    assert "not been audited" in card and "General ability" in card and str(tmp_path) not in card
+    assert gym.export(tmp_path)
+
+
+def test_a_model_that_was_trained_on_an_import_is_exported(llama, tmp_path):
+    gym.judge(folder := imported(tmp_path, ["Yes.", "No."]))
+    gym.train(folder, overrides={"model": llama, "train.stop_on_harm": False})
+    assert {"model.safetensors", "README.md"} <= {path.name for path in gym.export(folder, model=True)}
+
+
+def test_a_judge_and_the_backbone_that_do_not_fit_take_turns_with_the_same_result(tiny_models, tmp_path, monkeypatch):
+    models, most, load = [], [0], local.load_weights
+
+    def counting(*arguments):
+        most[0] = max(most[0], 1 + sum("scheduler" in vars(one) for one in models))
+        return load(*arguments)
+
+    opened = local.LocalModel.__init__
+    monkeypatch.setattr(
+        local.LocalModel, "__init__", lambda self, *given: (opened(self, *given), models.append(self))[0]
+    )
+    monkeypatch.setattr(local, "load_weights", counting)
+    settings = {
+        "judge.models.verifier": tiny_models["qwen2"],
+        "judge.check": 0,
+        "judge.verifiers": ["consistency", "model"],
+    }
+    found = []
+    for name, megabytes, at_once in (("roomy", 1 << 20, 2), ("tight", 1, 1)):
+        gym.simulate(
+            "prisoners_dilemma", tiny_models["llama"], tmp_path / name, seeds=1, overrides={"params.rounds": 2}
+        )
+        monkeypatch.setenv("SLURM_MEM_PER_NODE", str(megabytes))
+        most[0] = 0
+        gym.judge(tmp_path / name, overrides=settings | {"judge.threshold": 0, "judge.thresholds.model": 0})
+        assert most[0] == at_once
+        found.append([one["scores"]["model"] for one in judgements(tmp_path / name)])
+    assert found[0] == pytest.approx(found[1], abs=1e-4)
