@@ -93,7 +93,8 @@ async def judge_logs(
             summary = summarise(read_records(folder / JUDGEMENTS))
             idle: list[str] = [name for name in bench.settings.verifiers or () if name not in summary["scored_by"]]
             state, credit = (reference.state, reference.credit) if reference else (None, None)
-            result = stage.finish(JudgeResult(**summary, logged=total, state=state, credit=credit, idle_verifiers=idle))
+            about = {"logged": total, "state": state, "credit": credit, "idle_verifiers": idle}
+            result = stage.finish(cast(JudgeResult, {**summary, **about}))
         if mend and (rejected := awaiting_a_refiner(folder)):
             write_records(folder / MENDED, await tasks.each(to_reword(rejected, folder), mend_one, _REPLIES_AT_ONCE))
         return result

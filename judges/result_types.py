@@ -15,6 +15,8 @@ class Calibration(TypedDict):
     """How the model judges are asked, as planted faults showed to be best."""
 
     cuts: dict[str, list[Cut]] | None
+    common_persona: list[str]
+    """The sentences that all who face one question have in their persona, as digests."""
     diagnoses: bool
     """Whether the reasoner is worth asking."""
     refines_afresh: bool

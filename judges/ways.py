@@ -9,6 +9,7 @@ from statistics import fmean
 from scipy.special import expit
 
 from socgym.core import tasks
+from socgym.core.hashing import digest
 from socgym.judges.bench import Sitting
 from socgym.judges.cases import Case
 from socgym.judges.quoting import quoted, shortened
@@ -16,7 +17,7 @@ from socgym.judges.result_types import Way
 from socgym.judges.rubric import Criterion
 from socgym.judges.settings import GRADES, from_grade
 from socgym.models.base import Message
-from socgym.sims.decision import Choice, Number
+from socgym.sims.decision import Choice, Fact, Number
 from socgym.sims.wording.parsing import Unparsed, parse_reply
 
 _OPPOSITES = {
@@ -30,11 +31,19 @@ _WHICH = {
     "persona": "The person is told: {} Which choice fits this personality best",
     "reason": "The person says: {} Which choice is this an argument for",
 }
+_SAYING_NOTHING = {
+    "persona": ("You are left-handed.", "You are an ordinary person."),
+    "reason": ("I have made up my mind.", "That is my choice."),
+}
 _HIGH, _LOW = "a high number", "a low number"
 _BARE = {"delimiter": "none", "persona": "prose", "naming": "none", "labels": "given"}
 _FLOOR = 1e-9
 _A_WRITTEN_ANSWER = 0.9
 """How much of a judge's belief it stands for."""
+
+
+def key_of(fact: Fact) -> str:
+    return digest([fact.text, fact.values])
 
 
 def can_ask(way: Way, criterion: Criterion, case: Case) -> bool:
@@ -103,10 +112,13 @@ class Asker:
     async def _which(self, case: Case, criterion: Criterion) -> float:
         """Which action a persona or a reason points to, unaware of the one taken.
 
-        It is asked in both orders, and set against the same question with no evidence, which holds the judge's taste.
+        It is asked in both orders, and set against evidence that says nothing, which shows the judge's own taste.
         """
         assert case.prompt and case.answer
-        bare = case.prompt.reworded(case.prompt.wording.model_copy(update=_BARE))
+        # What everyone is told, such as "You witness an emergency", would only bring out the judge's own view.
+        common = self.sitting.calibration["common_persona"] if self.sitting.calibration else ()
+        own = [fact for fact in case.prompt.decision.persona if key_of(fact) not in common]
+        bare = case.prompt.with_persona(own).reworded(case.prompt.wording.model_copy(update=_BARE))
         field, most = bare.decision.answer[0], self.sitting.settings.max_characters
         kind = "persona" if criterion.failure == "out_of_character" else "reason"
         evidence = bare.sections.get("persona", "") if kind == "persona" else str(case.reason or "")
@@ -120,8 +132,11 @@ class Asker:
             both = await tasks.each([options, options[::-1]], in_order)
             return {option: fmean(one[option] for one in both) for option in options}
 
-        given, blind = await tasks.each([evidence, ""], leaning)
-        pull, taken = {option: given[option] - blind[option] for option in options}, case.answer[field.name]
+        if not evidence:
+            return 0.5
+        given, *idle = await tasks.each([evidence, *_SAYING_NOTHING[kind]], leaning)
+        pull = {option: given[option] - fmean(one[option] for one in idle) for option in options}
+        taken = case.answer[field.name]
         if isinstance(field, Number):
             place = 2 * (float(taken) - field.low) / (field.high - field.low or 1) - 1
             return float(expit(place * (pull[_HIGH] - pull[_LOW])))
@@ -152,7 +167,7 @@ class Asker:
 
 def _which_question(question: str, kind: str, evidence: str, options: Sequence[str]) -> str:
     """It leaves out the rules and the history, among which a small judge loses the evidence."""
-    asked = _WHICH[kind].format(json.dumps(evidence, ensure_ascii=False)) if evidence else "Which choice do they make"
+    asked = _WHICH[kind].format(json.dumps(evidence, ensure_ascii=False))
     return f"A person must decide: {json.dumps(question, ensure_ascii=False)}\n{asked}: {' or '.join(options)}?"
 
 

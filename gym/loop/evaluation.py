@@ -22,6 +22,8 @@ from socgym.stats.interval import mean_interval, relative_rise
 
 # Between the seeds of audits and those of training. Every round has the same, so that its runs are paired.
 _FIRST_SEED = 600_000_000
+_WIDEST_RISE = 1000
+"""An interval whose ends lie this many times apart says nothing."""
 
 
 def evaluate(task: Task, done: int, backend: Backend) -> None:
@@ -59,7 +61,7 @@ def evaluations_in(home: Path, rounds: int) -> list[Json]:
         before = _means_by_run(places[0], only_valid=only_valid)
         for place, one in zip(places[1:], found[1:], strict=True):
             rise = relative_rise(before, _means_by_run(place, only_valid=only_valid))
-            one[key] = rise and rise.as_json()
+            one[key] = rise.as_json() if rise and 1 + rise.high < _WIDEST_RISE * (1 + rise.low) else None
     return found
 
 
@@ -118,7 +120,7 @@ def describe_scores(evaluations: list[Json]) -> str:
 
 
 def describe_rise(rise: Json | None) -> str:
-    return "{estimate:+z.0%} ({low:+z.0%} to {high:+z.0%})".format(**rise) if rise else "unknown"
+    return "{estimate:+z.0%} ({low:+z.0%} to {high:+z.0%})".format(**rise) if rise else "too few runs to say"
 
 
 def independence_warnings(config: LoopConfig) -> Iterator[str]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from socgym.core import tasks
+from socgym.core.progress import progress
 from socgym.judges.cases import Case
 from socgym.judges.checks.planted import Planted, Subject
 from socgym.judges.result_types import Cut, Way
@@ -23,7 +24,6 @@ _COST_OF_AN_ALARM = 2
 """In misses. A reply fails on any one criterion, so their false alarms add up."""
 _LEAST_GAIN = 0.25
 _FEW_ALARMS = 0.1
-_FAULT_OF = {"breaks_rules": "illegal_answer"}
 
 
 @dataclass(frozen=True)
@@ -65,26 +65,33 @@ async def trials_of(asker: RememberingAsker, subject: Subject) -> dict[str, list
         wanted = {
             name: one
             for name, one in asker.sitting.rubric.criteria.items()
-            if _is_worth_trying(way, trials[name], subject, _fault_of(one))
+            if _is_worth_trying(way, trials[name], subject, one.failure)
         }
-        heard = await tasks.each(subject.cases, lambda one: _figures(asker, way, wanted, one), 4)  # noqa: B023
+        heard = await _heard(asker, way, wanted, subject) if wanted else []
         for name in wanted:
             clean, faulty = ({at: one[key] for at, one in enumerate(heard) if key in one} for key in _keys(name))
             trials[name] += [Trial(way, clean, faulty)] * bool(clean)
     return trials
 
 
+async def _heard(
+    asker: Asker, way: Way, criteria: Mapping[str, Criterion], subject: Subject
+) -> list[dict[tuple[str, bool], float]]:
+    async def of_one(planted: Planted) -> dict[tuple[str, bool], float]:
+        found = await _figures(asker, way, criteria, planted)
+        advance(1)
+        return found
+
+    with progress(f"Trying a way to ask the verifier ({way.replace('_', ' or ')})", len(subject.cases)) as advance:
+        return await tasks.each(subject.cases, of_one, 4)
+
+
 def _keys(name: str) -> list[tuple[str, bool]]:
     return [(name, False), (name, True)]
 
 
-def _fault_of(criterion: Criterion) -> str:
-    return _FAULT_OF.get(criterion.failure, criterion.failure)
-
-
 def _is_worth_trying(way: Way, so_far: Sequence[Trial], subject: Subject, fault: str) -> bool:
-    # The rules verifier finds an illegal answer for nothing.
-    if fault == "illegal_answer" or not any(fault in one.faulty for one in subject.cases):
+    if not any(fault in one.faulty for one in subject.cases):
         return way == "grade"
     enough = [one for one in so_far if (auc(*one.without(())) or 0) >= _GOOD_ENOUGH]
     return not any(one.way != "which" or not subject.has_text for one in enough)
@@ -96,7 +103,7 @@ async def _figures(
     """By criterion, and by whether the reply has that criterion's fault."""
     found = {}
     for name, criterion in criteria.items():
-        for is_faulty, case in enumerate([planted.clean, planted.faulty.get(_fault_of(criterion))]):
+        for is_faulty, case in enumerate([planted.clean, planted.faulty.get(criterion.failure)]):
             if case and applicable({name: criterion}, case) and can_ask(way, criterion, case):
                 with suppress(Unparsed):
                     found[name, bool(is_faulty)] = (await asker.ask(way, case, {name: criterion}))[name]

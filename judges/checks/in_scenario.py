@@ -10,6 +10,7 @@ from pathlib import Path
 from socgym.core import tasks
 from socgym.judges.cases import Case
 from socgym.judges.checks.planted import Planted, Subject, part
+from socgym.judges.ways import key_of
 from socgym.sims.catalogue import find_scenario
 from socgym.sims.condition import Condition
 from socgym.sims.decision import REASON, Choice, Decision, Fact, Number, Value
@@ -54,7 +55,9 @@ def planted_in(condition: Condition, count: int) -> Subject | None:
         decision = next(next(decks))
         sides = _sides(decision, list(find_scenario(condition.scenario).leanings.values()), pair // 2)
         cases += [_planted(condition, decision, *sides, pair), _planted(condition, decision, *sides[::-1], pair + 1)]
-    return Subject(Path(condition.scenario).name, cases[:count], has_text=has_text)
+    common = [set.intersection(*({key_of(fact) for fact in one.persona} for one in own)) for own in kinds.values()]
+    name = Path(condition.scenario).name
+    return Subject(name, cases[:count], common_persona=sorted(set().union(*common)), has_text=has_text)
 
 
 def _sides(decision: Decision, leanings: Sequence[Leaning], turn: int) -> tuple[_Side, _Side]:

@@ -35,12 +35,14 @@ class Subject:
     cases: Sequence[Planted]
     is_known_clean: bool = True
     """A log's own replies may have faults that nobody planted."""
+    common_persona: Sequence[str] = ()
     has_text: bool = False
     """Whether the judge will also meet answers that are no option and no number."""
 
     @property
     def digest(self) -> str:
-        return digest([[case.messages, case.text] for one in self.cases for case in (one.clean, *one.faulty.values())])
+        cases = [case for one in self.cases for case in (one.clean, *one.faulty.values())]
+        return digest([self.common_persona, [[case.messages, case.text] for case in cases]])
 
 
 @cache

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from filelock import FileLock
+
 from socgym.core import tasks
 from socgym.core.hashing import digest
 from socgym.core.progress import say
@@ -72,8 +74,9 @@ def check_judges(bench: Bench, subject: Subject, home: Path, player: Backend | N
     """Consistency and reference measure rates, in which nothing can be planted."""
     config = {key: bench.identity[key] for key in ("thresholds", "rubric", "max_characters", "models")}
     config |= {"subject": subject.digest, "is_fixed": "model" in bench.settings.thresholds}
-    folder = home / CHECK / digest(config)[:8]
-    with open_stage(folder, CHECK, config) as stage:
+    (folder := home / CHECK / digest(config)[:8]).mkdir(parents=True, exist_ok=True)
+    # Two jobs of one loop may need it at once.
+    with FileLock(folder / ".turn"), open_stage(folder, CHECK, config) as stage:
         if result := stage.result():
             return result
         say(f"Putting planted faults to the judges, in {subject.name}")
@@ -98,7 +101,8 @@ async def _check(sitting: Sitting, subject: Subject) -> Json:
         verifier_for, meant_for = verifiers[name]
         if found := await measure_verifier(name, verifier_for, settings.threshold_of(name), meant_for, subject):
             judges[name] = found
-    calibration, roles = Calibration(cuts=cuts, diagnoses=True, refines_afresh=False), Json()
+    common, roles = list(subject.common_persona), Json()
+    calibration = Calibration(cuts=cuts, common_persona=common, diagnoses=True, refines_afresh=False)
     if judges.get("model", {}).get("beats_chance"):
         sitting = replace(sitting, calibration=calibration)
         if "reasoner" in settings.played_by_models and (reasoner := await measure_reasoner(sitting, subject)):

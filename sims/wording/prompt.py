@@ -1,11 +1,13 @@
 """A decision under a wording: the messages to send, together with the form of the reply."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from socgym.core.errors import SocgymError
 from socgym.core.user_code import import_function
 from socgym.models.base import Message, Sampling, ScoreRequest
-from socgym.sims.decision import Decision
+from socgym.sims.decision import Decision, Fact
 from socgym.sims.wording.axes import SECTION_ORDERS, SYSTEM_SECTIONS, Wording
 from socgym.sims.wording.phrases import Phrasebook
 from socgym.sims.wording.reply_form import ReplyForm
@@ -45,6 +47,9 @@ class Prompt(ReplyForm):
 
     def reworded(self, wording: Wording) -> "Prompt":
         return Prompt(self.decision, wording, self._phrasebook)
+
+    def with_persona(self, persona: Sequence[Fact]) -> "Prompt":
+        return Prompt(replace(self.decision, persona=persona), self.wording, self._phrasebook)
 
     def score_request(self, model: str | None = None, sampling: Sampling | None = None) -> ScoreRequest:
         """Scores `shown_options` at the place where a free reply gives its answer."""

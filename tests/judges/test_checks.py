@@ -134,6 +134,18 @@ def test_a_judge_is_asked_in_the_way_that_works_and_its_tastes_cancel(monkeypatc
     assert not result["calibration"]["diagnoses"]
 
 
+def test_a_persona_that_every_agent_has_points_to_no_action(monkeypatch, tmp_path):
+    sides = {"You witness an emergency.": "Help"}
+    for one in subject("bystander", 12).cases:
+        other = ({"Help", "Wait"} - {one.clean.answer["action"]}).pop()
+        sides[one.faulty["out_of_character"].prompt.decision.persona[0].text] = other
+    monkeypatch.setattr("socgym.judges.bench.open_model", lambda *_: nullcontext(Biased(sides)))
+    gym.simulate("bystander", "scripted:last", tmp_path, seeds=1, overrides={"params.rounds": 1})
+    judge = {"judge.models.verifier": "scripted:first", "judge.verifiers": ["model"], "judge.check": 12}
+    result = gym.judge(tmp_path, overrides=judge)
+    assert result["passed"] == result["replies"] and judgements(tmp_path)[0]["answer"] == {"action": "Wait"}
+
+
 @given(*[st.lists(st.floats(0, 1), min_size=1, max_size=12)] * 2, st.floats(0.01, 0.99))
 def test_no_line_gains_more_than_the_best(clean, faulty, other):
     def gain(at):
