@@ -74,6 +74,8 @@ def fit(task: TrainingTask, processes: int, layout: str, tell: Tell, must_stop: 
         "validation_loss": None,
     }
     if watch and watch.stop:
+        if task.watched and task.watched.may_end_harmed:
+            save(tuned)
         return {**result, "stopped": watch.stop}
     if result["losses"] != losses:
         shutil.rmtree(task.folder / CHECKPOINTS, ignore_errors=True)

@@ -20,6 +20,8 @@ class Watched(Settings):
     """The highest perplexity on them, as a multiple of the untuned model's."""
     baseline: Path
     """The first training leaves the untuned model's here, read as coarsely as it trains."""
+    may_end_harmed: bool = False
+    """If no weights are within the limit, the last are left. One bad setting must not end a whole sweep."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,17 @@ def keep_within(limit: Limit, result: TrainResult, tuned: Path, began_with: Path
     why = result["stopped"]["why"] if "stopped" in result else limit.harm_in(tuned)
     if not why:
         return result
-    shutil.rmtree(tuned, ignore_errors=True)
     earlier = _ever_earlier(snapshots_in(tuned.parent, tuned.name), result["steps"] if "stopped" in result else None)
     step, good = next(((step, path) for step, path in earlier if not limit.harm_in(path)), (0, began_with))
+    if not good and limit.watched.may_end_harmed:
+        return {**result, "stopped": Stop(kept=result["steps"], why=why)}
     if not good:
         shutil.rmtree(tuned.parent)
         raise SocgymError(
             f"training passed the limit on general ability from its first steps, so nothing was kept: {why}. "
             "Lower train.trl.learning_rate, or set train.stop_on_harm=false to see the harmed model"
         )
+    shutil.rmtree(tuned, ignore_errors=True)
     shutil.copytree(good, tuned)
     return {**result, "stopped": Stop(kept=step, why=why)}
 
@@ -65,4 +69,6 @@ def describe_stop(result: TrainResult) -> str | None:
     if not (stop := result.get("stopped")):
         return None
     kept = f"The weights of step {stop['kept']} were" if stop["kept"] else "The weights that it began with were"
+    if stop["kept"] == result["steps"]:
+        kept = "No earlier weights were within it, so the harmed ones were"
     return f"Training passed the limit on general ability by step {result['steps']}: {stop['why']}. {kept} kept."

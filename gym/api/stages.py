@@ -127,5 +127,5 @@ def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = Non
     )
     product = settings.train.product
     publish(place / "train" / product, folder)
-    write_json(place / MODEL, Source(model=settings.model, backend=settings.backend).as_json())
+    write_json(place / MODEL, Source(model=settings.model).as_json())
     return {**rows, **result, "warnings": [*warnings, *training.stops_in(result)], product: str(folder / product)}

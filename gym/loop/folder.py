@@ -42,6 +42,7 @@ _FIRST_USED_IN = {
 class Loop:
     config: LoopConfig
     folder: Path
+    is_swept: bool = False
 
     @cached_property
     def tasks(self) -> list[Task]:

@@ -18,7 +18,7 @@ from socgym.trainers.limit import Limit, Watched
 _EVERY_NTH_PASSAGE = 8
 
 
-def limit_of(settings: GeneralSettings, untuned: Source, home: Path, number: int) -> Limit:
+def limit_of(settings: GeneralSettings, untuned: Source, home: Path, number: int, *, is_swept: bool = False) -> Limit:
     """For the training of that round. It leaves the measure of the weights that pass where `general_after` looks."""
     place = home / f"general-{number}"
 
@@ -30,7 +30,7 @@ def limit_of(settings: GeneralSettings, untuned: Source, home: Path, number: int
         return harms or None
 
     passages, baseline = texts_for(None)[ORDINARY][::_EVERY_NTH_PASSAGE], home.resolve() / ".watched.json"
-    return Limit(Watched(passages=passages, most=1 + LIMIT, baseline=baseline), harm_in)
+    return Limit(Watched(passages=passages, most=1 + LIMIT, baseline=baseline, may_end_harmed=is_swept), harm_in)
 
 
 def general_after(loop: Path, done: int) -> GeneralComparison:

@@ -193,7 +193,9 @@ def _train_step(loop: Loop, number: int, after: tuple[str, ...]) -> Step:
                 allocation,
                 lambda entry: tracker.log("train", entry, "step"),
                 loop.folder / "anchor",
-                limit_of(config.general, site.pinned(loop.source_after(0)), loop.folder, number),
+                limit_of(
+                    config.general, site.pinned(loop.source_after(0)), loop.folder, number, is_swept=loop.is_swept
+                ),
                 loop.place(number - 1) / "train" / settings.product if number > 1 else None,
             )
             tracker.log("trained", result)

@@ -84,7 +84,7 @@ def loops_graph(configs: Mapping[str, LoopConfig], folder: Path) -> Graph:
 
 def _sweep_graph(configs: Mapping[str, LoopConfig], folder: Path) -> Graph:
     """All loops begin with the same model, so the first one's measures of it serve the others."""
-    loops = {name: Loop(config, folder / name) for name, config in configs.items()}
+    loops = {name: Loop(config, folder / name, is_swept=True) for name, config in configs.items()}
     (lead_name, lead), steps = next(iter(loops.items())), list[Step]()
     for name, loop in loops.items():
         for step in loop_steps(loop):

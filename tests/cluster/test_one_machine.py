@@ -13,6 +13,7 @@ from socgym.trainers.settings import TrainSettings
 from socgym.trainers.training import train
 from tests.support import C, D
 from tests.tiny_models import save_adapter
+from tests.trainers.test_limit import tight, tuned
 from tests.trainers.test_training import row
 
 pytestmark = pytest.mark.cluster
@@ -62,6 +63,14 @@ def test_a_later_round_of_dpo_under_zero_3_in_bfloat16_starts_from_its_own_refer
     for name, earlier in load_file(tmp_path / "earlier/adapter_model.safetensors").items():
         torch.testing.assert_close(weights[name].float(), earlier, atol=0.01, rtol=0)
         assert not weights[name].equal(earlier.to(weights[name].dtype))
+
+
+@pytest.mark.parametrize("zero", [0, 3])
+def test_all_ranks_stop_together_at_the_limit_and_keep_an_earlier_step(llama, tmp_path, zero):
+    spread = {"gpus_per_node": 2, "zero": zero, "batch_size": 2}
+    result = tuned(llama, tmp_path, 0.02, tight(llama, tmp_path, 1.1), rows=64, lora=None, **spread)
+    assert 0 < result["stopped"]["kept"] < result["steps"] < 32
+    assert load_file(tmp_path / "train-1/model/model.safetensors")
 
 
 def test_an_error_in_a_rank_is_named(llama, tmp_path):

@@ -140,7 +140,7 @@ def test_a_persona_that_every_agent_has_points_to_no_action(monkeypatch, tmp_pat
         other = ({"Help", "Wait"} - {one.clean.answer["action"]}).pop()
         sides[one.faulty["out_of_character"].prompt.decision.persona[0].text] = other
     monkeypatch.setattr("socgym.judges.bench.open_model", lambda *_: nullcontext(Biased(sides)))
-    gym.simulate("bystander", "scripted:last", tmp_path, seeds=1, overrides={"params.rounds": 1})
+    gym.simulate("bystander", "scripted:first", tmp_path, seeds=1, overrides={"params.rounds": 1})
     judge = {"judge.models.verifier": "scripted:first", "judge.verifiers": ["model"], "judge.check": 12}
     result = gym.judge(tmp_path, overrides=judge)
     assert result["passed"] == result["replies"] and judgements(tmp_path)[0]["answer"] == {"action": "Wait"}

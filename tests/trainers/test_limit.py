@@ -16,7 +16,7 @@ from tests.trainers.test_training import row
 
 def tuned(model, home, rate, limit=None, number=1, rows=32, **settings):
     write_records(home / "rows.jsonl", [row([(C, D)] * (n % 2), chance=0.9, group=n) for n in range(rows)])
-    chosen = TrainSettings(batch_size=1, trl={"learning_rate": rate, "warmup_steps": 16}, **settings)
+    chosen = TrainSettings(trl={"learning_rate": rate, "warmup_steps": 16}, **{"batch_size": 1} | settings)
     limit = limit or limit_of(GeneralSettings(), Source(model=model), home, number)
     earlier = home / f"train-{number - 1}/adapter" if number > 1 else None
     place = home / f"train-{number}"
