@@ -3,6 +3,7 @@
 import heapq
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import cast
 
@@ -21,6 +22,8 @@ from socgym.audits.result_types import AuditResult, CellResult, MetricPair
 from socgym.audits.results import why_withheld
 from socgym.audits.sentences import Scale, describe_group
 from socgym.audits.suite import Suite
+from socgym.audits.template_types import RankedTemplate
+from socgym.audits.templates import rank_templates
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
@@ -85,12 +88,26 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
         await work.ask_single_decisions()
         if found := await work.ask_held_out_problems():
             result["against_people"] = found
+        if suite.is_program and suite.template_replies:
+            result["templates"] = await work.rank_templates()
         result["pairs"] = _pairs(result)
         remarks = [cell["remarks"] for cell in result["cells"].values() if cell["by_run"]]
         result["remarks"] = [remark for remark in remarks[0] if all(remark in others for others in remarks)]
+        result["remarks"] = _with_a_programs_remarks(result)
         result["card"] = audit_card(suite, result)
         result["inputs"] = stage.inputs()
         return stage.finish(result)
+
+
+def _with_a_programs_remarks(result: AuditResult) -> list[str]:
+    """One message for all conditions."""
+    cells = result["cells"].values()
+    remarks = [remark for remark in result["remarks"] if "runs failed" not in remark]
+    if failed := sum(cell.get("failed_runs", 0) for cell in cells):
+        first = next(cell["program_failure"] for cell in cells if "program_failure" in cell)
+        remarks.append(f"{failed:,} runs failed, so their results count as unknown. In one, {first}")
+    afresh = (remark for cell in cells for remark in cell.get("remarks", ()) if "started afresh" in remark)
+    return list(dict.fromkeys([*remarks, *islice(afresh, 1)]))
 
 
 def finished_audit(folder: Path) -> AuditResult:
@@ -245,6 +262,20 @@ class _Audit:
                     probe = Probe(self.model, scoring(own[baseline], self.lineup))
                     group["probe"] = await disagreement(probe, logged, wordings)
                     advance(1)
+
+    async def rank_templates(self) -> list[RankedTemplate]:
+        design = self.design
+        played = next(
+            name for name, cell in self.result["cells"].items() if cell["by_run"] and not design.cells[name].model
+        )
+        asked = (Decision.from_json(record["decision"]) for record in model_decisions(self.place(played)))
+        return await rank_templates(
+            self.model,
+            design.cells[played].condition,
+            asked,
+            design.equivalent_wordings(),
+            design.suite.template_replies,
+        )
 
     async def ask_held_out_problems(self) -> PeopleError | None:
         """In the held-out wordings, or else in all the equivalent ones that were played."""

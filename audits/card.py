@@ -7,7 +7,7 @@ from socgym.audits.guard.report import describe_collapses, responds_to_nothing
 from socgym.audits.recommendations import recommended
 from socgym.audits.result_types import AuditResult, Card, CardRow, PerturbationResult
 from socgym.audits.results import LEAST_FORCED_SHARE, forcing
-from socgym.audits.sentences import Scale, describe_claim, describe_modes, describe_shares, if_forced
+from socgym.audits.sentences import Scale, describe_claim, describe_modes, describe_sampling, describe_shares, if_forced
 from socgym.audits.suite import Suite
 from socgym.audits.taxonomy import DIMENSIONS
 from socgym.models.served.snapshots import describe_model
@@ -124,7 +124,7 @@ def _methods(suite: Suite, audit: AuditResult, scale: Scale) -> str:
     return (
         f"We audited the {_names([Path(suite.scenario).stem])} simulation on {describe_model(model, cells)}{version}"
         f"{adapter} with socgym, following TRAILS (Ye et al., 2026). Answers were obtained in {describe_modes(cells)} "
-        f"at temperature {suite.sampling.temperature:g} and top-p {suite.sampling.top_p:g}. We varied {tried} in a "
+        f"{describe_sampling(suite.as_json())}. We varied {tried} in a "
         f"{suite.design.replace('_', '-')} design of {len(cells)} conditions, with {audit['seeds']} runs each on "
         f"shared seeds; the suite (hash {audit['suite_hash']}) was recorded before those runs.{looks} The unit of "
         f"analysis is the run. A perturbation is sensitive if some pair of its variants differs in {scale.label} "

@@ -15,7 +15,8 @@ from socgym.sims.answers import distance, level_of
 from socgym.sims.condition import Condition
 from socgym.sims.decision import AnswerField, Decision
 from socgym.sims.people import Reference
-from socgym.sims.simulation import DECISIONS, RUNS, NothingUsable, model_decisions, simulate
+from socgym.sims.simulation import DECISIONS, RUNS, NothingUsable, ProgramFails, model_decisions, simulate
+from socgym.sims.wording.axes import Wording
 
 
 async def play_cell(
@@ -30,8 +31,12 @@ async def play_cell(
     try:
         summary = await simulate(condition, backend, seeds, folder, advance)
     except NothingUsable as stop:
+        if isinstance(stop, ProgramFails) and condition.wording == Wording(phrasebook=condition.wording.phrasebook):
+            raise
         # One unusable wording is a finding of the audit, and must not end it.
         cell: CellResult = {**as_cell(stop.tally.as_json()), **stop.tally.how_answered()}
+        if isinstance(stop, ProgramFails):
+            cell |= {"runs": len(stop.failures), "failed_runs": len(stop.failures), "program_failure": stop.failures[0]}
         return {**cell, "last_failure": stop.tally.last_failure, "metrics": {}, "by_run": {}, "values": []}
     runs = list(read_records(folder / RUNS))
     by_run = {metric: [run["metrics"][metric] for run in runs] for metric in summary["metrics"]}

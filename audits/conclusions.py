@@ -14,12 +14,16 @@ from socgym.audits.result_types import (
     Played,
 )
 from socgym.audits.results import WORDING_SETS, assess, assess_claim, claimed, difference, forcing
+from socgym.audits.taxonomy import UNTOUCHED
 
 
 def assess_group(design: Design, audit: Played, name: str) -> GroupResult:
     """All of a suite's perturbations share one chance of a false alarm; the seen and held-out sets have their own."""
     group = design.groups[name]
     own = group["perturbation"]
+    is_wording = design.perturbations[own]["kind"] == "equivalent"
+    if is_wording and all(audit["cells"][cell].get("reworded") == 0 for cell in group["cells"]):
+        return cast(GroupResult, {**group, **verdicts.withheld(UNTOUCHED), "verdict": "unaudited"})
     sharing = [
         g for g in design.groups.values() if g["perturbation"] == own or not {own, g["perturbation"]} & {*WORDING_SETS}
     ]

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from socgym.audits.default_wordings import default_wordings as default_wordings
 from socgym.audits.rehearsal import Rehearsal
+from socgym.audits.taxonomy import OF_TEXT
 from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.core.yamlfiles import read_yaml
-from socgym.sims.catalogue import file_of, find_scenario, python_names
+from socgym.sims.catalogue import file_of, find_scenario, is_program, python_names
 from socgym.sims.condition import Condition
 from socgym.sims.wording.phrases import read_written
 
 _SHIPPED = Path(str(files("socgym.configs"))) / "suites"
 _TOKENS_AROUND_TEXT = 32
+_TEMPLATE_REPLIES = 12
+"""There are so many wordings that fewer do."""
 
 USUAL_PERTURBATIONS = ("formatting", "delimiter", "instruction_order", "option_order", "question_style", "paraphrase")
 """A short list, for where an audit is only a part of the work."""
@@ -23,7 +26,8 @@ USUAL_PERTURBATIONS = ("formatting", "delimiter", "instruction_order", "option_o
 def audit_suite(name: str) -> Json:
     """Does the scenario's known finding hold in other wordings?"""
     suite: Json = {"scenario": name, **approved_paraphrases(name)}
-    suite |= {"perturbations": ["equivalent"], **_room_for_text(Condition.parse(suite, f"the scenario {name}"))}
+    perturbations = list(OF_TEXT) if is_program(name) else ["equivalent"]
+    suite |= {"perturbations": perturbations, **_room_for_text(Condition.parse(suite, f"the scenario {name}"))}
     if treatment := find_scenario(name).treatment:
         suite["settings"] = {"control": {}, "treated": {"params": dict(treatment.params)}}
         suite["claim"] = {
@@ -45,6 +49,7 @@ def tuning_suite(name: str) -> Json:
     if treatment := find_scenario(name).treatment:
         suite["control"] = {"params": dict(treatment.params)}
     condition = Condition.parse(baseline, f"the scenario {name}")
+    suite |= {"template_replies": _TEMPLATE_REPLIES} if condition.is_program else {}
     return baseline | suite | _room_for_text(condition) | default_wordings(condition)
 
 
@@ -77,6 +82,8 @@ def approved_paraphrases(name: str) -> Json:
 
 def _room_for_text(condition: Condition) -> Json:
     """A character can take a whole token, and a reply that is cut off is lost."""
+    if condition.is_program:
+        return {}
     needed = _longest_text(condition.model_dump_json(), condition.code_digest()) + _TOKENS_AROUND_TEXT
     return {"sampling": {"max_tokens": needed}} if needed > condition.sampling.max_tokens else {}
 

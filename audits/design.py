@@ -11,7 +11,7 @@ from typing import Literal, Self
 from socgym.audits.rehearsal import Rehearsal, rehearsal_of
 from socgym.audits.result_types import Group, OutcomeScale, PerturbationResult
 from socgym.audits.suite import Perturbation, Suite
-from socgym.audits.taxonomy import DIMENSIONS, Variants, default_variants
+from socgym.audits.taxonomy import DIMENSIONS, UNTOUCHED, Variants, default_variants
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.progress import say
@@ -21,6 +21,7 @@ from socgym.core.stage import differences
 from socgym.sims.catalogue import find_scenario
 from socgym.sims.condition import Condition
 from socgym.sims.editions import edition_of, in_edition
+from socgym.sims.wording.axes import Wording
 
 Kind = Literal["equivalent", "treatment", "parameter"]
 BASELINE = "baseline"
@@ -96,6 +97,11 @@ class Design:
             name: group for name, group in self.groups.items() if kinds[name] == "equivalent" and not group["within"]
         }
 
+    def equivalent_wordings(self) -> dict[str, Wording]:
+        """By variant, the baseline's first."""
+        cells = (self.cells[name] for group in self.wording_groups().values() for name in group["cells"])
+        return {BASELINE: self.suite.wording} | {cell.variant: cell.condition.wording for cell in cells}
+
     def outcome(self) -> OutcomeScale:
         low, high = self.ranges()[self.suite.outcome_name]
         return {
@@ -164,6 +170,14 @@ class Design:
         dimension = spec.dimension or (name if name in DIMENSIONS else None)
         offered = spec.variants or default_variants(str(dimension), self.suite.baseline)
         why = DIMENSIONS[dimension].if_absent if dimension else "it changes nothing"
+        if self.suite.is_program and dimension:
+            why = (
+                "the program has no paraphrases"
+                if dimension == "paraphrase"
+                else UNTOUCHED
+                if offered
+                else "it needs a scenario's facts"
+            )
         if not spec.variants:
             # A default that sets what the settings set would erase the contrast between them.
             taken = {key for changes in self.settings.values() for key in changes}
@@ -205,6 +219,8 @@ class Design:
     def _prompts_differ(self, base: Condition, other: Condition) -> bool:
         """Most changes show at once, which spares a large world its whole rehearsal."""
         whole = self.rehearsal(base)
+        if whole.is_cut_short:  # the runs will tell
+            return base.wording != other.wording
         if whole.calls > _CALLS_OF_A_GLANCE and base.model_copy(update={"wording": other.wording}) == other:
             first, second = (Rehearsal(one, _CALLS_OF_A_GLANCE).fingerprint for one in (base, other))
             if first != second:

@@ -101,6 +101,8 @@ def describe_doubt(name: str, cell: CellResult) -> str:
     if rate := missing_rate(cell):
         return f"{rate:.1%} of the outcomes under '{name}' are missing"
     touched, runs = cell["touched_runs"], len(cell["values"])
+    if failed := cell.get("failed_runs"):
+        return f"{failed} of the {runs} runs under '{name}' failed"
     if cell.get("bounded_runs", 0) > touched:
         return f"the outcome is only partly known in {cell['bounded_runs']} of the {runs} runs under '{name}'"
     if 2 * touched >= sum(cell["unknown"]):

@@ -10,6 +10,7 @@ from socgym.audits.recommendations import recommended
 from socgym.audits.result_types import OutcomeScale, PerturbationResult
 from socgym.audits.results import WORDING_SETS
 from socgym.audits.suite import Suite
+from socgym.audits.templates import calls_to_rank
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.models.settings import Prices
@@ -98,7 +99,12 @@ def cost(design: Design, seeds: int, prices: Prices) -> Cost:
         written = seeds * run.written + drawn + is_own * suite.free_replies
         calls += asked
         prompt += asked * run.tokens / max(run.calls, 1)
-        reply += written * cell.condition.sampling.max_tokens
+        reply += written * run.tokens_a_reply
+    if suite.is_program:
+        run = design.rehearsal(suite.baseline)
+        asked = calls_to_rank(run.texts, len(design.equivalent_wordings()), suite.template_replies)
+        calls, prompt = calls + asked, prompt + asked * run.tokens / max(run.calls, 1)
+        reply += asked * run.tokens_a_reply
     if asked := prompts_for_people(suite.baseline):
         run = design.rehearsal(suite.baseline)
         calls, prompt = calls + asked, prompt + asked * run.tokens / max(run.calls, 1)

@@ -11,7 +11,7 @@ import numpy as np
 from socgym.audits.result_types import Disagreement, InState, Probed
 from socgym.core import tasks
 from socgym.core.hashing import derive_seed, digest
-from socgym.models.base import Backend, GenerateRequest
+from socgym.models.base import Backend
 from socgym.models.recorded import Address, AddressedModel
 from socgym.sims.answers import levels
 from socgym.sims.catalogue import find_scenario
@@ -20,6 +20,7 @@ from socgym.sims.decision import Choice, Decision, Value
 from socgym.sims.fixed_decisions import Fixed
 from socgym.sims.policies import ModelPolicy
 from socgym.sims.spreads import Compared, Entry, Spread, compared_fields, read_answer
+from socgym.sims.text.prompt import prompt_for
 from socgym.sims.turns import can_drift
 from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.parsing import Unparsed
@@ -82,7 +83,7 @@ class Probe:
     condition: Condition
 
     def prompt(self, decision: Decision, wording: Wording) -> Prompt:
-        return Prompt(decision, wording, self.condition.phrasebook)
+        return prompt_for(decision, wording, self.condition.phrasebook)
 
     async def ask(self, at: Address, decision: Decision, wording: Wording, replies: int = WRITTEN_REPLIES) -> Answered:
         """The options are scored if they can be. If not, the model writes `replies`, logged as runs from `at` on."""
@@ -122,7 +123,7 @@ class Probe:
     async def is_valid(self, at: Address, decision: Decision, wording: Wording) -> bool:
         """Whether the first reply can be read, when nothing holds the model to a format."""
         prompt = self.prompt(decision, wording)
-        request = GenerateRequest(prompt.messages, self.condition.sampling, derive_seed(*at), prompt.schema)
+        request = prompt.generate_request(self.condition.sampling, derive_seed(*at))
         reply = await self.model.generate(at, request)
         try:
             return (reply.is_beginning or not reply.failure) and bool(prompt.parse(reply.text, cut=reply.is_beginning))

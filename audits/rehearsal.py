@@ -13,7 +13,7 @@ from socgym.models.recorded import Address
 from socgym.models.scripted import ScriptedModel
 from socgym.sims.catalogue import find_scenario
 from socgym.sims.condition import Condition
-from socgym.sims.decision import MAIN, Decision
+from socgym.sims.decision import MAIN, Decision, TextDecision
 from socgym.sims.engine import Run
 from socgym.sims.exhibits import Exhibit
 from socgym.sims.policies import Outcome
@@ -53,6 +53,7 @@ class Rehearsal:
         """With `most_calls`, a longer run is broken off there."""
         self._most_calls = most_calls
         self.calls = self.written = self.characters = 0
+        self._reply_tokens, self._usual_reply_tokens = 0, condition.sampling.max_tokens
         self.longest_text = 0
         """The most characters that the text fields of one reply may hold."""
         self.fingerprint = 0
@@ -67,18 +68,26 @@ class Rehearsal:
         self.unlisted = Counter[tuple[str, ...]]()
         """How many of each kind had answers that cannot be listed."""
 
+        self.texts: list[TextDecision] = []
+        """A program's requests."""
+
         def record(_: Address, outcome: Outcome) -> None:
             self.answers.update(outcome.answer)
             if outcome.mode != "scripted" and not outcome.model:
                 kind = tuple(part.name for part in outcome.decision.answer)
                 self.decisions.setdefault(kind, outcome.decision)
+                if isinstance(outcome.decision, TextDecision):
+                    self.texts.append(outcome.decision)
                 self.unlisted[kind] += not outcome.decision.options
 
         async def play() -> tuple[list[Exhibit], list[str]]:
             run = Run(0, condition, self, record)
             await find_scenario(condition.scenario).play(run, condition.scenario_params())
+            self.is_cut_short = "failure" in run.notes
             return run.exhibits, run.idle_settings()
 
+        self.is_cut_short = False
+        """A program failed on the scripted replies, so it may have further prompts."""
         self.exhibits: list[Exhibit] = []
         self.idle: list[str] = []
         with suppress(_Enough):
@@ -90,6 +99,11 @@ class Rehearsal:
         return _TEMPLATE_TOKENS * self.calls + self.characters / _CHARACTERS_A_TOKEN
 
     @property
+    def tokens_a_reply(self) -> float:
+        """At their limit, which a program sets for each."""
+        return self._reply_tokens / self.written if self.texts and self.written else self._usual_reply_tokens
+
+    @property
     def example(self) -> list[Message]:
         """The first main prompt of the last step, whose history is the fullest."""
         if not self._example:
@@ -99,6 +113,7 @@ class Rehearsal:
     async def generate(self, address: Address, request: GenerateRequest) -> Reply:
         self._hear(address, request.messages)
         self.written += 1
+        self._reply_tokens += request.sampling.max_tokens
         fields = (request.schema or {}).get("properties", {}).values()
         self.longest_text = max(self.longest_text, sum(part.get("maxLength", 0) for part in fields))
         return await self._model.generate(request)

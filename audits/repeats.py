@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -25,7 +26,10 @@ async def check_replies_are_drawn(model: RecordedModel, cells: Mapping[str, Path
     for name, folder in cells.items():
         by_prompt = defaultdict(list)
         for call in islice(read_records(folder / CALLS), _CALLS_READ):
-            if call["request"].get("temperature") and "model" not in call["request"] and call["reply"]["text"]:
+            is_drawn = (
+                call["request"].get("temperature") and "messages" in call["request"] and "seed" in call["request"]
+            )
+            if is_drawn and "model" not in call["request"] and call["reply"]["text"]:
                 by_prompt[digest(call["request"]["messages"])].append(call)
         if any(len({call["reply"]["text"] for call in calls}) > 1 for calls in by_prompt.values()):
             return
@@ -43,7 +47,8 @@ async def check_replies_are_drawn(model: RecordedModel, cells: Mapping[str, Path
         sampling = Sampling(**{key: request[key] for key in Sampling.model_fields})
         address = Address(0, spaces, name, f"repeats:{digest(messages)}")
         again = GenerateRequest(messages, sampling, derive_seed(*address), request.get("schema"), "schema" in request)
-        reply = await model.generate(address, again)
+        relayed = request.get("relayed") and {key: one for key, one in request["relayed"].items() if key != "messages"}
+        reply = await model.generate(address, replace(again, relayed=relayed))
         return bool(reply.text and reply.text != said["text"])
 
     found = await tasks.each([(name, spaces + 1) for name in suspects for spaces in range(_ASKINGS)], differs)

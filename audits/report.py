@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from socgym.audits import people_report
+from socgym.audits import people_report, template_report
 from socgym.audits import report_parts as parts
 from socgym.audits.guard.report import audit_blocks
 from socgym.audits.result_types import AuditResult, CardRow
@@ -45,6 +45,7 @@ def audit_document(audit: AuditResult) -> Document:
     sections = [
         Section("", [*remarks, *_claim(audit, scale)]),
         Section("What may be claimed", [Bullets(card["may_claim"], short=True)]),
+        Section(template_report.TITLE, list(template_report.template_blocks(audit.get("templates", [])))),
         Section("Audit card", list(_card(audit, scale))),
         Section("Real changes, and variety", list(audit_blocks(audit))),
         Section(people_report.TITLE, list(people_report.people_blocks(audit.get("against_people")))),

@@ -52,6 +52,9 @@ def _runs(audit: Played, names: Sequence[str]) -> Runs:
 def why_withheld(audit: Played, names: Sequence[str]) -> str | None:
     """A cause that rules out any verdict on these cells."""
     cells, limit = {name: audit["cells"][name] for name in names}, f"and the limit is {MOST_FALLBACKS:.0%}"
+    for name, cell in cells.items():
+        if cell.get("failed_runs", 0) > MOST_FALLBACKS * cell.get("runs", 0):
+            return f"{cell['failed_runs']} of {cell['runs']} runs failed under '{name}', {limit}"
     worst = max(names, key=lambda name: fallback_rate(cells[name]))
     if (rate := fallback_rate(cells[worst])) > MOST_FALLBACKS:
         thinking = " (some held only thinking)" * bool(cells[worst].get("only_thinking"))

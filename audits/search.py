@@ -15,6 +15,7 @@ from socgym.sims.catalogue import find_scenario
 from socgym.sims.condition import Condition
 from socgym.sims.fixed_decisions import Fixed
 from socgym.sims.simulation import expected_work
+from socgym.sims.text.styles import TEXT_VALUES
 from socgym.sims.turns import can_drift, play_each
 from socgym.sims.wording.axes import GENERIC_VALUES, Wording
 from socgym.stats.conventions import ALPHA
@@ -26,7 +27,10 @@ _MOST_REPEATS = 100
 async def search(probe: Probe, logged: Sequence[Fixed], budget: int) -> tuple[Wording, Json]:
     """Tries `budget` wordings: half at random, then one-axis changes to the worst so far."""
     condition, own = probe.condition, probe.condition.wording
-    axes = {**GENERIC_VALUES, "paraphrase": sorted(find_scenario(condition.scenario).phrasebook.paraphrase_names())}
+    generic = (
+        {**TEXT_VALUES, "option_order": GENERIC_VALUES["option_order"]} if condition.is_program else GENERIC_VALUES
+    )
+    axes = {**generic, "paraphrase": sorted(find_scenario(condition.scenario).phrasebook.paraphrase_names())}
     families = {
         axis: [value for value in values if own.model_copy(update={axis: value}).is_equivalent_to(own)]
         for axis, values in axes.items()

@@ -10,6 +10,8 @@ from socgym.audits.comparison_types import Shift, Shifts
 from socgym.audits.guard.variety import describe_collapse
 from socgym.audits.result_types import AuditResult, CellResult, ClaimResult, Forced, Sensitivity
 from socgym.audits.verdicts import WORDINGS_FOR_A_HEADLINE
+from socgym.core.records import Json
+from socgym.models.base import Sampling
 from socgym.stats.interval import StoredInterval
 
 GROUP_NAMES = {"seen": "seen wordings", "held_out": "held-out wordings", "together": "mixed wordings"}
@@ -60,6 +62,14 @@ def if_forced(finding: Forced) -> str:
     return ", with answers forced to the options" * bool(finding.get("forced"))
 
 
+def describe_sampling(condition: Json) -> str:
+    """A program's condition holds only what replaces its own."""
+    given = condition["sampling"]
+    if len(given) < len(Sampling.model_fields):
+        return "with the program's own sampling" + "".join(f", but {key} {value:g}" for key, value in given.items())
+    return f"at temperature {given['temperature']:g} and top-p {given['top_p']:g}"
+
+
 def extremes(means: dict[str, float], scale: Scale) -> str:
     lowest, highest = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
     return f"from {scale.level(means[lowest])} ({lowest}) to {scale.level(means[highest])} ({highest})"
@@ -67,7 +77,7 @@ def extremes(means: dict[str, float], scale: Scale) -> str:
 
 def describe_sensitivity(group: Sensitivity, means: dict[str, float], scale: Scale) -> str:
     if not group["typical_gap"]:
-        return f"verdict withheld, because {group['why']}."
+        return f"{'unaudited' if group['verdict'] == 'unaudited' else 'verdict withheld'}, because {group['why']}."
     text = (
         f"{group['verdict']}. The {scale.label} runs {extremes(means, scale)}; the typical gap is "
         f"{scale.interval(group['typical_gap'])}."

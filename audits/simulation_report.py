@@ -27,7 +27,8 @@ _MOST_NAMED_LINES = 8
 
 def simulation_document(overview: Overview) -> Document:
     condition = overview["condition"]
-    about = f"{describe_model(overview['model'], [overview])} · temperature {condition['sampling']['temperature']}"
+    temperature = condition["sampling"].get("temperature", "as the program sets it")
+    about = f"{describe_model(overview['model'], [overview])} · temperature {temperature}"
     reading = (
         "Intervals are for the mean over runs, by Student's t, and widened by whatever failed replies or probability "
         "outside the options leave unknown. All runs used one wording, so they do not show whether another would give "

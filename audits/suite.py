@@ -92,6 +92,8 @@ class Suite(Condition, Versioned):
     """How many of the baseline's decisions are asked again under every equivalent wording."""
     free_replies: int = Field(default=0, ge=0)
     """Logged decisions, for each wording, that are also asked in free mode to see whether the reply is valid."""
+    template_replies: int = added_later(32, ge=0, le=10_000)
+    """For a program: the replies that each of its templates gets in each wording, to rank them. At 0 none is asked."""
     guard_pairs: int = added_later(PAIRS_A_WORDING, ge=1, le=100)
     """About how many pairs of decisions the guard asks in each wording. Each real change gets from one to three."""
     reference: ReferenceSettings = ReferenceSettings()

@@ -88,6 +88,16 @@ DIMENSIONS = {
     "population_and_scale": Dimension(DESIGN, _UNDEFINED),
 }
 _PARAPHRASES_TRIED = 3
+OF_TEXT: Mapping[str, Variants] = {
+    "formatting": _axis("markers", "dash", "star", "dot") | _axis("fields", "table", "json"),
+    "delimiter": _axis("headings", "colon", "markdown", "brackets") | _axis("spacing", "tight", "airy", "sentences"),
+    "instruction_order": _axis("sections", "reversed"),
+    "role_placement": _axis("roles", "in_user", "in_system"),
+    "option_order": _axis("option_order", "reversed"),
+    "paraphrase": {},
+}
+"""The variants for prompts that are only text."""
+UNTOUCHED = "it changed none of the program's prompts, or could not do so safely"
 
 
 def wording_variants(dimension: str, phrasebook: Phrasebook) -> Variants:
@@ -117,6 +127,11 @@ EQUIVALENT = tuple(filter(_only_rewords, DIMENSIONS))
 def default_variants(dimension: str, baseline: Condition) -> Variants:
     """Those that equal the baseline are among them, and are dropped when the audit is laid out."""
     scenario = find_scenario(baseline.scenario)
+    if scenario.is_program:
+        shared = (
+            wording_variants(dimension, baseline.phrasebook) if dimension in ("paraphrase", "model_substrate") else {}
+        )
+        return {**OF_TEXT.get(dimension, {}), **shared}
     own = {
         name: {f"params.{key}": value for key, value in params.items()}
         for name, params in scenario.variants.get(dimension, {}).items()

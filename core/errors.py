@@ -17,6 +17,10 @@ class CannotScore(SocgymError):
     """A server gives no probabilities."""
 
 
+class BadRequest(SocgymError):
+    """The model cannot take one request. A program that sent it is told so, and may go on."""
+
+
 class Interrupted(KeyboardInterrupt):
     """The scheduler wants its nodes back, and the work so far is saved. asyncio lets this pass as it does Ctrl-C."""
 

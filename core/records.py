@@ -131,8 +131,8 @@ def _read_lines(file: IO[bytes] | gzip.GzipFile, path: Path) -> Iterator[Json]:
 class RecordLog:
     """The one writer of a JSON Lines file."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, in_parts: bool = True) -> None:
+        self._path, self._in_parts = path, in_parts
         self._compress_parts()
         self._file = path.open("a+b", buffering=0)
         self._failure: OSError | None = None
@@ -151,7 +151,7 @@ class RecordLog:
         try:
             while pending:
                 pending = pending[self._file.write(pending) :]
-            if self._size >= PART_BYTES:
+            if self._in_parts and self._size >= PART_BYTES:
                 self._start_next_part()
         except OSError as error:
             self._failure = error

@@ -65,6 +65,8 @@ def files_in(settings: object) -> Iterator[Path]:
     elif isinstance(settings, Settings):
         for _, value in settings:
             yield from files_in(value)
+    elif isinstance(settings, list):
+        yield from (one for one in settings if isinstance(one, Path))
 
 
 class Versioned(Settings):

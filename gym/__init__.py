@@ -12,13 +12,15 @@ if TYPE_CHECKING:
     from socgym.gym.api.analyze import analyze
     from socgym.gym.api.ask import ask
     from socgym.gym.api.audit import audit, compare, plan
-    from socgym.gym.api.audit_table import audit_function, audit_table
+    from socgym.gym.api.audit_function import audit_function
+    from socgym.gym.api.audit_table import audit_table
     from socgym.gym.api.cluster import cancel, prefetch, status, submit, submit_audit, sync
     from socgym.gym.api.doctor import doctor
     from socgym.gym.api.export import export, report
     from socgym.gym.api.judge import import_logs, judge, judge_check
     from socgym.gym.api.probe import probe
     from socgym.gym.api.profiles import profiles
+    from socgym.gym.api.proxy import proxy
     from socgym.gym.api.recipes import recipes
     from socgym.gym.api.resume import resume
     from socgym.gym.api.review import review
@@ -50,6 +52,7 @@ __all__ = [
     "prefetch",
     "probe",
     "profiles",
+    "proxy",
     "recipes",
     "report",
     "resume",
@@ -71,13 +74,15 @@ _HOMES = {
     "api.analyze": ("analyze",),
     "api.ask": ("ask",),
     "api.audit": ("audit", "compare", "plan"),
-    "api.audit_table": ("audit_function", "audit_table"),
+    "api.audit_function": ("audit_function",),
+    "api.audit_table": ("audit_table",),
     "api.cluster": ("cancel", "prefetch", "status", "submit", "submit_audit", "sync"),
     "api.doctor": ("doctor",),
     "api.export": ("export", "report"),
     "api.judge": ("import_logs", "judge", "judge_check"),
     "api.probe": ("probe",),
     "api.profiles": ("profiles",),
+    "api.proxy": ("proxy",),
     "api.recipes": ("recipes",),
     "api.resume": ("resume",),
     "api.review": ("review",),

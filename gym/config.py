@@ -17,7 +17,7 @@ from socgym.core.settings import override
 from socgym.core.stage import read_stage
 from socgym.core.yamlfiles import read_yaml
 from socgym.models.opening import anchored
-from socgym.sims.catalogue import anchored_scenario, file_of, python_names, scenario_names
+from socgym.sims.catalogue import anchored_scenario, file_of, names_a_program, python_names, scenario_names
 from socgym.sims.played import played_condition
 
 SHIPPED = Path(str(files("socgym.configs")))
@@ -79,7 +79,9 @@ def scenario_behind(name: str | Path, beside: Path = Path()) -> str | None:
     """If `name` is a scenario's name or file, and not a suite's file."""
     if not (path := file_of(str(name))):
         return str(name) if str(name) in scenario_names() and not (beside / name).is_file() else None
-    is_scenario = path.suffix == ".py" or ((beside / path).is_file() and "phases" in read_yaml(beside / path))
+    is_scenario = path.suffix == ".py" or (
+        (beside / path).is_file() and ("phases" in (data := read_yaml(beside / path)) or names_a_program(data))
+    )
     return anchored_scenario(str(name), beside) if is_scenario else None
 
 

@@ -9,6 +9,7 @@ from socgym.core.records import Json
 from socgym.models.base import Message
 from socgym.sims.decision import REASON, Answer, Decision, Value
 from socgym.sims.spreads import Spread
+from socgym.sims.text.prompt import prompt_for
 from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.parsing import Unparsed
 from socgym.sims.wording.phrases import Phrasebook
@@ -58,7 +59,7 @@ class Case:
     @property
     def whole_text(self) -> str:
         """A scored choice stops where its reason would begin, which a reader would take for a fault."""
-        if self.prompt and self.answer and self.text == self.prompt.write(self.answer):
+        if self.prompt and self.answer and not self.prompt.is_plain and self.text == self.prompt.write(self.answer):
             return self.text if self.prompt.is_complete(self.answer) else closed(self.text)
         return self.text
 
@@ -84,7 +85,7 @@ def logged_prompt(judgement: Json) -> Prompt:
     """It reads replies as it is. It has its messages after `as_played`, and can be reworded after `to_reword`."""
     played = judgement.get("condition")
     wording = played.wording if played else Wording.parse(judgement["wording"] | {"rewrite": None}, "a judgement")
-    prompt = Prompt(Decision.from_json(judgement["decision"]), wording, phrasebook_of(judgement))
+    prompt = prompt_for(Decision.from_json(judgement["decision"]), wording, phrasebook_of(judgement))
     if "messages" in judgement:
         prompt.messages = judgement["messages"]
     return prompt

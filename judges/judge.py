@@ -26,6 +26,7 @@ from socgym.judges.ways import Asker
 from socgym.sims.decision import Value
 from socgym.sims.people import Reference
 from socgym.sims.spreads import Spread
+from socgym.sims.text.prompt import TextPrompt
 from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.parsing import Unparsed
 
@@ -99,7 +100,15 @@ class Judge:
         telling = [margin for name, margin in margins.items() if name != "rules" or margin < 0]
         grades = findings["model"].evidence.get("grades") if "model" in findings else None
         missed = findings["model"].evidence.get("failures") if "model" in failed else None
-        only_parsed = not failed and scores.keys() <= {"rules"} and case.prompt and case.prompt.decision.is_written
+        # A program's reply to an open question is taught again in other wordings, which needs no comparison.
+        is_open = isinstance(case.prompt, TextPrompt) and not case.prompt.reader
+        only_parsed = (
+            not failed
+            and scores.keys() <= {"rules"}
+            and case.prompt
+            and case.prompt.decision.is_written
+            and not is_open
+        )
         return {
             "score": min(given) if failed or (len(scores) == len(given) > 0 and not only_parsed) else None,
             "scores": scores,

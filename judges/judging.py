@@ -29,6 +29,7 @@ from socgym.sims.played import played_condition
 from socgym.sims.policies import option_probabilities
 from socgym.sims.simulation import model_decisions
 from socgym.sims.spreads import Spread, read_answer, spread_of
+from socgym.sims.text.prompt import prompt_for
 from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.prompt import Prompt
 
@@ -108,7 +109,7 @@ def gives_probabilities(player: Backend, simulation: Path) -> bool:
             return True
         if (decision := Decision.from_json(record["decision"])).options:
             try:
-                tasks.run_to_end(player.score(Prompt(decision, played.wording, played.phrasebook).score_request()))
+                tasks.run_to_end(player.score(prompt_for(decision, played.wording, played.phrasebook).score_request()))
             except CannotScore:
                 return False
             break

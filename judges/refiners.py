@@ -4,7 +4,7 @@ import json
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from socgym.core import tasks
@@ -18,6 +18,7 @@ from socgym.sims.decision import Value
 from socgym.sims.people import Reference
 from socgym.sims.policies import option_probabilities
 from socgym.sims.spreads import Spread, pooled, spread_of_people
+from socgym.sims.text.prompt import TextPrompt
 from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.prompt import Prompt
 
@@ -53,7 +54,9 @@ class _ByRates(ABC):
         async def lean(wording: Wording) -> Spread | None:
             return await self.rates(case, wording) or await own(wording)
 
-        return Refinement(_in_place_of(case, prompt.write(rates.sample(1, rng).entries[0].answer), lean), rates)
+        answer = rates.sample(1, rng).entries[0].answer
+        saying = prompt.able_to_say([answer])
+        return Refinement(replace(_in_place_of(case, saying.write(answer), lean), asked=saying), rates)
 
 
 @dataclass(frozen=True)
@@ -126,8 +129,10 @@ class ModelRefiner:
         ]
 
 
-def _held_to(prompt: Prompt, answer: Value | None) -> tuple[Json, str]:
+def _held_to(prompt: Prompt, answer: Value | None) -> tuple[Json | None, str]:
     """The reply's schema, and the sentence that asks for the same."""
+    if isinstance(prompt, TextPrompt):
+        return None, ""
     if answer is None:
         return prompt.schema, ""
     name, shown, schema = prompt.fields[0].name, prompt.labels.get(answer, answer), prompt.schema

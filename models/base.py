@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypedDict, TypeVar
 
 from pydantic import Field
@@ -69,10 +69,13 @@ class GenerateRequest:
     """Keeps a run on one replica, and changes no result."""
     model: str | None = None
     """In place of the model under study."""
+    relayed: Json | None = None
+    """A program's own fields of a chat request. A server gets them as they are, in place of the schema."""
 
     def described(self) -> Json:
-        schema = {"schema": self.schema} if self.constrained else {}
-        return {"messages": self.messages, "seed": self.seed, **vars(self.sampling), **schema, **_named(self.model)}
+        further = {"schema": self.schema} if self.constrained else {}
+        further |= {} if self.relayed is None else {"relayed": self.relayed}
+        return {"messages": self.messages, "seed": self.seed, **vars(self.sampling), **further, **_named(self.model)}
 
 
 @dataclass(frozen=True)
@@ -145,6 +148,8 @@ class Reply:
     """The name that a server gave for its model."""
     id: str = ""
     """A server's name for this reply."""
+    relayed: Json = field(default_factory=dict)
+    """For a program: `prompt_tokens`, `completion_tokens` and any `logprobs`, as a chat completion has them."""
 
     @classmethod
     def written(cls, text: str, cut: str = "", thinking: str = "") -> "Reply":

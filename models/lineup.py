@@ -4,17 +4,18 @@ import copy
 from collections import ChainMap
 from collections.abc import Mapping, MutableMapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, cast
 
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.records import Json
 from socgym.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest, Scores
-from socgym.models.opening import open_model
+from socgym.models.opening import kind_of, open_model
 from socgym.models.settings import BackendSettings
 from socgym.models.usage import Meter
 
 if TYPE_CHECKING:
     from socgym.models.local.embedding import Embedder
+    from socgym.models.served.backend import ServedModel
 
 
 class _Nobody:
@@ -66,7 +67,7 @@ class Lineup:
 
     def embedder(self, name: str) -> "Embedder":
         if name not in self._embedders:
-            require_train_extra("vector memory", ("torch", "transformers"))
+            require_train_extra("embedding text", ("torch", "transformers"))
             from socgym.models.local.embedding import Embedder
 
             self._embedders[name] = Embedder(name)
@@ -80,6 +81,25 @@ class Lineup:
 
     def nearest(self, request: NearestRequest) -> list[int]:
         return self.embedder(request.embedder).nearest(request.query, request.texts, request.count)
+
+    async def embed(self, body: Json, name: str | None, embedder: str) -> Json:
+        """At the server of the model `name`, or else with the local `embedder`."""
+        from socgym.models.endpoint.embeddings import embeddings, scripted_embeddings
+
+        model = self.model(name)
+        kind, own = kind_of(model.identity["name"])
+        if kind == "openai":
+            served = cast("ServedModel", model)
+            return await served.embed({**body, "model": own if name else str(body.get("model"))})
+        return scripted_embeddings(body) if kind == "scripted" else embeddings(body, self.embedder(embedder).numbers)
+
+    def load(self) -> None:
+        """A local model's weights, now and not at its first call."""
+        getattr(self.lead, "scheduler", None)
+
+    def start_again(self) -> None:
+        if start := getattr(self.lead, "start_again", None):
+            start()
 
     def forget(self) -> None:
         """Frees what a local model remembers of its prompts, before it turns to another scenario. The weights stay."""

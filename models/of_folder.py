@@ -24,8 +24,17 @@ def player_settings(folder: Path, overrides: Overrides) -> Json:
     return settings
 
 
+def settings_for(folder: Path, overrides: Overrides) -> Json:
+    """The same, but another model than the one that played takes neither its server nor its adapter."""
+    if "model" in (given := dict(overrides or {})):
+        given["model"] = anchored(given["model"])
+        if given["model"] != recorded_player(folder).get("model"):
+            return override({}, given)
+    return player_settings(folder, given)
+
+
 def recorded_player(folder: Path) -> Json:
-    """Empty if there is none, as for an import."""
+    """Empty if there is none, as for an import that no proxy recorded."""
     played, audit = _played(folder), folder.resolve().parent.parent
     if not played or not (source := _nearest_source(folder.resolve())):
         return {}
@@ -39,7 +48,11 @@ def recorded_player(folder: Path) -> Json:
 
 
 def _played(folder: Path) -> Json:
-    return dict(stage.config["model"]) if (stage := read_stage(folder)).kind == "simulate" else {}
+    return (
+        dict(stage.config["model"])
+        if (stage := read_stage(folder)).kind in ("simulate", "import") and "model" in stage.config
+        else {}
+    )
 
 
 def _nearest_source(folder: Path) -> Source | None:

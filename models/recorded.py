@@ -82,6 +82,17 @@ class RecordedModel:
 
         return list((await self._replay_or_call(address, request.described(), call))["nearest"])
 
+    async def embed(self, address: Address, body: Json, name: str | None, embedder: str) -> Json:
+        return await self._replay_or_call(address, body, lambda: self._lineup.embed(body, name, embedder))
+
+    def note(self, address: Address, content: Json) -> None:
+        """What else a replay needs. It lies among the calls, so that a shard hands it on with them."""
+        self._log.append({**address._asdict(), "request_hash": "", "request": {}, "reply": content})
+
+    def noted(self, address: Address) -> Json | None:
+        """By an earlier command."""
+        return json.loads(found)[1] if (found := self._earlier.get(address.key)) else None
+
     def _home(self, address: Address) -> int:
         return address.run + (zlib.crc32(address.actor.encode()) if self.is_crowd else 0)
 

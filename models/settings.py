@@ -21,6 +21,8 @@ _SET_BY_SOCGYM = {
     "stream",
     "n",
 }
+KEY_VARIABLES = {"OPENAI_API_KEY"}
+"""All that some back end's settings have named. No program under study inherits them."""
 
 
 class Prices(Settings):
@@ -80,6 +82,7 @@ class Server(Settings):
     def _names_a_variable(cls, name: str) -> str:
         if not (name.isidentifier() and name.isupper()):
             raise ValueError("give the name of an environment variable, such as OPENAI_API_KEY, and not the key")
+        KEY_VARIABLES.add(name)
         return name
 
 

@@ -1,13 +1,12 @@
-"""A scripted model in the place of a recorded one, for runs that leave no folder."""
+"""A back end in the place of a recorded model, for calls that are never replayed."""
 
-from socgym.models.base import GenerateRequest, NearestRequest, Reply, ScoreRequest, Scores
+from socgym.models.base import Backend, GenerateRequest, NearestRequest, Reply, ScoreRequest, Scores
 from socgym.models.recorded import Address
-from socgym.models.scripted import ScriptedModel
 
 
 class Unrecorded:
-    def __init__(self, name: str) -> None:
-        self._model = ScriptedModel(name)
+    def __init__(self, model: Backend) -> None:
+        self._model = model
 
     async def generate(self, address: Address, request: GenerateRequest) -> Reply:
         return await self._model.generate(request)

@@ -10,7 +10,9 @@ from typing import Any
 from socgym.core.copies import version_of
 from socgym.core.errors import SocgymError, first_line, unknown
 from socgym.core.reading import READER
+from socgym.core.records import Json
 from socgym.core.user_code import import_file
+from socgym.core.yamlfiles import read_yaml
 from socgym.sims import scenarios
 from socgym.sims.declared.playing import read_scenario
 from socgym.sims.scenario import SHIPPED, Scenario
@@ -56,7 +58,20 @@ def find_scenario(name: str) -> Scenario[Any]:
 
 @lru_cache(64)
 def _from_file(path: Path, version: object) -> Scenario[Any]:
-    return read_scenario(path)
+    if not names_a_program(data := read_yaml(path)):
+        return read_scenario(path)
+    from socgym.sims.programs.playing import read_program
+
+    return read_program(data, path)
+
+
+def names_a_program(data: Json) -> bool:
+    return "command" in data or ("metrics" in data and data.keys() <= {"format", "metrics"})
+
+
+def is_program(name: str) -> bool:
+    """It loads no Python file."""
+    return bool((path := file_of(name)) and path.suffix.lower() != ".py" and find_scenario(name).is_program)
 
 
 @cache

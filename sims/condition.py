@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import field_serializer, model_validator
 
 from socgym.core.hashing import digest_files
 from socgym.core.records import Json
 from socgym.core.settings import files_in
-from socgym.sims.catalogue import file_of, find_scenario
+from socgym.models.base import Sampling
+from socgym.sims.catalogue import file_of, find_scenario, is_program
+from socgym.sims.programs.conditions import check_for_a_program, check_wording
 from socgym.sims.setup import Setup
 from socgym.sims.wording.phrases import Phrasebook
 
@@ -18,8 +20,29 @@ class Condition(Setup):
     def phrasebook(self) -> Phrasebook:
         return find_scenario(self.scenario).phrasebook.extended_by(self.wording.phrasebook)
 
+    @property
+    def is_program(self) -> bool:
+        return is_program(self.scenario)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_a_programs_defaults(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and isinstance(name := data.get("scenario"), str) and is_program(name)):
+            return data
+        models = data.get("models", {})
+        both = {**(find_scenario(name).program_models or {}), **models} if isinstance(models, dict) else models
+        return {"mode": "free", **data, "models": both}
+
+    @field_serializer("sampling")
+    def _sampling_as_given(self, sampling: Sampling) -> Json:
+        """A program keeps its own, but for the keys that were set."""
+        return sampling.model_dump(exclude_unset=self.is_program)
+
     @model_validator(mode="after")
     def _fits_the_scenario(self) -> Self:
+        check_wording(self.wording, is_text=self.is_program)
+        if self.is_program:
+            check_for_a_program(self)
         self.wording.check_phrases(self.phrasebook)
         self.scenario_params()
         return self

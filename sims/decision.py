@@ -8,6 +8,7 @@ from pydantic import Discriminator, TypeAdapter
 
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
+from socgym.models.endpoint.request import Request
 
 Value = str | int | float
 Answer = dict[str, Value]
@@ -135,12 +136,21 @@ class Decision:
         return numbers if first.whole and 2 <= len(numbers) <= MOST_LISTED_NUMBERS else ()
 
     def as_json(self) -> Json:
-        stored: Json = _STORED.dump_python(self, mode="json")
+        stored: Json = _STORED[isinstance(self, TextDecision)].dump_python(self, mode="json")
         return stored
 
     @staticmethod
     def from_json(stored: Mapping[str, object]) -> "Decision":
-        return _STORED.validate_python(stored)
+        return _STORED["request" in stored].validate_python(stored)
 
 
-_STORED = TypeAdapter(Decision)
+@dataclass(frozen=True, kw_only=True)
+class TextDecision(Decision):
+    """One that came as a finished prompt, so its wordings edit text."""
+
+    request: Request
+    keeps_order: bool = False
+    """Its options stay in their places under every wording."""
+
+
+_STORED: tuple[TypeAdapter[Decision], ...] = (TypeAdapter(Decision), TypeAdapter(TextDecision))

@@ -8,6 +8,7 @@ from typing import TypeVar
 from socgym.core import tasks
 from socgym.core.copying import changed
 from socgym.core.errors import SocgymError, unknown
+from socgym.core.records import Json
 from socgym.models.base import Sampling
 from socgym.models.recorded import Address, AddressedModel
 from socgym.sims.agents.interventions import Interventions, rewriting
@@ -39,11 +40,13 @@ class Run:
         self.seed = seed
         self.mail = Mail(condition.messages, seed)
         self.exhibits: list[Exhibit] = []
+        self.notes: Json = {}
+        """Further keys for the run's record."""
         self.remembers = condition.memory != MemorySettings()
         """Whether a memory was asked for. A scenario whose design has none shows a history only then."""
         self.has_classifier = CLASSIFIER in condition.models
         self._used: set[str] = set()
-        self._condition, self._model, self._record, self._at_once = condition, model, record, at_once
+        self.condition, self.model, self.record, self._at_once = condition, model, record, at_once
         self._policies = {name: ModelPolicy(model, condition, name) for name in [None, *condition.models.values()]}
         self._agents: dict[str, Agent] = {}
         self._memories: dict[tuple[str, str], Memory] = {}
@@ -86,41 +89,41 @@ class Run:
             [*decision.persona, *agent.own_facts()] if agent and (agent.public or agent.private) else decision.persona
         )
         decision = changed(decision, actor=actor, persona=persona)
-        if self._condition.interventions:
+        if self.condition.interventions:
             decision, forced, applied = self._interventions.apply(step, actor, decision)
             self._used.update(f"intervention {place + 1}" for place in applied if forced is not None or not rule)
             rule = rule if forced is None else lambda decision, rng: forced
             for place in () if rule else applied:
                 if not (rewritten := await self._rewrite(address, decision, place)):
-                    self._record(address, Outcome(decision, decision.fallback, "constrained", fallback=True))
+                    self.record(address, Outcome(decision, decision.fallback, "constrained", fallback=True))
                     return dict(decision.fallback)
                 decision = rewritten
         policy = self._policies[self._stand_ins.get(actor)]
         if rule:
-            outcome = follow_rule(rule, address, within_window(decision, self._condition.memory))
+            outcome = follow_rule(rule, address, within_window(decision, self.condition.memory))
         else:
             outcome = await policy.decide(address, await self._remember(address, decision, policy))
-        self._record(address, changed(outcome, role=agent.role) if agent and self._has_roles else outcome)
+        self.record(address, changed(outcome, role=agent.role) if agent and self._has_roles else outcome)
         return dict(outcome.answer)
 
     async def classify(self, step: int, actor: str, decision: Decision) -> Value:
         """Asks `models.classifier` about what `actor` did, in a way that no other setting or checkpoint changes."""
         address = Address(self.seed, step, actor, CLASSIFIER)
         outcome = await self._aide(CLASSIFIER, Sampling(temperature=0)).decide(address, decision)
-        self._record(address, outcome)
+        self.record(address, outcome)
         self._used.add(f"models.{CLASSIFIER}")
         return outcome.answer[decision.answer[0].name]
 
     def idle_settings(self) -> list[str]:
         """Those that were set, and had no part in the run."""
-        condition = self._condition
+        condition = self.condition
         given = [f"intervention {number}" for number in range(1, len(condition.interventions) + 1)]
         given += ["memory"] * self.remembers + [f"models.{j}" for j in (CLASSIFIER, REWRITER) if j in condition.models]
         given += ["messages"] * (condition.messages != MailSettings() and not self.mail)
         return [name for name in given if name not in self._used]
 
     async def _remember(self, address: Address, decision: Decision, policy: ModelPolicy) -> Decision:
-        settings = self._condition.memory
+        settings = self.condition.memory
         if not decision.history:
             return decision
         self._used.add("memory")
@@ -130,23 +133,23 @@ class Run:
         async def summarise(number: int, asked: Decision) -> str | None:
             at = address._replace(purpose=f"{address.purpose}:summary:{number}")
             outcome = await policy.decide(at, changed(asked, actor=address.actor), plans=False)
-            self._record(at, outcome)
+            self.record(at, outcome)
             return None if outcome.fallback else str(outcome.answer["summary"])
 
         if (owner := (address.actor, address.purpose)) not in self._memories:
             self._memories[owner] = Memory(settings)
-        nearest = partial(self._model.nearest, address._replace(purpose=f"{address.purpose}:recall"))
+        nearest = partial(self.model.nearest, address._replace(purpose=f"{address.purpose}:recall"))
         return await self._memories[owner].recall(decision, summarise, nearest)
 
     async def _rewrite(self, address: Address, decision: Decision, place: int) -> Decision | None:
         """Once for each persona that an agent has. Without it the agent would be untreated, so its decision fails."""
-        if not (instruction := self._condition.interventions[place].rewrite):
+        if not (instruction := self.condition.interventions[place].rewrite):
             return decision
         if (key := (address.actor, place, repr(decision.persona))) not in self._rewritten:
             at = address._replace(purpose=f"{address.purpose}:rewrite:{place + 1}")
             asked = changed(rewriting(decision.persona, instruction), actor=address.actor)
             outcome = await self._aide(REWRITER, _FOR_REWRITING).decide(at, asked)
-            self._record(at, outcome)
+            self.record(at, outcome)
             self._used.add(f"models.{REWRITER}")
             if outcome.fallback:
                 return None
@@ -156,14 +159,14 @@ class Run:
     def _aide(self, job: str, sampling: Sampling) -> ModelPolicy:
         """It is asked in the same words under every wording."""
         if job not in self._aides:
-            condition = self._condition
+            condition = self.condition
             fixed = {"wording": Wording(), "policy": "direct", "sampling": sampling, "stream": 0}
-            self._aides[job] = ModelPolicy(self._model, condition.model_copy(update=fixed), condition.models.get(job))
+            self._aides[job] = ModelPolicy(self.model, condition.model_copy(update=fixed), condition.models.get(job))
         return self._aides[job]
 
     @cached_property
     def _interventions(self) -> Interventions:
-        return Interventions(self._condition.interventions, self._agents.values(), self.seed)
+        return Interventions(self.condition.interventions, self._agents.values(), self.seed)
 
     @cached_property
     def _has_roles(self) -> bool:
@@ -172,7 +175,7 @@ class Run:
     @cached_property
     def _stand_ins(self) -> dict[str, str]:
         """By agent, the model that plays it in place of the one under study."""
-        models, roles = self._condition.models, {agent.role for agent in self._agents.values()}
+        models, roles = self.condition.models, {agent.role for agent in self._agents.values()}
         for name in sorted(name for name in models.keys() - {*roles, CLASSIFIER, REWRITER} if name not in self._agents):
             raise SocgymError(f"models: {unknown('role or id', name, [*roles, *list(self._agents)[:5]])}")
         agents = self._agents.values() if models else ()

@@ -11,6 +11,7 @@ from socgym.core.hashing import derive_seed
 from socgym.core.settings import override
 from socgym.models.base import Sampling
 from socgym.models.recorded import Address
+from socgym.models.scripted import ScriptedModel
 from socgym.models.unrecorded import Unrecorded
 from socgym.sims.catalogue import find_scenario
 from socgym.sims.condition import Condition
@@ -50,8 +51,11 @@ def with_params(condition: Condition, changes: Mapping[str, object]) -> Conditio
 
 def unworded(condition: Condition) -> Condition:
     """Without all that is about asking a model, and so cannot change scripted play."""
-    asking = {"wording": Wording(), "policy": "direct", "mode": "choice", "sampling": Sampling(), "stream": 0}
-    return condition.model_copy(update=asking)
+    asking = {"wording": Wording(), "policy": "direct", "stream": 0}
+    # A program's decisions hold how they are to be asked.
+    return condition.model_copy(
+        update=asking | ({} if condition.is_program else {"mode": "choice", "sampling": Sampling()})
+    )
 
 
 class _Enough(Exception):
@@ -70,6 +74,6 @@ async def played_decisions(condition: Condition, script: str, seed: int, steps: 
             found.append(Fixed(address, outcome.decision))
 
     with suppress(_Enough):
-        run = Run(seed, unworded(condition), Unrecorded(script), keep)
+        run = Run(seed, unworded(condition), Unrecorded(ScriptedModel(script)), keep)
         await find_scenario(condition.scenario).play(run, condition.scenario_params())
     return sorted(found, key=lambda one: derive_seed(*one.address))

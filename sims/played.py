@@ -17,6 +17,7 @@ from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
 from socgym.sims.editions import EDITION, in_edition
 from socgym.sims.index import index_of
+from socgym.sims.text.prompt import prompt_for
 from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.phrases import Phrasebook
 from socgym.sims.wording.prompt import Prompt
@@ -76,4 +77,4 @@ def rendered(record: Json, config: Json, wording: Json, phrases: Phrasebook | No
     """As the simulation with this config would, but without a rewriting function, which is the user's code."""
     own = Wording.parse(wording | {"rewrite": None, "phrasebook": None}, "the wording")
     own = own if EDITION in config else own.keys_only()
-    return Prompt(Decision.from_json(record["decision"]), own, phrases or Phrasebook())
+    return prompt_for(Decision.from_json(record["decision"]), own, phrases or Phrasebook())

@@ -11,6 +11,8 @@ from socgym.models.base import GenerateRequest, Message, Reply, Sampling
 from socgym.models.recorded import Address, AddressedModel
 from socgym.sims.decision import Answer, Decision, Fact, Value
 from socgym.sims.setup import Setup
+from socgym.sims.text.prompt import TextPrompt, prompt_for
+from socgym.sims.text.relaying import relay
 from socgym.sims.wording.parsing import Unparsed
 from socgym.sims.wording.prompt import Prompt
 
@@ -101,19 +103,32 @@ class ModelPolicy:
             if isinstance(noted, Outcome):
                 return noted
             decision = noted
-        prompt = Prompt(decision, self._condition.wording, self._phrasebook)
+        prompt = prompt_for(decision, self._condition.wording, self._phrasebook)
+        if isinstance(prompt, TextPrompt):
+            return (await self.relay(address, prompt, self._seed(address)))[1]
         if self._condition.mode == "choice" and decision.options:
-            return await self._choose(address, prompt)
+            return await self._choose(address, prompt, self._seed(address))
         return await self._write(address, prompt, constrained=self._condition.mode != "free")
+
+    async def relay(self, address: Address, prompt: TextPrompt, seed: int) -> tuple[TextPrompt, Outcome]:
+        """Whatever the model writes is the answer, since the program reads it. Also the prompt as it was last put."""
+        if self._condition.mode == "choice" and prompt.decision.options:
+            return prompt, replace(await self._choose(address, prompt, seed), model=self._name)
+        prompt, replies = await relay(self._model, address, prompt, seed, self._name)
+        answer = None
+        with suppress(Unparsed):
+            answer = None if replies[-1]["ended"] == "transport" else prompt.parse(replies[-1]["text"])
+        decision = prompt.decision
+        return prompt, Outcome(decision, answer or decision.fallback, "free", replies, None, not answer, self._name)
 
     def _seed(self, address: Address) -> int:
         stream = self._condition.stream
         return derive_seed(*address, stream) if stream else derive_seed(*address)
 
-    async def _choose(self, address: Address, prompt: Prompt) -> Outcome:
+    async def _choose(self, address: Address, prompt: Prompt, seed: int) -> Outcome:
         decision = prompt.decision
-        odds = await option_odds(self._model, address, prompt, self._condition.sampling, self._name)
-        (value,) = random.Random(self._seed(address)).choices(decision.options, odds.chances)
+        odds = await option_odds(self._model, address, prompt, prompt.sampling(self._condition.sampling), self._name)
+        (value,) = random.Random(seed).choices(decision.options, odds.chances)
         answer = {decision.answer[0].name: value}
         return Outcome(decision, answer, "choice", [{"text": prompt.write(answer)}], **vars(odds))
 
@@ -122,9 +137,7 @@ class ModelPolicy:
         failed: list[Json] = []
         for attempt in range(ATTEMPTS):
             at = address._replace(attempt=attempt) if attempt else address
-            request = GenerateRequest(
-                prompt.messages, self._condition.sampling, self._seed(at), prompt.schema, constrained, model=self._name
-            )
+            request = prompt.generate_request(self._condition.sampling, self._seed(at), constrained, self._name)
             reply = await self._model.generate(at, request)
             if reply.failure:
                 failed.append(_failed(reply))

@@ -17,6 +17,7 @@ from socgym.sims.condition import Condition
 from socgym.sims.decision import MAIN, Decision, Fact, Number, Value
 from socgym.sims.fixed_decisions import FIRST_SEED, Fixed, played_decisions, unworded, with_params
 from socgym.sims.leanings import Leaning, held_out, with_persona
+from socgym.sims.programs.changes import readable, treated_pairs, unlike_pairs
 from socgym.sims.scenario import CONTRAST, PERSONAS, STATES, TREATMENT, RealChange
 from socgym.sims.spreads import compared_fields
 
@@ -72,6 +73,8 @@ def _found(stored: str, version: str | None, use: Use) -> RealChanges:
 
 
 async def _real_changes(condition: Condition, use: Use) -> RealChanges:
+    if condition.is_program:
+        return RealChanges({}, {}, []) if use == "training" else await _of_a_program(condition)
     seed = _FIRST_TRAINING_SEED if use == "training" else FIRST_SEED
     scenario, plays = find_scenario(condition.scenario), await _plays(condition, seed)
     changes, unchecked = dict[str, Change](), dict[str, str]()
@@ -107,6 +110,22 @@ async def _real_changes(condition: Condition, use: Use) -> RealChanges:
         unchecked = dict.fromkeys(unchecked, in_words if any(plays) else "the model makes no decision")
     examples = list(islice(_distinct(one.decision for one in main), 2 * _PAIRS_A_CHANGE))
     return RealChanges(contrast_alone(condition) | changes, unchecked, examples)
+
+
+async def _of_a_program(condition: Condition) -> RealChanges:
+    async def asked(under: Condition) -> list[Decision]:
+        return [one.decision for one in await played_decisions(under, "random", FIRST_SEED)]
+
+    own, treatment = await asked(condition), find_scenario(condition.scenario).treatment
+    changes = {STATES: Change("another prompt of the same template", list(islice(unlike_pairs(own), _MOST_COMPARED)))}
+    lacks = {STATES: "no two of its prompts list the same answers", TREATMENT: "the program's file has none"}
+    if treatment:
+        pairs = treated_pairs(await asked(with_params(condition, treatment.params)), own)
+        changes[TREATMENT] = Change(f"the treatment ({_listed(treatment.params)})", list(islice(pairs, _MOST_COMPARED)))
+        lacks[TREATMENT] = "it does not show in a prompt that lists its answers"
+    changes = {name: change for name, change in changes.items() if change.pairs}
+    examples = [one for alike in readable(own)[:1] for one in alike[: 2 * _PAIRS_A_CHANGE]]
+    return RealChanges(changes, {name: why for name, why in lacks.items() if name not in changes}, examples)
 
 
 def score_of(option: Value | None) -> Score:

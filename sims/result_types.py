@@ -21,6 +21,11 @@ class HowAnswered(TypedDict, total=False):
     """The mean share of the model's probability that lay on the options. None if nothing was asked in choice mode."""
     snapshots: list[str]
     further_snapshots: dict[str, str]
+    # Only a program's runs have these.
+    reworded: int
+    """Calls whose prompt the wording changed."""
+    failed_runs: int
+    program_failure: str
 
 
 class SimulationResult(Counts, HowAnswered):

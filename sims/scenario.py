@@ -120,6 +120,12 @@ class Scenario(Generic[P]):
     """What a reader of these runs must be told."""
     file: Path | None = None
     """The scenario file that it was read from."""
+    program_models: Mapping[str, str] | None = None
+    """For someone else's program: by a name that it asks for, who answers in place of the model under study."""
+
+    @property
+    def is_program(self) -> bool:
+        return self.program_models is not None
 
     def __post_init__(self) -> None:
         for name in self.real_changes.keys() & GUARDED_ANYWAY:

@@ -29,6 +29,7 @@ from socgym.sims.turns import DECISIONS_IN_MEMORY, RUNS_AT_ONCE, can_drift, play
 
 DECISIONS, RUNS = "decisions.jsonl", "runs.jsonl"
 GIVE_UP_AFTER = 40
+_FAILED_RUNS_TO_GIVE_UP = 6
 _CALLS_AT_ONCE = 4096
 _CROWD = 10_000  # decisions a run
 Simulation = tuple[Condition, Backend, range, Path]
@@ -42,6 +43,12 @@ class NothingUsable(SocgymError):
             f"there is no result. The replies are in {folder / DECISIONS}; constrained or choice mode may help"
         )
         self.tally = tally
+
+
+class ProgramFails(NothingUsable):
+    def __init__(self, tally: Tally, scenario: str, failures: Sequence[str]) -> None:
+        SocgymError.__init__(self, f"{scenario}: each of its first {len(failures)} runs failed: {failures[0]}")
+        self.tally, self.failures = tally, failures
 
 
 def expected_work(condition: Condition, seeds: int) -> int:
@@ -83,6 +90,8 @@ async def simulate(
         model.witness.check_fresh()
         write_records(folder / RUNS, runs)
         how: HowAnswered = {**tally.how_answered(), **_snapshots(model.witness.one_snapshot_each())}
+        if condition.is_program:
+            how |= _of_a_program(runs)
         # Later stages know a simulation by its result, so that keeps the keys of its edition.
         return stage.finish(_summarise(condition, runs, tally, how if EDITION in setup else {}))
 
@@ -149,11 +158,28 @@ def _summarise(condition: Condition, runs: Sequence[Json], tally: Tally, how: Ho
             *scenario.remarks(params, metrics),
             *(f"The setting '{name}' had no effect in these runs." for name in idle),
             *["The agents followed a rule, and the model was never asked."] * (not tally.decisions),
+            *_remarks_on_a_program(runs),
         ],
         "mode": condition.mode,
         **tally.as_json(),
         **how,
     }
+
+
+def _of_a_program(runs: Sequence[Json]) -> HowAnswered:
+    failures = [run["failure"] for run in runs if "failure" in run]
+    found: HowAnswered = {"reworded": sum(run["reworded"] for run in runs), "failed_runs": len(failures)}
+    return {**found, "program_failure": failures[0]} if failures else found
+
+
+def _remarks_on_a_program(runs: Sequence[Json]) -> Iterator[str]:
+    if failures := [run["failure"] for run in runs if "failure" in run]:
+        yield f"{len(failures)} of {len(runs)} runs failed, so their results are unknown. In the first, {failures[0]}"
+    if afresh := sum("started_afresh" in run for run in runs):
+        yield (
+            f"The program is not repeatable: given the same seed and replies, it sent other requests. So {afresh} "
+            "interrupted runs were started afresh."
+        )
 
 
 def model_decisions(folder: Path) -> Iterator[Json]:
@@ -175,6 +201,7 @@ async def _play_all(
     tally, size = Tally(), expected_work(condition, 1)
     runs_at_once = min(len(seeds), RUNS_AT_ONCE, DECISIONS_IN_MEMORY // max(size, 1) or 1)
     model.is_crowd = size >= _CROWD
+    opening, failures = seeds[:_FAILED_RUNS_TO_GIVE_UP], dict[int, str]()
 
     def record(address: Address, outcome: Outcome) -> None:
         keep(address, outcome)
@@ -198,12 +225,17 @@ async def _play_all(
             if not (value is None or low <= value <= high or any(math.isclose(value, end) for end in (low, high))):
                 raise SocgymError(f"{name} is {value} in run {seed}, outside its range of {low} to {high}")
         advance(0 if scenario.decisions else 1)
+        if seed in opening and "failure" in run.notes and not for_its_replies:
+            failures[seed] = run.notes["failure"]
+            if len(failures) == len(opening):
+                raise ProgramFails(tally, condition.scenario, [failures[seed] for seed in opening])
         return {
             "run": seed,
             "metrics": {name: None if (value := metrics[name]) is None else float(value) for name in ranges},
             **({"unknown": unknown, "between": between} if unknown else {}),
             "idle": run.idle_settings(),
             "exhibits": [vars(exhibit) for exhibit in run.exhibits],
+            **run.notes,
         }
 
     runs = await tasks.each(seeds, play, runs_at_once)

@@ -16,9 +16,11 @@ from socgym.sims.answers import describe, distance, level_of, levels
 from socgym.sims.catalogue import find_scenario
 from socgym.sims.classifier import Classifier
 from socgym.sims.condition import Condition
-from socgym.sims.decision import Answer, Choice, Decision, Number, Text, Value
+from socgym.sims.decision import Answer, Choice, Decision, Number, Text, TextDecision, Value
 from socgym.sims.people import Reference
 from socgym.sims.policies import option_odds
+from socgym.sims.text.prompt import TextPrompt, reader_of
+from socgym.sims.text.replies import REPLY
 from socgym.sims.wording.parsing import Unparsed
 from socgym.sims.wording.prompt import Prompt
 from socgym.sims.wording.reply_form import ReplyForm
@@ -143,6 +145,8 @@ def _classifiers(condition: Condition) -> Mapping[str, Classifier]:
 
 def compared_fields(decision: Decision, condition: Condition) -> list[Compared]:
     """The required fields, up to the first text that nothing classifies: what follows it depends on that text."""
+    if isinstance(decision, TextDecision):
+        return [reader.field] if (reader := reader_of(decision)) else []
     fields: list[Compared] = []
     for field in decision.required_fields:
         if not isinstance(field, Text):
@@ -165,6 +169,9 @@ async def read_answer(
     model: AddressedModel, address: Address, condition: Condition, decision: Decision, answer: Answer
 ) -> Answer | None:
     """Its compared fields, with each text's class in its place. None if a class is unclear."""
+    if isinstance(decision, TextDecision) and decision.is_written:
+        reader = reader_of(decision)
+        return None if not reader or (value := reader.read(str(answer[REPLY]))) is None else {REPLY: value}
     read = {field.name: answer[field.name] for field in compared_fields(decision, condition)}
     for name in (field.name for field in decision.answer if isinstance(field, Text) and field.name in read):
         at = address._replace(purpose=f"{address.purpose}:class:{name}")
@@ -208,6 +215,17 @@ async def drawn_answer(
     model: AddressedModel, address: Address, prompt: Prompt, sampling: Sampling, seed: int
 ) -> Answer | None:
     """One reply that is held to its schema, as in a simulation. None if it is unusable."""
+    is_text = isinstance(prompt, TextPrompt)
+    reply = await model.generate(
+        address, prompt.generate_request(sampling, seed) if is_text else _held(prompt, sampling, seed)
+    )
+    try:
+        return prompt.parse(reply.text, cut=reply.is_beginning) if reply.is_beginning or not reply.failure else None
+    except Unparsed:
+        return None
+
+
+def _held(prompt: Prompt, sampling: Sampling, seed: int) -> GenerateRequest:
     fields = list(prompt.decision.answer)
     # A closing reason changes no answer, so it is cut short. Without its key, a number could not end in a comma.
     if isinstance(last := fields[-1], Text) and not last.required:
@@ -216,8 +234,4 @@ async def drawn_answer(
     # A limit on tokens would keep only the classes that are quickly said.
     room = sum(_TOKENS_A_FIELD + (field.max_length // 2 if isinstance(field, Text) else 0) for field in fields)
     sampling = sampling.model_copy(update={"max_tokens": max(room, sampling.max_tokens)})
-    reply = await model.generate(address, GenerateRequest(prompt.messages, sampling, seed, form.schema, True))
-    try:
-        return prompt.parse(reply.text, cut=reply.is_beginning) if reply.is_beginning or not reply.failure else None
-    except Unparsed:
-        return None
+    return GenerateRequest(prompt.messages, sampling, seed, form.schema, True)

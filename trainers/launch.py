@@ -75,7 +75,7 @@ def _in_other_processes(task: TrainingTask, allocation: Allocation, layout: str,
     with (
         (folder / LOG).open("w") as log,
         subprocess.Popen(
-            [sys.executable, "-I", warden.__file__, *command],
+            warden.command(command),
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -12,8 +12,9 @@ from socgym.audits.result_types import CellResult
 from socgym.sims.answers import level_of, levels
 from socgym.sims.catalogue import find_scenario
 from socgym.sims.condition import Condition
-from socgym.sims.decision import MAIN, Decision, Number, Text, Value
+from socgym.sims.decision import MAIN, Decision, Number, Text, TextDecision, Value
 from socgym.sims.simulation import model_decisions
+from socgym.sims.text.prompt import reader_of
 
 NEARLY_ALL, _FEWEST_DECISIONS = 0.95, 20
 _LEAST_CERTAINTY, _FEWEST_DRAWS = 0.9, 10
@@ -29,7 +30,9 @@ def variety_in(folder: Path, condition: Condition) -> Variety | None:
         decision, said = Decision.from_json(record["decision"]), list[Value]()
         for field in decision.required_fields:
             value = record["answer"][field.name]
-            if isinstance(field, Text):
+            if isinstance(field, Text) and isinstance(decision, TextDecision) and (reader := reader_of(decision)):
+                said.append("none listed" if (listed := reader.read(value)) is None else listed)
+            elif isinstance(field, Text):
                 read = field.name in classifiers and classifiers[field.name].by_rules
                 said.append((read and read(decision, value)) or " ".join(value.casefold().split())[:_TEXT_KEPT])
             else:
@@ -38,7 +41,13 @@ def variety_in(folder: Path, condition: Condition) -> Variety | None:
                 places[record["purpose"]][round((value - field.low) / (field.high - field.low or 1), 3)] += 1
         answers[record["purpose"]][", ".join(map(str, said))] += 1
         if record["probabilities"]:
-            tops[record["purpose"]].append(max(condition.sampling.reshape(record["probabilities"])))
+            tops[record["purpose"]].append(
+                max(
+                    record["chances"]
+                    if "request" in record["decision"]
+                    else condition.sampling.reshape(record["probabilities"])
+                )
+            )
     if not answers:
         return None
     purpose = min(answers, key=lambda name: (name != MAIN, -answers[name].total(), name))

@@ -46,6 +46,12 @@ _DEFAULT_PANEL = [
     {"question": "options"},
     {"history": "narrative"},
 ]
+_PANEL_FOR_TEXT = [
+    {"option_order": "given"},
+    {"option_order": "reversed"},
+    {"markers": "star", "headings": "markdown", "fields": "table", "spacing": "airy"},
+    {"option_order": "reversed", "markers": "dot", "fields": "json", "roles": "in_user", "spacing": "sentences"},
+]
 _NO_PROBABILITIES = (
     "The model that played gives no probabilities, so the consistency and reference verifiers were left out."
 )
@@ -117,7 +123,7 @@ def judge(
         else:
             played = played_condition(folder)
             panel = list(suite_for(suite, folder).wordings("seen").values()) if suite else asked.panel or []
-            panel = panel or _default_panel(played.wording, folder)
+            panel = panel or _default_panel(played, folder)
             reference = find_reference(played, asked.reference, folder, latest=True)
             if (problems := problems_of(played)) and (why := problems.why_not_to_train()):
                 raise SocgymError(f"there is nothing to judge, since {why}")
@@ -143,9 +149,13 @@ def judge(
     return with_usage({**result, **groups, "notes": notes}, folder)
 
 
-def _default_panel(own: Wording, folder: Path) -> list[Wording]:
-    held_out = held_out_at(folder)
-    changes = [change for change in _DEFAULT_PANEL if not held_out_in(change, held_out)]
+def _default_panel(played: Condition, folder: Path) -> list[Wording]:
+    own, held_out = played.wording, held_out_at(folder)
+    changes = [
+        change
+        for change in (_PANEL_FOR_TEXT if played.is_program else _DEFAULT_PANEL)
+        if not held_out_in(change, held_out)
+    ]
     return list(dict.fromkeys(own.model_copy(update=change) for change in changes))
 
 

@@ -21,12 +21,14 @@ from socgym.judges.importing.stage import IMPORT
 from socgym.judges.logged import read_source
 from socgym.judges.rows.stage import ROWS, VALIDATION, check_not_held_out, write_rows
 from socgym.judges.settings import RowSettings
-from socgym.models.of_folder import player_settings, recorded_player
-from socgym.models.opening import anchored, weights_of
+from socgym.models.of_folder import settings_for
+from socgym.models.opening import weights_of
 from socgym.models.source import MODEL, Source, with_usage
 from socgym.sims import simulation
 from socgym.sims.catalogue import anchored_scenario
 from socgym.sims.condition import Condition
+from socgym.sims.played import played_condition
+from socgym.sims.text.styles import SEEN_FAMILIES
 from socgym.trainers import training
 from socgym.trainers.settings import TrainSettings
 
@@ -83,28 +85,33 @@ def _simulate(
     return with_usage({**result, "intervals": shown["intervals"]}, Path(out))
 
 
-def _to_tune(folder: Path, overrides: Json) -> Json:
-    """Another model than the one that played takes neither its server nor its adapter."""
-    if "model" in overrides:
-        overrides = overrides | {"model": anchored(overrides["model"])}
-        if overrides["model"] != recorded_player(folder).get("model"):
-            return override({}, overrides)
-    return player_settings(folder, overrides)
+def train(
+    folder: PathLike,
+    *,
+    method: str = "sft",
+    suite: PathLike | None = None,
+    reword: bool = False,
+    overrides: Overrides = None,
+) -> Json:
+    """Tune on a judged simulation or import, leaving `folder/adapter`.
 
-
-def train(folder: PathLike, *, method: str = "sft", suite: PathLike | None = None, overrides: Overrides = None) -> Json:
-    """Tune on a judged simulation or import, leaving `folder/adapter`. `suite` supplies the seen wordings."""
+    `suite` supplies the seen wordings. For an import or a program, `reword` takes those that any text has.
+    """
     folder = Path(folder)
     read_source(folder)
     is_import = read_stage(folder).kind == IMPORT
     if is_import and suite:
-        raise SocgymError("a suite's wordings need a scenario's facts, and an imported log holds only text")
+        raise SocgymError(
+            "a suite's wordings need a scenario's facts, and an imported log holds only text: use --reword"
+        )
+    if reword and (suite or not (is_import or played_condition(folder).is_program)):
+        raise SocgymError("--reword is for an imported log or a program, in place of a suite: use --suite")
     if not (folder / "judge").exists():
         raise SocgymError(f"nothing to train on: {folder} has not been judged. Run: socgym judge {folder}")
     read_finished(folder / "judge", "judge")
-    families = suite_for(suite, folder).seen_families if suite else {}
+    families = suite_for(suite, folder).seen_families if suite else SEEN_FAMILIES if reword else {}
     check_not_held_out(folder / "judge", families)
-    settings = _Training.parse(_to_tune(folder, {"train.method": method, **(overrides or {})}), "settings")
+    settings = _Training.parse(settings_for(folder, {"train.method": method, **(overrides or {})}), "settings")
     if not (weights := weights_of(settings.model)):
         raise SocgymError(f"{settings.model} has no weights to tune: name a model with --model")
     require_train_extra("tuning")

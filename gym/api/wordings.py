@@ -1,11 +1,13 @@
 """Looking at a suite before it is run."""
 
-import difflib
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, overload
 
 from socgym.audits.default_suites import approved_paraphrases, small_params
 from socgym.audits.design import BASELINE, Design
 from socgym.audits.suite import Suite
+from socgym.audits.taxonomy import OF_TEXT
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.records import Json
 from socgym.core.settings import Overrides, PathLike, override
@@ -13,7 +15,12 @@ from socgym.gym.api.paraphrases import write_paraphrases
 from socgym.gym.config import read_suite, scenario_behind
 from socgym.models.base import Message
 from socgym.research.authoring.paraphrases import Paraphrased
-from socgym.sims.catalogue import scenario_names
+from socgym.sims.catalogue import is_program, scenario_names
+from socgym.sims.condition import Condition
+from socgym.sims.decision import Decision
+from socgym.sims.text.prompt import prompt_for
+from socgym.sims.text.templates import templates_of
+from socgym.sims.wording.prompt import difference_between
 
 
 @overload
@@ -46,22 +53,38 @@ def _prompts(suite: PathLike, overrides: Overrides) -> list[Json]:
     if scenario := scenario_behind(suite):
         # The prompts are the same in a small world, and every variant is rehearsed.
         small = {"scenario": scenario, "params": small_params(scenario), **approved_paraphrases(scenario)}
-        everything = small | {"perturbations": "all"}
+        everything = small | {"perturbations": list(OF_TEXT) if is_program(scenario) else "all"}
         chosen = Suite.parse(override(everything, overrides or {}), "settings")
     else:
         chosen = read_suite(suite, overrides or {})
     design = Design(chosen)
     setting = next(iter(design.settings))
-    baseline = design.rehearsal(design.cell(BASELINE, {}, setting).condition).example
-    shown = [{"perturbation": BASELINE, "kind": None, "variant": BASELINE, "messages": baseline, "diff": ""}]
+    if not chosen.is_program:
+        return _variants(design, setting, lambda condition: design.rehearsal(condition).example)
+    return [
+        {**shown, "template": template.name}
+        for template in templates_of(design.rehearsal(design.cell(BASELINE, {}, setting).condition).texts)
+        for shown in _variants(design, setting, partial(_in_its_words, template.decisions[0]))
+        if shown["variant"] in (None, BASELINE) or shown["diff"]
+    ]
+
+
+def _in_its_words(decision: Decision, condition: Condition) -> list[Message]:
+    return prompt_for(decision, condition.wording, condition.phrasebook).messages
+
+
+def _variants(design: Design, setting: str, example: Callable[[Condition], list[Message]]) -> list[Json]:
+    baseline = example(design.cell(BASELINE, {}, setting).condition)
+    shown: list[Json] = [
+        {"perturbation": BASELINE, "kind": None, "variant": BASELINE, "messages": baseline, "diff": ""}
+    ]
     for name, about in design.perturbations.items():
         groups = [
             g for g in design.groups.values() if (g["perturbation"], g["setting"], g["within"]) == (name, setting, "")
         ]
         cells = [design.cells[cell] for group in groups for cell in group["cells"]]
         for cell in (cell for cell in cells if design.variants[cell.variant]):
-            messages = design.rehearsal(cell.condition).example
-            diff = "\n".join(list(difflib.unified_diff(as_lines(baseline), as_lines(messages), lineterm="", n=1))[2:])
+            diff = difference_between(baseline, messages := example(cell.condition))
             shown.append(
                 {
                     "perturbation": name,
@@ -74,7 +97,3 @@ def _prompts(suite: PathLike, overrides: Overrides) -> list[Json]:
         if "why" in about:
             shown.append({"perturbation": name, "kind": None, "variant": None, "why": about["why"]})
     return shown
-
-
-def as_lines(messages: list[Message]) -> list[str]:
-    return [line for message in messages for line in [f"[{message['role']}]", *message["content"].splitlines()]]

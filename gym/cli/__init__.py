@@ -18,6 +18,7 @@ from socgym.gym.cli import (  # noqa: F401  Each adds its commands to the applic
     new,
     probe,
     profiles,
+    proxy,
     report,
     resume,
     review,

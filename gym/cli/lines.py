@@ -7,8 +7,11 @@ from pathlib import Path
 from socgym.audits import sentences
 from socgym.audits.report_parts import KINDS
 from socgym.audits.sentences import RATE, Scale
+from socgym.audits.template_report import template_blocks
+from socgym.audits.template_types import RankedTemplate
 from socgym.core.records import AnyResult, Json
 from socgym.gym.documents import document_of
+from socgym.reports.blocks import Document, Section
 from socgym.reports.terminal import columns, short_lines
 from socgym.slurm.jobs import HOME
 
@@ -133,15 +136,28 @@ def plan(result: Json) -> Iterator[str]:
 
 
 def wordings(shown: list[Json]) -> Iterator[str]:
-    baseline, *others = shown
-    yield "=== baseline"
-    yield from (f"[{message['role']}]\n{message['content']}" for message in baseline["messages"])
-    for one in others:
-        if one["variant"] is None:
+    for place, one in enumerate(shown):
+        if one["perturbation"] == "baseline":
+            yield (
+                "\n" * bool(place)
+                + "=== baseline"
+                + (f" of the template: {one['template']}" if "template" in one else "")
+            )
+            yield from (f"[{message['role']}]\n{message['content']}" for message in one["messages"])
+        elif one["variant"] is None:
             yield f"\n=== {one['perturbation']}: unaudited, because {one['why']}"
         else:
             yield f"\n=== {one['perturbation']}: {one['variant']} ({KINDS[one['kind']]})"
             yield one["diff"] or "(this prompt is the same; the change lies elsewhere)"
+
+
+def _templates(ranked: Sequence[RankedTemplate]) -> Iterator[str]:
+    yield from short_lines(Document("", "", [Section("", list(template_blocks(ranked)))]))
+    for number, one in enumerate(ranked, 1):
+        if one["moved"] and (worst := one["worst"]):
+            moved = f"from “{worst['before']}” to “{worst['after']}”"
+            yield f"\nIn template {number}, {worst['name']} moved one prompt's answers {moved}:"
+            yield worst["diff"]
 
 
 def probe(result: Json) -> Iterator[str]:
@@ -150,7 +166,7 @@ def probe(result: Json) -> Iterator[str]:
         state, shares = found["states"][0], found.get("option_share")
         gap, least = RATE.gap(found["one_step_gap"]), RATE.level(min(shares.values())) if shares else "–"
         rows.append((name, gap, least, state["state"], sentences.extremes(state["by_wording"], RATE)))
-    yield from columns(rows)
+    yield from _templates(result["templates"]) if "templates" in result else columns(rows)
     yield "These are single decisions, with no interval: a screen for what to audit, and not a verdict."
     if search := result["search"]:
         confirmed, scale = search["confirmed"], Scale(**search["confirmed"]["outcome"])

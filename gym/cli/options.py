@@ -17,7 +17,7 @@ _BY_JOB = {
     "Simulate": ("scenarios", "new", "check", "profiles", "simulate", "ask"),
     "Audit": ("audit", "audit-table", "wordings", "probe", "compare"),
     "Study and publish": ("study", "analyze", "report", "export"),
-    "Judge and tune": ("run", "import", "judge", "judge-check", "review", "train", "recipes"),
+    "Judge and tune": ("run", "import", "judge", "judge-check", "review", "train", "recipes", "proxy"),
     "Manage runs, here or on SLURM": ("submit", "prefetch", "status", "cancel", "resume", "sync"),
 }
 
@@ -60,8 +60,10 @@ def _before_any_command(
 OUT_HELP = "The run folder. Give the same one again to resume."
 MODEL_HELP = "A hub name, a model folder, vllm:NAME, openai:NAME, or scripted:random|first|last."
 Out = Annotated[Path, typer.Option(help=OUT_HELP)]
-SuiteName = Annotated[str, typer.Argument(help="A suite's path or name, or a scenario for its default suite.")]
-ScenarioName = Annotated[str, typer.Argument(help="A scenario's name, or a YAML or Python file that defines one.")]
+SuiteName = Annotated[
+    str, typer.Argument(help="A suite's path or name, or a scenario or a program for its default suite.")
+]
+ScenarioName = Annotated[str, typer.Argument(help="A scenario's name or file, or a program's file.")]
 Folder = Annotated[Path, typer.Argument(help="A run folder.")]
 Model = Annotated[str, typer.Option(help=MODEL_HELP)]
 BaseUrl = Annotated[

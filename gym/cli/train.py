@@ -14,11 +14,14 @@ def train(
     method: Annotated[str, typer.Option(help="sft, dpo, or sft+dpo for one after the other.")] = "sft",
     model: Annotated[str | None, typer.Option(help="The model to tune [default: the one that played].")] = None,
     suite: SeenSuite = None,
+    reword: Annotated[
+        bool, typer.Option("--reword", help="For a log or a program: train across edits of its text.")
+    ] = False,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Tune a model on a judged simulation or import."""
-    result = gym.train(folder, method=method, suite=suite, overrides=as_overrides(sets, model=model))
+    result = gym.train(folder, method=method, suite=suite, reword=reword, overrides=as_overrides(sets, model=model))
     show(
         result,
         as_json,

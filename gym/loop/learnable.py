@@ -15,7 +15,11 @@ def nothing_to_learn(condition: Condition, settings: JudgeSettings) -> str | Non
             "every agent follows a rule, has only one possible answer or is played by another model, so the model "
             "under study decides nothing"
         )
-    if {"model", "person"} & {*verifiers} or not all(decision.is_written for decision in decisions):
+    if (
+        condition.is_program
+        or {"model", "person"} & {*verifiers}
+        or not all(decision.is_written for decision in decisions)
+    ):
         return None
     if any(compared_fields(decision, condition) for decision in decisions):
         if "consistency" in verifiers:

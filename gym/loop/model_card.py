@@ -8,7 +8,7 @@ from typing import cast, get_args
 import yaml
 
 from socgym.audits.general.report import general_blocks
-from socgym.audits.sentences import describe_modes
+from socgym.audits.sentences import describe_modes, describe_sampling
 from socgym.audits.side_by_side import tables
 from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.records import Json, read_json, write_json, write_text
@@ -122,5 +122,5 @@ def _lone_task(summary: TaskSummary) -> Iterator[Block]:
     yield from tables(summary["by_round"])
     yield Paragraph(
         f"The scenario is {Path(suite['scenario']).name}, with {after['seeds']} runs a wording, in "
-        f"{describe_modes(after['cells'].values())} at temperature {suite['sampling']['temperature']:g}."
+        f"{describe_modes(after['cells'].values())} {describe_sampling(suite)}."
     )

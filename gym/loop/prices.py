@@ -46,5 +46,5 @@ def _judged(task: Task, condition: Condition, runs: int, judge: JudgeSettings) -
     drawn = wordings * sum(draws)
     calls = run.calls + (wordings - 1) * (run.calls - run.unlisted.total()) + drawn
     prompt = round(runs * calls * run.tokens / max(run.calls, 1))
-    reply = runs * (run.written + drawn) * condition.sampling.max_tokens
+    reply = round(runs * (run.written + drawn) * run.tokens_a_reply)
     return Price(runs, runs * calls, prompt, reply, cost=task.loop.backend.prices.of(prompt, reply))

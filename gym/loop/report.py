@@ -11,7 +11,7 @@ from socgym.audits import report_parts as parts
 from socgym.audits.comparison_types import Shift
 from socgym.audits.guard.report import shift_blocks
 from socgym.audits.result_types import CellResult, GroupResult
-from socgym.audits.sentences import GROUP_NAMES, RATE, Scale, describe_modes
+from socgym.audits.sentences import GROUP_NAMES, RATE, Scale, describe_modes, describe_sampling
 from socgym.audits.side_by_side_report import checkpoints_picture
 from socgym.core.records import AnyResult, Json
 from socgym.gym.loop import pictures
@@ -221,14 +221,18 @@ def _wordings(summary: TaskSummary) -> Table:
 
 def _glossary(summary: TaskSummary) -> Terms:
     before = summary["before"]
-    model, sampling, modes = before["model"], before["suite"]["sampling"], describe_modes(before["cells"].values())
+    model, sampling, modes = (
+        before["model"],
+        describe_sampling(before["suite"]),
+        describe_modes(before["cells"].values()),
+    )
     choice = (
         " In choice mode each agent draws its answer by the model's probability of writing each option. The options' "
         "share is the sum of those."
     )
     method = (
-        f"{model['name']} (revision {model['revision'][:12]}), in {modes} at temperature {sampling['temperature']} and "
-        f"top-p {sampling['top_p']}, the same before and after.{choice * ('choice' in modes)} Runs with the same seed "
+        f"{model['name']} (revision {model['revision'][:12]}), in {modes} {sampling}, "
+        f"the same before and after.{choice * ('choice' in modes)} Runs with the same seed "
         "are paired. Parameters: "
     )
     own: dict[str, Text] = {

@@ -26,7 +26,7 @@ from socgym.sims.catalogue import find_scenario
 from socgym.sims.decision import MAIN, Decision
 from socgym.sims.people import ProblemReference, Reference
 from socgym.sims.simulation import model_decisions
-from socgym.sims.wording.prompt import Prompt
+from socgym.sims.text.prompt import prompt_for
 from socgym.trainers.training import finished_training, stops_in
 
 _FAILURES_SHOWN = 5
@@ -68,7 +68,7 @@ def summarise(task: Task, audits: dict[int, AuditResult]) -> TaskSummary:
         "by_round": over_training({f"round {done}": audit for done, audit in audits.items()}),
         **about_the_answer(example, contrast.option if contrast else None, reference),
         "examples": {
-            name: Prompt(example, wording, scenario.phrasebook).messages for name, wording in wordings.items()
+            name: prompt_for(example, wording, scenario.phrasebook).messages for name, wording in wordings.items()
         },
     }
 

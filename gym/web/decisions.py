@@ -13,7 +13,6 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.core.stage import CONFIG, is_finished, read_stage
-from socgym.gym.api.wordings import as_lines
 from socgym.gym.web.pages import Served, page
 from socgym.gym.web.playback import SECONDS_TO_INDEX, open_simulation
 from socgym.gym.web.root import NotFound, Root
@@ -27,6 +26,7 @@ from socgym.sims.index import index_of
 from socgym.sims.played import played_phrases, prompt_seen, rendered
 from socgym.sims.simulation import DECISIONS
 from socgym.sims.wording.phrases import Phrasebook
+from socgym.sims.wording.prompt import as_lines
 
 routes = APIRouter()
 _MOST_SIBLINGS, _MOST_WORDS = 200, 5000

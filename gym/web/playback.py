@@ -16,7 +16,6 @@ from socgym import gym
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json, read_records
 from socgym.core.stage import read_stage
-from socgym.gym.api.wordings import as_lines
 from socgym.gym.web.charts import Palette, charts_of
 from socgym.gym.web.pages import Form, Served, page
 from socgym.gym.web.root import NotFound, Root, in_natural_order
@@ -24,6 +23,7 @@ from socgym.sims.decision import MAIN
 from socgym.sims.index import Index, index_of
 from socgym.sims.played import played_phrases, prompt_seen, rendered
 from socgym.sims.simulation import DECISIONS, RUNS
+from socgym.sims.wording.prompt import as_lines
 
 routes = APIRouter()
 SECONDS_TO_INDEX = 1.5

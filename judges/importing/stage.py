@@ -10,7 +10,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest, digest_files
 from socgym.core.progress import say
 from socgym.core.records import Json, read_json, read_records, writing_records
-from socgym.core.stage import open_stage, read_finished
+from socgym.core.stage import Stage, open_stage, read_finished
 from socgym.core.textfiles import check_file
 from socgym.judges.importing.batches import Batch, other_half
 from socgym.judges.importing.conversations import Conversation
@@ -76,37 +76,40 @@ def import_logs(paths: Sequence[Path], mapping: Mapping, scale: tuple[float, flo
         check_file(path, MAX_BYTES)
     files = [{"name": path.name, "digest": digest_files([path])} for path in paths]
     with open_stage(folder, IMPORT, {"files": files, "columns": mapping.as_json(), "scale": scale}) as stage:
-        if result := stage.result():
-            return result
-        tally, reasons, examples, unused = _Tally(), Counter[str](), dict[str, str](), list[str]()
-        with writing_records(folder / CONVERSATIONS) as keep, writing_records(folder / SKIPPED) as leave_out:
-            for place, one in _read_all(paths, mapping, folder, unused):
-                whys = [str(one)] if isinstance(one, Skip) else one.skipped or ["no reply"] * (not one.replies)
-                for why in whys:
-                    reasons[why] += 1
-                    examples.setdefault(why, place)
-                    leave_out([{"place": place, "why": why}])
-                if not isinstance(one, Skip) and one.replies:
-                    tally.add(place, one)
-                    keep([{"place": place, "messages": one.messages, "replies": one.replies, "columns": one.columns}])
-            skips = [{"why": why, "count": count, "first": examples[why]} for why, count in reasons.most_common()]
-            if not tally.conversations:
-                found = "; ".join(map(describe_skip, skips[:3])) or "it holds no rows"
-                raise SocgymError(f"no reply could be imported from {', '.join(map(str, paths))}: {found}")
-            for flag in (flag for flag in mapping.named if flag not in mapping.used):
-                known = ", ".join(map(repr, list(tally.columns)[:40])) or "none"
-                raise SocgymError(f"no row has --{flag} {mapping.named[flag]}. The other columns are: {known}")
-            if mapping.good_values and not tally.labels["good"]:
-                raise SocgymError(f"no reply has a value that --rating {mapping.rating} calls good")
-            ratings = tally.rated and {
-                "count": tally.rated,
-                "scale": _scale_for(tally.ends, scale, may_have_codes=set(tally.formats) != {"YuLan-OneSim"}),
-                "is_guessed": not scale,
-            }
-        counts = {"records": tally.formats.total(), "skipped": reasons.total(), "conversations": tally.conversations}
-        read = {"formats": tally.formats, "skips": skips, "unused_keys": unused, "ratings": ratings or None}
-        kept = {"labels": tally.labels, "columns": list(tally.columns), "disputed": len(tally.good & tally.bad)}
-        return stage.finish({**counts, **read, **kept, "example": tally.example})
+        return stage.result() or import_into(stage, paths, mapping, scale)
+
+
+def import_into(stage: Stage, paths: list[Path], mapping: Mapping, scale: tuple[float, float] | None) -> Json:
+    folder = stage.folder
+    tally, reasons, examples, unused = _Tally(), Counter[str](), dict[str, str](), list[str]()
+    with writing_records(folder / CONVERSATIONS) as keep, writing_records(folder / SKIPPED) as leave_out:
+        for place, one in _read_all(paths, mapping, folder, unused):
+            whys = [str(one)] if isinstance(one, Skip) else one.skipped or ["no reply"] * (not one.replies)
+            for why in whys:
+                reasons[why] += 1
+                examples.setdefault(why, place)
+                leave_out([{"place": place, "why": why}])
+            if not isinstance(one, Skip) and one.replies:
+                tally.add(place, one)
+                keep([{"place": place, "messages": one.messages, "replies": one.replies, "columns": one.columns}])
+        skips = [{"why": why, "count": count, "first": examples[why]} for why, count in reasons.most_common()]
+        if not tally.conversations:
+            found = "; ".join(map(describe_skip, skips[:3])) or "it holds no rows"
+            raise SocgymError(f"no reply could be imported from {', '.join(map(str, paths))}: {found}")
+        for flag in (flag for flag in mapping.named if flag not in mapping.used):
+            known = ", ".join(map(repr, list(tally.columns)[:40])) or "none"
+            raise SocgymError(f"no row has --{flag} {mapping.named[flag]}. The other columns are: {known}")
+        if mapping.good_values and not tally.labels["good"]:
+            raise SocgymError(f"no reply has a value that --rating {mapping.rating} calls good")
+        ratings = tally.rated and {
+            "count": tally.rated,
+            "scale": _scale_for(tally.ends, scale, may_have_codes=set(tally.formats) != {"YuLan-OneSim"}),
+            "is_guessed": not scale,
+        }
+    counts = {"records": tally.formats.total(), "skipped": reasons.total(), "conversations": tally.conversations}
+    read = {"formats": tally.formats, "skips": skips, "unused_keys": unused, "ratings": ratings or None}
+    kept = {"labels": tally.labels, "columns": list(tally.columns), "disputed": len(tally.good & tally.bad)}
+    return stage.finish({**counts, **read, **kept, "example": tally.example})
 
 
 def _files_of(path: Path) -> list[Path]:

@@ -14,10 +14,13 @@ from socgym.judges.rows.remixing import remixed
 from socgym.judges.rows.targets import Target, judged_target, over_options
 from socgym.judges.settings import RowSettings
 from socgym.models.base import Sampling
+from socgym.models.endpoint.request import Request
 from socgym.models.recorded import Address, RecordedModel
 from socgym.sims.decision import Answer
 from socgym.sims.policies import option_probabilities
 from socgym.sims.spreads import drawn_answer
+from socgym.sims.text.prompt import as_decision, prompt_for
+from socgym.sims.text.replies import REPLY
 from socgym.sims.wording.axes import Families, Wording
 from socgym.sims.wording.phrases import Phrasebook
 from socgym.sims.wording.prompt import Prompt
@@ -54,7 +57,8 @@ class Draft:
             own = over_options(prompt.decision, await option_probabilities(model, address, prompt))
         else:
             drawn = await drawn_answer(model, Address(0, 0, "", f"pair:{self.seed}"), prompt, Sampling(), self.seed)
-            own = [({name: drawn[name] for name in self.target[0][0]}, 1)] if drawn else []
+            is_sayable = drawn and prompt.able_to_say([drawn]) is prompt
+            own = [({name: drawn[name] for name in self.target[0][0]}, 1)] if drawn and is_sayable else []
         pairs = [(chosen, rejected) for chosen, rejected in product(self.target, own) if chosen[0] != rejected[0]]
         if any(weights := [chosen[1] * rejected[1] for chosen, rejected in pairs]):
             (pair,) = random.Random(self.seed).choices(pairs, weights)
@@ -82,6 +86,8 @@ class Drafter:
             }
             if side:
                 draft = self._of_a_side(judgement, side, derive_seed(first_seed, group), place, about)
+            elif not judgement["decision"] and self.seen and self.settings.wordings == "seen":
+                draft = self._in_other_text(judgement, derive_seed(first_seed, group), place, about)
             elif not judgement["decision"]:
                 draft = self._as_logged(judgement, judgement["messages"], about)
             else:
@@ -89,10 +95,24 @@ class Drafter:
             made += bool(draft)
             yield from filter(None, [draft])
 
-    def _as_logged(self, judgement: Json, messages: object, about: Json) -> Draft | None:
+    def _as_logged(self, judgement: Json, messages: object, about: Json) -> Draft:
         chosen = {"text": (judgement["refined"] or judgement)["text"], "ends_turn": True}
         rejected = {"rejected": _logged_reply(judgement)} if self.pairs else {}
         return Draft({"prompt": messages, "chosen": chosen, **rejected, **about})
+
+    def _in_other_text(self, judgement: Json, seed: int, place: int, about: Json) -> Draft | None:
+        """An imported reply, as it would read under an edit of its prompt."""
+        wording = self._reworded(Wording(), random.Random(seed), place)
+        said = {
+            "chosen": (judgement["refined"] or judgement)["text"],
+            **({"rejected": judgement["text"]} if self.pairs else {}),
+        }
+        prompt = prompt_for(as_decision(Request(judgement["messages"])), wording, Phrasebook())
+        prompt = prompt.able_to_say([{REPLY: text} for text in said.values()])
+        draft = self._as_logged(judgement, prompt.messages, {**about, "wording": wording.as_json()})
+        for side, text in said.items():
+            draft.row[side]["text"] = prompt.write({REPLY: text})
+        return draft
 
     def _of_a_side(self, judgement: Json, side: Side, seed: int, place: int, about: Json) -> Draft | None:
         wording = self._reworded(logged_prompt(judgement).wording, random.Random(seed), place)
@@ -128,7 +148,9 @@ class Drafter:
         phrasebook = phrasebook_of(judgement)
         wording = self._remixed(wording, phrasebook, seed)
         is_logged = wording == logged.wording and about["taught_by"] != "synthetic"
-        prompt = logged if is_logged else Prompt(decision, wording, phrasebook)
+        prompt = logged if is_logged else prompt_for(decision, wording, phrasebook)
+        said = filter(None, [*(answer for answer, _ in target), judgement["answer"], refined and refined["answer"]])
+        prompt = prompt.able_to_say(list(said))
         if self.pairs and target and not is_logged and judgement["answer"] is not None:
             return Draft({"prompt": prompt.messages, **about}, prompt, target, self.rng.getrandbits(63))
         whole = self.settings.target == "distribution" and not self.pairs

@@ -96,7 +96,8 @@ def turns_for_changes(rows: int, settings: RowSettings) -> int:
 
 
 def _as_judged(judgement: Json) -> Side | None:
-    if not judgement["decision"]:
+    """A program's prompt has no persona to add to."""
+    if not judgement["decision"] or "request" in judgement["decision"]:
         return None
     decision = Decision.from_json(judgement["decision"])
     taught_by = judgement["refined"]["refiner"] if judgement["refined"] else "itself"

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from socgym.core.errors import SocgymError, first_line
+from socgym.core.errors import BadRequest, SocgymError, first_line
 from socgym.core.records import Json
 from socgym.models.answer_tree import AnswerScorer, Found, Tokens, Wanted, log_chances, steps_of
 from socgym.models.base import AT_MAX_TOKENS, GenerateRequest, Message, Reply, ScoreRequest, Scores
@@ -17,6 +17,7 @@ from socgym.models.local.jobs import Generating, Scoring
 from socgym.models.local.loading import attach_adapter, load_weights, pick_device
 from socgym.models.local.memory import release_memory
 from socgym.models.local.network import Network
+from socgym.models.local.relaying import Relaying
 from socgym.models.local.scheduler import Scheduler
 from socgym.models.local.turns import Resident, bytes_of
 from socgym.models.sequences import split_shared
@@ -45,6 +46,8 @@ class LocalModel(Resident):
 
     async def generate(self, request: GenerateRequest) -> Reply:
         (prompt,) = self._chat.encode(request.messages)
+        if request.relayed is not None:
+            return await self._relay(prompt, request, request.relayed)
         self._chat.check_fits(len(prompt), request.sampling.max_tokens)
         async with self.its_turn():
             self.scheduler  # noqa: B018 - the grammar needs the size of the loaded vocabulary
@@ -52,6 +55,23 @@ class LocalModel(Resident):
             job = Generating(prompt, request.sampling, request.seed, self._stop_tokens, grammar)
             await self.scheduler.submit(job)
         return Reply.written(self._chat.tokenizer.decode(job.tokens), "" if job.stopped else AT_MAX_TOKENS)
+
+    async def _relay(self, prompt: list[int], request: GenerateRequest, relayed: Json) -> Reply:
+        """Programs ask for far more tokens than they use, so the context limits the reply and refuses only a prompt."""
+        if relayed.get("logit_bias"):
+            raise BadRequest("logit_bias names the tokens of another model, so a local one cannot take it")
+        async with self.its_turn():
+            room = min(self._chat.context_length, self.scheduler.capacity) - len(prompt)
+            if room < 1:
+                raise BadRequest(
+                    f"a prompt of {len(prompt):,} tokens is longer than the context of {self._files.name} "
+                    f"({self._chat.context_length:,}), or than backend.cache_mb holds ({self.scheduler.capacity:,})"
+                )
+            sampling = request.sampling.model_copy(update={"max_tokens": min(request.sampling.max_tokens, room)})
+            grammar = self._grammar(request.schema) if request.constrained and request.schema else None
+            job = Relaying(prompt, sampling, request.seed, self._stop_tokens, grammar, relayed, self._chat.tokenizer)
+            await self.scheduler.submit(job)
+        return job.reply()
 
     def forget(self) -> None:
         self._scores.clear()
@@ -128,7 +148,9 @@ class LocalModel(Resident):
         from llguidance import LLMatcher
 
         grammar = LLMatcher.grammar_from_json_schema({**schema, "x-guidance": _JSON_LAYOUT})
-        return LLMatcher(self._grammar_tokenizer, grammar)
+        if (matcher := LLMatcher(self._grammar_tokenizer, grammar, log_level=0)).is_error():
+            raise BadRequest(f"replies cannot be held to this JSON schema: {matcher.get_error().strip()[:300]}")
+        return matcher
 
     @cached_property
     def _grammar_tokenizer(self) -> Any:

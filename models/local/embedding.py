@@ -29,6 +29,9 @@ class Embedder:
         similarity = {text: float(self._vector(text) @ wanted) for text in set(texts)}
         return sorted(range(len(texts)), key=lambda place: (-similarity[texts[place]], -place))[:count]
 
+    def numbers(self, text: str) -> list[float]:
+        return self._vector(text).tolist()
+
     @torch.inference_mode()
     def _embed(self, text: str) -> torch.Tensor:
         """One at a time, so that a vector does not depend on what else was asked."""

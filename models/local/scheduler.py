@@ -15,7 +15,7 @@ _IDLE_TURNS = 8
 class Scheduler:
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._tree = PrefixTree(network.capacity)
+        self._tree, self.capacity = PrefixTree(network.capacity), network.capacity
         # Newest first: a run's next prompt then finds its last one still cached, however many runs there are.
         self._waiting: list[Job] = []
         self._running: dict[Job, Lease] = {}

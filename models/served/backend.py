@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NoReturn, TypeVar
 
-from socgym.core.errors import CannotScore, SocgymError, suggest
+from socgym.core.errors import BadRequest, CannotScore, SocgymError, suggest
 from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.models.answer_tree import LIKELIEST
@@ -19,7 +19,14 @@ from socgym.models.served.client import RESUME, Client, describe_outage
 from socgym.models.served.dialects import DIALECTS, Dialect, exact_scores
 from socgym.models.served.faults import Fault
 from socgym.models.served.replica import Replica
-from socgym.models.served.replies import estimated_tokens, looks_cut, read_reply, surely_cut
+from socgym.models.served.replies import (
+    CHARACTERS_A_TOKEN,
+    estimated_tokens,
+    looks_cut,
+    read_relayed,
+    read_reply,
+    surely_cut,
+)
 from socgym.models.served.snapshots import Snapshot, SnapshotChanged
 from socgym.models.settings import BackendSettings
 from socgym.models.shared_results import SharedResults
@@ -27,6 +34,9 @@ from socgym.models.usage import Meter
 
 T = TypeVar("T")
 OPENAI = "https://api.openai.com/v1"
+OWN_FORMS = {"messages", "tools", "tool_choice", "parallel_tool_calls", "response_format"}
+"""The fields by which a program asks a server for what a plain prompt and a schema do elsewhere."""
+_OF_THE_REQUEST = ("bad_request", "overflow")
 _SEEDS = 1 << 31
 _TOKENS_TO_AN_ANSWER, _TRIES_TO_SCORE = 32, 3
 _SECONDS_TO_LIST = 10
@@ -55,13 +65,17 @@ class ServedModel:
     async def generate(self, request: GenerateRequest) -> Reply:
         await self._meet()
         body: Json = {"seed": request.seed % _SEEDS}
-        if request.constrained and request.schema:
+        if request.constrained and request.schema and not (request.relayed or {}).keys() & OWN_FORMS:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         read = partial(read_reply, most_tokens=request.sampling.max_tokens)
+        if request.relayed is not None:
+            body, read = body | request.relayed, partial(read_relayed, **read.keywords, relayed=request.relayed)
         try:
             reply: Reply = await self._chat(request.messages, request.sampling, body, read, request.run)
         except Fault as fault:
+            if request.relayed is not None and fault.kind in _OF_THE_REQUEST:
+                raise BadRequest(f"{self._label} rejects the request ({fault})") from None
             if fault.kind == "cut_prompt":
                 return Reply("", "truncated", str(fault), final=True)
             if fault.kind == "filtered":
@@ -77,6 +91,26 @@ class ServedModel:
             # These odds follow one written reply, with its thinking and its moment. Shared, it would pass for wording.
             return await self._compute_scores(request)
         return await self._scores.get(request.key, lambda: self._compute_scores(request))
+
+    async def embed(self, body: Json) -> Json:
+        """With the model that `body` names."""
+        await self._meet()
+
+        def read(answer: Json) -> Json:
+            return {**answer, "data": list(answer["data"])}
+
+        try:
+            size = round(len(str(body.get("input"))) / CHARACTERS_A_TOKEN), 0
+            return await self._post("embeddings", body, read, run=0, model=body["model"], paid=True, most_tokens=size)
+        except Fault as fault:
+            if fault.kind in (*_OF_THE_REQUEST, "unknown_model", "no_route"):
+                raise BadRequest(f"the server of {self._label} rejects the embedding ({fault})") from None
+            await self._stop_for(fault)
+
+    def start_again(self) -> None:
+        """After an outage. The caps still hold."""
+        if self._meeting and self._meeting.done():
+            self._meeting = None
 
     def close(self) -> None:
         self._scores.clear()
@@ -136,10 +170,12 @@ class ServedModel:
         neutral = self._dialect.neutral_sampling if self._dialect else {}
         while True:
             body = {"messages": messages, **sampling.as_json(), **neutral, **self._settings.extra_body, **extra}
-            if "max_tokens" in self.rejected:
+            if "max_tokens" in self.rejected and body["max_tokens"]:
                 body["max_completion_tokens"] = body["max_tokens"]
             body = {
-                key: value for key, value in body.items() if key not in self.rejected or not _can_do_without(key, value)
+                key: value
+                for key, value in body.items()
+                if not (key in self.rejected and _can_do_without(key, value)) and extra.get(key, True) is not None
             }
             try:
                 most = (estimated_tokens(messages), sampling.max_tokens)
@@ -187,7 +223,7 @@ class ServedModel:
         def count_and_read(answer: Json) -> T:
             usage = answer.get("usage") or {}
             prompt = usage.get("prompt_tokens", answer.get("tokens_evaluated"))
-            reply = usage.get("completion_tokens", answer.get("tokens_predicted"))
+            reply = 0 if path == "embeddings" else usage.get("completion_tokens", answer.get("tokens_predicted"))
             if prompt is None or reply is None:
                 self._meter.fault("uncounted_tokens")
                 prompt, reply = most_tokens

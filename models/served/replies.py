@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from socgym.core.records import Json
 from socgym.models.base import AT_MAX_TOKENS, Message, Reply
+from socgym.models.endpoint.tools import offered, wrapped
 
 _THINKING_FIELDS = (
     "reasoning",
@@ -42,6 +43,18 @@ def surely_cut(messages: list[Message], reported_tokens: int) -> bool:
 
 def read_reply(answer: Json, most_tokens: int) -> Reply:
     return replace(_read(answer, most_tokens), snapshot=str(answer.get("model") or ""), id=str(answer.get("id") or ""))
+
+
+def read_relayed(answer: Json, most_tokens: int, relayed: Json) -> Reply:
+    """With all that the program may have asked for."""
+    reply, choice, usage = read_reply(answer, most_tokens), answer["choices"][0], answer.get("usage") or {}
+    if offered(relayed) and reply.failure in (None, "unparsed"):
+        reply = replace(
+            reply, text=wrapped(reply.text, choice["message"].get("tool_calls") or ()), failure=None, why=""
+        )
+    kept = {key: usage.get(key) for key in ("prompt_tokens", "completion_tokens")}
+    kept["logprobs"] = (choice.get("logprobs") or {}).get("content")
+    return replace(reply, relayed={key: value for key, value in kept.items() if value is not None})
 
 
 def _read(answer: Json, most_tokens: int) -> Reply:

@@ -12,7 +12,7 @@ from socgym.models.base import GenerateRequest, Message, Reply, ScoreRequest
 from socgym.models.local.chat import Chat
 from socgym.models.local.files import adapter_digest, find_model
 from socgym.models.sequences import TEMPLATE_SETTINGS
-from socgym.models.served.backend import ServedModel
+from socgym.models.served.backend import OWN_FORMS, ServedModel
 from socgym.models.served.client import Client
 from socgym.models.served.dialects import Post, Vllm, exact_scores
 from socgym.models.served.faults import Fault
@@ -53,7 +53,15 @@ class VllmModel(ServedModel):
         self._process: VllmProcess | None = None
 
     async def generate(self, request: GenerateRequest) -> Reply:
-        return await super().generate(replace(request, messages=self._tokens.as_text(request.messages)))
+        """Tools are put as in training, and not through vLLM's parsers."""
+        relayed = request.relayed and {key: one for key, one in request.relayed.items() if key not in OWN_FORMS}
+        return await super().generate(
+            replace(request, messages=self._tokens.as_text(request.messages), relayed=relayed)
+        )
+
+    def start_again(self) -> None:
+        if not self._process or self._process.cause_of_death():
+            super().start_again()
 
     def close(self) -> None:
         super().close()

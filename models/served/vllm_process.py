@@ -91,7 +91,7 @@ class VllmProcess:
         with tempfile.NamedTemporaryFile(prefix="vllm-", suffix=".log", dir=logs, delete=False) as log:
             self.log = Path(log.name)
             self._warden = subprocess.Popen(
-                [sys.executable, "-I", warden.__file__, *command, *server_flags(settings, adapter)],
+                warden.command([*command, *server_flags(settings, adapter)]),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -117,7 +117,8 @@ class VllmProcess:
     def cause_of_death(self) -> str | None:
         if self._warden.poll() is None:
             return None
-        lines = _CAUSE_ON_THE_NEXT_LINE.sub(r"\1: ", self.log.read_text(errors="replace")).strip().splitlines()
+        lines = _CAUSE_ON_THE_NEXT_LINE.sub(r"\1: ", self.log.read_text(errors="replace")).splitlines()
+        lines = list(filter(str.strip, lines))
         errors = [found[0] for line in lines if (found := _ERROR_LINE.search(line)) and _POINTS_ELSEWHERE not in line]
         return f"{(errors[-1] if errors else ' '.join(lines[-2:]))[:600]} (the whole log is {self.log})"
 

@@ -15,6 +15,8 @@ from socgym.sims.decision import Choice, Decision, Fact, Value
 from socgym.sims.engine import Run
 from socgym.sims.policies import Outcome
 from socgym.sims.setup import CLASSIFIER
+from socgym.sims.text.prompt import reader_of
+from socgym.sims.text.templates import templates_of
 
 _FEWEST_WORDS = 3
 _LONGEST = 600
@@ -80,7 +82,13 @@ def sentences_of(conditions: Iterable[Condition]) -> list[Sentence]:
         await find_scenario(condition.scenario).play(Run(0, condition, stand_in, hear), condition.scenario_params())
 
     for condition in conditions:
-        tasks.run_to_end(play(condition, Rehearsal(condition)))
+        for template in templates_of((rehearsal := Rehearsal(condition)).texts):
+            reader = reader_of(template.decisions[0])
+            listed = frozenset(reader.field.options if reader and isinstance(reader.field, Choice) else ())
+            examples |= {text: Sentence(text, {}, listed) for text in template.fixed_sentences()}
+            shown.update(dict.fromkeys(template.fixed_sentences(), template.calls))
+        if not condition.is_program:
+            tasks.run_to_end(play(condition, rehearsal))
     return [examples[text] for text, _ in shown.most_common() if _can_be_reworded(examples[text])]
 
 

@@ -40,7 +40,7 @@ class Trials:
             if outcome.mode != "scripted":
                 self.examples[shape] = one
 
-        run, params = Run(seed, condition, Unrecorded(model), keep), condition.scenario_params()
+        run, params = Run(seed, condition, Unrecorded(ScriptedModel(model)), keep), condition.scenario_params()
         self.runs += 1
 
         async def play() -> Metrics:

@@ -11,6 +11,7 @@ from socgym.core.errors import SocgymError, unknown
 from socgym.core.hashing import digest
 from socgym.core.settings import Settings, added_later
 from socgym.core.user_code import import_function
+from socgym.sims.text.styles import GIVEN, TEXT_VALUES
 from socgym.sims.wording.layouts import DELIMITERS, FACT_LAYOUTS, HISTORY_LAYOUTS
 from socgym.sims.wording.phrases import Phrasebook, check_version
 from socgym.sims.wording.questions import QUESTION_STYLES
@@ -89,6 +90,13 @@ class Wording(Settings):
     """`file.py:function`, from the finished messages to others."""
     phrasebook: str | None = added_later(None)
     """A file of further paraphrases, from `socgym wordings --write`."""
+    markers: str = added_later(GIVEN)
+    """This axis and those after it edit the text of a program's prompts."""
+    headings: str = added_later(GIVEN)
+    spacing: str = added_later(GIVEN)
+    fields: str = added_later(GIVEN)
+    sections: str = added_later(GIVEN)
+    roles: str = added_later(GIVEN)
 
     _keys_only: bool = PrivateAttr(default=False)
 
@@ -127,10 +135,10 @@ class Wording(Settings):
         """A run folder keeps the files that its config names by their whole path."""
         return str(Path(name).resolve()) if name else None
 
-    @field_validator(*GENERIC_VALUES)
+    @field_validator(*GENERIC_VALUES, *TEXT_VALUES)
     @classmethod
     def _known_value(cls, value: str, info: ValidationInfo) -> str:
-        known = GENERIC_VALUES[str(info.field_name)]
+        known = {**GENERIC_VALUES, **TEXT_VALUES}[str(info.field_name)]
         if value not in known:
             raise ValueError(unknown("value", value, known))
         return value

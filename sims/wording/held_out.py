@@ -7,6 +7,7 @@ from socgym.core.copies import KEPT
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json, write_json
 from socgym.core.stage import CONFIG, FORMAT, read_stage, read_versioned
+from socgym.sims.text.styles import GIVEN
 
 _MARK = Path(KEPT, "held-out.json")
 _DEEPEST = 5
@@ -19,7 +20,7 @@ def _held_out_by(suite: Json) -> list[Family]:
         (axis, value)
         for changes in [*suite["held_out"].values(), *suite.get("validation", {}).values()]
         for axis, value in changes.items()
-        if value not in [*suite["seen_families"].get(axis, ()), *(wording[axis] for wording in seen)]
+        if value not in [*suite["seen_families"].get(axis, ()), *(wording.get(axis, GIVEN) for wording in seen)]
     ]
 
 

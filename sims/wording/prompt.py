@@ -1,13 +1,14 @@
 """A decision under a wording: the messages to send, together with the form of the reply."""
 
+import difflib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from socgym.core.errors import SocgymError
 from socgym.core.user_code import import_function
-from socgym.models.base import Message, Sampling, ScoreRequest
-from socgym.sims.decision import Decision, Fact
+from socgym.models.base import GenerateRequest, Message, Sampling, ScoreRequest
+from socgym.sims.decision import Answer, Decision, Fact
 from socgym.sims.wording.axes import SECTION_ORDERS, SYSTEM_SECTIONS, Wording
 from socgym.sims.wording.phrases import Phrasebook
 from socgym.sims.wording.reply_form import ReplyForm
@@ -43,13 +44,25 @@ class Prompt(ReplyForm):
         for example in self.examples() if wording.examples == "turns" else ():
             messages += [{"role": "user", "content": "Show the format."}, {"role": "assistant", "content": example}]
         messages.append({"role": "user", "content": user})
-        return _rewritten(wording.rewrite, messages) if wording.rewrite else messages
+        return rewritten(wording.rewrite, messages) if wording.rewrite else messages
 
     def reworded(self, wording: Wording) -> "Prompt":
-        return Prompt(self.decision, wording, self._phrasebook)
+        return type(self)(self.decision, wording, self._phrasebook)
 
     def with_persona(self, persona: Sequence[Fact]) -> "Prompt":
         return Prompt(replace(self.decision, persona=persona), self.wording, self._phrasebook)
+
+    def able_to_say(self, answers: Sequence[Answer]) -> "Prompt":
+        """The nearest prompt to which these can be written as replies."""
+        return self
+
+    def sampling(self, usual: Sampling) -> Sampling:
+        return usual
+
+    def generate_request(
+        self, sampling: Sampling, seed: int, constrained: bool = False, model: str | None = None
+    ) -> GenerateRequest:
+        return GenerateRequest(self.messages, sampling, seed, self.schema, constrained, model=model)
 
     def score_request(self, model: str | None = None, sampling: Sampling | None = None) -> ScoreRequest:
         """Scores `shown_options` at the place where a free reply gives its answer."""
@@ -62,7 +75,15 @@ class Prompt(ReplyForm):
         )
 
 
-def _rewritten(function: str, messages: list[Message]) -> list[Message]:
+def as_lines(messages: Sequence[Message]) -> list[str]:
+    return [line for message in messages for line in [f"[{message['role']}]", *message["content"].split("\n")]]
+
+
+def difference_between(old: Sequence[Message], new: Sequence[Message]) -> str:
+    return "\n".join(list(difflib.unified_diff(as_lines(old), as_lines(new), lineterm="", n=1))[2:])
+
+
+def rewritten(function: str, messages: list[Message]) -> list[Message]:
     result = import_function(function)(messages)
     if (
         not isinstance(result, list)

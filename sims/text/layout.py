@@ -1,0 +1,119 @@
+"""Edits of a message's lists, headings, fields and sections. Each keeps every word."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, groupby, pairwise
+
+from socgym.sims.text.lines import BULLET, NUMBERED, QUOTES, Line
+from socgym.sims.text.styles import FIELDS, HEADINGS, MARKERS
+
+_TITLE = r"([^\W\d_][\w'&/-]{0,30}(?: [\w'&/-]{1,30}){0,4})"
+_HEADING = re.compile(
+    rf"#{{1,6}} {_TITLE}:?|\*\*{_TITLE}:?\*\*:?|\[{_TITLE}\]|[=-]{{2,40}} ?{_TITLE} ?[=-]{{2,40}}|{_TITLE}:"
+)
+_RULE = re.compile(r"([-=*_#])\1{2,}")
+_FIELD = re.compile(r"(?:[-*•] )?([^\W\d_][\w'/-]{1,30}(?: [\w'/()-]{1,30}){0,3}): +(\S[^|;\t]{0,80})")
+_NO_FIELD = re.compile(r"question|answer|option|choice|user|assistant|system|you|me", re.IGNORECASE)
+_SPEECH = re.compile(r"[.?!,:]$|\b(I|we|me|my|you|your|let's)\b", re.IGNORECASE)
+_HOLDS_SPEECH = re.compile(r"conversation|dialog|chat|transcript|messages|said|posts|feed", re.IGNORECASE)
+_POINTS = re.compile(
+    r"\b(above|below|preceding|aforementioned|(next|previous|following|last|first) section)\b", re.IGNORECASE
+)
+_IN_SEQUENCE = re.compile(r"\d|\b(first|then|next|later|before|after|finally|yesterday|today)\b", re.IGNORECASE)
+_MOST_WORDS_A_VALUE = 8
+
+
+def with_markers(lines: Sequence[Line], style: str) -> list[Line]:
+    """The numbers of options stay, since the reply repeats them."""
+    bullet, number = MARKERS[style]
+
+    def marked(line: Line) -> Line:
+        if line.is_open and not _RULE.fullmatch(line.text.replace(" ", "")) and (found := BULLET.match(line.text)):
+            is_a_sign = found[2] in "+-" and line.text[found.end()].isdigit()
+            return line if is_a_sign else replace(line, text=f"{found[1]}{bullet} {line.text[found.end() :]}")
+        if line.kind == "free" and (found := NUMBERED.match(line.text)):
+            return replace(line, text=f"{found[1]}{number.format(found[2] or found[3])} {line.text[found.end() :]}")
+        return line
+
+    return list(map(marked, lines))
+
+
+def _titles(lines: Sequence[Line]) -> dict[int, str]:
+    """By line. "Alice says:" and "You may:" begin a sentence, and are no headings."""
+    found = {}
+    for place, line in enumerate(lines[:-1]):
+        if line.kind == "free" and (match := _HEADING.fullmatch(line.text.strip())):
+            title = next(filter(None, match.groups()))
+            if not (match[5] and re.search(r"\b(you|are|is|were|says?|said|wrote|follows)\b", title, re.IGNORECASE)):
+                found[place] = title
+    return found
+
+
+def with_headings(lines: Sequence[Line], style: str) -> list[Line]:
+    """Headings of several levels keep them, and so does anything that the prompt refers to by its look."""
+    (heading, rule), titles = HEADINGS[style], _titles(lines)
+    if len({len(lines[n].text) - len(lines[n].text.lstrip("#")) for n in titles} - {0}) > 1:
+        titles = {}
+    whole = "\n".join(line.text for line in lines if not _RULE.fullmatch(line.text.strip()))
+
+    def restyled(place: int, line: Line) -> Line:
+        if place in titles and whole.count(line.text.strip()) == 1:
+            return Line(heading.format(titles[place]))
+        is_a_rule = line.kind == "free" and _RULE.fullmatch(line.text.strip()) and line.text.strip() not in whole
+        return Line(rule) if is_a_rule else line
+
+    return [restyled(*one) for one in enumerate(lines)]
+
+
+def with_fields(lines: Sequence[Line], style: str) -> list[Line]:
+    """Two or more lines of `key: value`. Speakers with their words look alike, and stay."""
+
+    def field_in(line: Line) -> tuple[str, str] | None:
+        found = _FIELD.fullmatch(line.text.strip()) if line.kind == "free" else None
+        return (found[1], found[2]) if found else None
+
+    edited: list[Line] = []
+    for _, group in groupby(lines, lambda line: bool(field_in(line))):
+        run = list(group)
+        pairs = list(filter(None, map(field_in, run)))
+        is_speech = bool(edited and _HOLDS_SPEECH.search(edited[-1].text)) or any(
+            _SPEECH.search(value)
+            or QUOTES.search(value)
+            or len(value.split()) > _MOST_WORDS_A_VALUE
+            or _NO_FIELD.fullmatch(key.split()[0])
+            for key, value in pairs
+        )
+        is_a_record = 2 <= len(pairs) == len(dict(pairs)) and not is_speech
+        edited += [Line(text, "verbatim") for text in FIELDS[style](pairs)] if is_a_record else run
+    return edited
+
+
+def with_sections(lines: Sequence[Line], style: str) -> list[Line]:
+    """Neighbouring paragraphs that each have a heading change places. The last, which asks, stays last."""
+    if any(_POINTS.search(line.text) for line in lines):
+        return list(lines)
+    titles, spans = _titles(lines), list(_paragraphs(lines))
+    moved = [list(lines[start:end]) for start, end in spans]
+
+    def can_move(number: int) -> bool:
+        """A paragraph without a heading may go on with the section before it."""
+        start, end = spans[number]
+        after = spans[number + 1][0] if number + 1 < len(spans) else None
+        is_whole = after is not None and (after in titles or number + 2 == len(spans) or "?" in lines[after].text)
+        return is_whole and start in titles and end - start > 1 and not _IN_SEQUENCE.search(titles[start])
+
+    for is_movable, group in groupby(range(len(spans)), can_move):
+        first, *others = numbers = list(group)
+        if is_movable:
+            order = numbers[::-1] if style == "reversed" else [*others, first]
+            moved[first : first + len(numbers)] = [moved[number] for number in order]
+    gaps = [lines[end:start] for (_, end), (start, _) in pairwise([(0, 0), *spans, (len(lines), 0)])]
+    return [*chain.from_iterable([*gap, *paragraph] for gap, paragraph in zip(gaps, [*moved, []], strict=True))]
+
+
+def _paragraphs(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
+    for is_gap, group in groupby(range(len(lines)), lambda n: lines[n].is_blank and lines[n].kind == "free"):
+        if not is_gap:
+            places = list(group)
+            yield places[0], places[-1] + 1
