@@ -21,12 +21,15 @@ from socgym.research.asking import WritingSettings
 from socgym.research.authoring.paraphrases import ParaphraseSettings
 from socgym.research.studies.settings import Study
 from socgym.sims.condition import Condition
+from socgym.sims.programs.format import ProgramFile
+from socgym.sims.text.styles import TEXT_VALUES
 from socgym.sims.wording.axes import GENERIC_VALUES, Wording
 from socgym.slurm.profile import Profile
 from socgym.stats.methods.data import Question
 
 _TOPS: dict[type[Settings], tuple[str, str]] = {
     Condition: ("Condition", "What `simulate` takes through `--set`. Suites and studies have these keys too."),
+    ProgramFile: ("Program", "The file that names [your own simulator](programs.md)."),
     Suite: ("Suite", "For `audit`, with a [condition](#condition)'s keys. `extends` names a suite to start from."),
     SuiteList: ("List of suites", "For `audit`, in place of a suite."),
     Study: ("Study", "For `study`, with a [condition](#condition)'s keys."),
@@ -59,6 +62,7 @@ _PAGES = {
     "loop.md#training-rows": ("rows",),
     "loop.md#weights--biases": ("wandb",),
     "models.md": ("backend", "sampling"),
+    "programs.md#a-run": ("Program", "metrics", "treatment"),
     "scenarios.md#from-a-description": ("Writing",),
     "scenarios.md#wordings": ("wording",),
     "servers.md#openainame": ("prices",),
@@ -116,7 +120,9 @@ def sections() -> list[Json]:
                 field.is_required() or field.default in (None, [], {}) or isinstance(field.default, Settings)
             )
             default = _as_written(field.default) if is_plain else "required" * field.is_required()
-            named = [f"`{value}`" for value in GENERIC_VALUES.get(key, ())] if kind is Wording else []
+            named = (
+                [f"`{value}`" for value in {**GENERIC_VALUES, **TEXT_VALUES}.get(key, ())] if kind is Wording else []
+            )
             kinds = ", ".join(named or [described(field.annotation, key), *bounds])
             keys.append({"key": key, "type": kinds, "default": default, "note": notes.get(key, "")})
         page = next(page for page, explained in _PAGES.items() if titles[kind] in explained)

@@ -1,7 +1,7 @@
 """What every back end is asked, and what it answers."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypedDict, TypeVar
 
@@ -71,6 +71,8 @@ class GenerateRequest:
     """In place of the model under study."""
     relayed: Json | None = None
     """A program's own fields of a chat request. A server gets them as they are, in place of the schema."""
+    likely_schema: Callable[[], Json] = dict
+    """Where none is given: a guess at what the prompt asks for, made only if a scripted model needs it."""
 
     def described(self) -> Json:
         further = {"schema": self.schema} if self.constrained else {}

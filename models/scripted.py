@@ -30,7 +30,7 @@ class ScriptedModel:
         self.identity: Json = {"name": f"scripted:{name}"}
 
     async def generate(self, request: GenerateRequest) -> Reply:
-        schema = request.schema
+        schema = request.schema or request.likely_schema()
         filled = self._fill(schema, schema, random.Random(request.seed)) if schema else "Scripted text."
         text = json.dumps(filled) if isinstance(filled, dict | list) else str(filled)
         if not (request.relayed or {}).get("logprobs"):

@@ -196,7 +196,9 @@ def _methods(result: Json) -> Iterator[Block]:
         ) + (", in the weaker of two tests: the planned one, and the audit's." if result["audit"] else ".")
     how = f"in {modes}" if (modes := describe_modes(groups)) else f"with the mode set to {study['mode']},"
     invalid = sum((Counter(group["invalid"]) for group in groups), Counter[str]())
-    temperature = f"{study['sampling']['temperature']:g}" if "temperature" in study["sampling"] else "as the program set it"
+    temperature = (
+        f"{study['sampling']['temperature']:g}" if "temperature" in study["sampling"] else "as the program set it"
+    )
     yield Paragraph(
         f"The agents were played by {describe_model(model, groups)}{version}{adapter}, {how} at temperature "
         f"{temperature}. The baseline has {params or 'no parameters'}. Each of the "

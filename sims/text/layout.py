@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, groupby, pairwise
 
-from socgym.sims.text.lines import BULLET, NUMBERED, QUOTES, Line
+from socgym.sims.text.lines import BULLET, NUMBERED, QUOTES, Line, remembered
 from socgym.sims.text.styles import FIELDS, HEADINGS, MARKERS
 
 _TITLE = r"([^\W\d_][\w'&/-]{0,30}(?: [\w'&/-]{1,30}){0,4})"
@@ -21,7 +20,7 @@ _POINTS = re.compile(
     r"\b(above|below|preceding|aforementioned|(next|previous|following|last|first) section)\b", re.IGNORECASE
 )
 _IN_SEQUENCE = re.compile(r"\d|\b(first|then|next|later|before|after|finally|yesterday|today)\b", re.IGNORECASE)
-_MOST_WORDS_A_VALUE = 8
+_MOST_WORDS_A_VALUE, _MOST_HEADINGS = 8, 500
 
 
 def with_markers(lines: Sequence[Line], style: str) -> list[Line]:
@@ -29,39 +28,52 @@ def with_markers(lines: Sequence[Line], style: str) -> list[Line]:
     bullet, number = MARKERS[style]
 
     def marked(line: Line) -> Line:
-        if line.is_open and not _RULE.fullmatch(line.text.replace(" ", "")) and (found := BULLET.match(line.text)):
+        if (found := BULLET.match(line.text)) and line.is_open and line.text.strip("-* "):
             is_a_sign = found[2] in "+-" and line.text[found.end()].isdigit()
-            return line if is_a_sign else replace(line, text=f"{found[1]}{bullet} {line.text[found.end() :]}")
+            return line if is_a_sign else Line(f"{found[1]}{bullet} {line.text[found.end() :]}", line.kind)
         if line.kind == "free" and (found := NUMBERED.match(line.text)):
-            return replace(line, text=f"{found[1]}{number.format(found[2] or found[3])} {line.text[found.end() :]}")
+            return line._replace(text=f"{found[1]}{number.format(found[2] or found[3])} {line.text[found.end() :]}")
         return line
 
     return list(map(marked, lines))
 
 
 def _titles(lines: Sequence[Line]) -> dict[int, str]:
-    """By line. "Alice says:" and "You may:" begin a sentence, and are no headings."""
+    """By line."""
     found = {}
     for place, line in enumerate(lines[:-1]):
-        if line.kind == "free" and (match := _HEADING.fullmatch(line.text.strip())):
-            title = next(filter(None, match.groups()))
-            if not (match[5] and re.search(r"\b(you|are|is|were|says?|said|wrote|follows)\b", title, re.IGNORECASE)):
-                found[place] = title
+        if line.kind == "free" and (title := _title_in(line.text)):
+            found[place] = title
     return found
+
+
+@remembered
+def _title_in(text: str) -> str:
+    """Lines such as "Alice says:" and "You may:" begin a sentence, and are no headings."""
+    if not (match := _HEADING.fullmatch(text.strip())):
+        return ""
+    title: str = next(filter(None, match.groups()))
+    return (
+        "" if match[5] and re.search(r"\b(you|are|is|were|says?|said|wrote|follows)\b", title, re.IGNORECASE) else title
+    )
 
 
 def with_headings(lines: Sequence[Line], style: str) -> list[Line]:
     """Headings of several levels keep them, and so does anything that the prompt refers to by its look."""
     (heading, rule), titles = HEADINGS[style], _titles(lines)
-    if len({len(lines[n].text) - len(lines[n].text.lstrip("#")) for n in titles} - {0}) > 1:
+    if (
+        len({len(lines[n].text) - len(lines[n].text.lstrip("#")) for n in titles} - {0}) > 1
+        or len(titles) > _MOST_HEADINGS
+    ):
         titles = {}
-    whole = "\n".join(line.text for line in lines if not _RULE.fullmatch(line.text.strip()))
+    rules = {line.text.strip() for line in lines if _RULE.fullmatch(line.text.strip())}
+    whole = "\n".join(line.text for line in lines if line.text.strip() not in rules)
+    rules = {one for one in rules if one not in whole}
 
     def restyled(place: int, line: Line) -> Line:
         if place in titles and whole.count(line.text.strip()) == 1:
             return Line(heading.format(titles[place]))
-        is_a_rule = line.kind == "free" and _RULE.fullmatch(line.text.strip()) and line.text.strip() not in whole
-        return Line(rule) if is_a_rule else line
+        return Line(rule) if line.kind == "free" and line.text.strip() in rules else line
 
     return [restyled(*one) for one in enumerate(lines)]
 

@@ -1,10 +1,11 @@
 """Which lines of a message an edit may touch."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeVar
 
+T = TypeVar("T")
 Kind = Literal["free", "option", "format", "verbatim"]
 """`format` lines say how to reply, so the program may parse their like. Code, data and quotations are `verbatim`."""
 
@@ -13,6 +14,7 @@ NUMBERED = re.compile(r"(\s*)(?:\((\d{1,3})\)|(\d{1,3})[.)]) +(?=\S)")
 LABELLED = re.compile(r"[ \t]*(?:[-*•] +)?(?i:option |choice )?[(\[]?([A-Za-z]|\d{1,2}) ?[)\].:=](?: +|$)")
 SENTENCE_END = re.compile(r"(?:(?<=[a-z]{3}[.?!])|(?<=[?!])|(?<=\d\.)) +(?=[A-Z])")
 QUOTES = re.compile(r"""["“”«»`]|(?<!\w)['\u2018]""")
+_LINES_REMEMBERED, _LONGEST_REMEMBERED = 8192, 2000
 _FENCE = re.compile(r'```|~~~|"""|' + "'''")
 _DATA = re.compile(r"""\{|\[\s*(?:["'{\[]|$)""")
 _ELEMENT = re.compile(r"<([A-Za-z][\w-]{0,40})[^<>]{0,200}>")
@@ -22,8 +24,7 @@ _ASKS_A_FORM = re.compile(
 _BLANK_TO_FILL = re.compile(r"<[^<>]{1,80}>|\{[^{}]{0,80}\}|: *\[[^\[\]]{0,80}\]|_{3}|: *\.{3}")
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     text: str
     kind: Kind = "free"
 
@@ -37,41 +38,57 @@ class Line:
         return self.kind in ("free", "option") and not self.is_blank
 
 
-def lines_of(content: str) -> list[Line]:
+class _Traits(NamedTuple):
+    """What a line shows by itself."""
+
+    opens: Literal["", "itself", "fence", "brackets"]
+    closing: str
+    announces_a_form: bool
+    has_a_blank: bool
+
+
+def remembered(judge: Callable[[str], T]) -> Callable[[str], T]:
+    """A program repeats most of its lines in every call. Long ones are not kept."""
+    cached = lru_cache(_LINES_REMEMBERED)(judge)
+    return lambda text: cached(text) if len(text) <= _LONGEST_REMEMBERED else judge(text)
+
+
+@remembered
+def _traits(text: str) -> _Traits:
+    bare = text.strip()
+    forms = bool(bare.rstrip("*_").endswith(":") and _ASKS_A_FORM.search(text)), bool(_BLANK_TO_FILL.search(text))
+    if (fence := _FENCE.search(text)) and text.count(fence[0]) % 2:
+        return _Traits("fence", fence[0], *forms)
+    if _DATA.match(bare) or bare.endswith("{"):
+        return _Traits("brackets", "", *forms)
+    if element := _ELEMENT.match(bare):
+        return _Traits("fence" if element[0] == bare else "itself", f"</{element[1]}>", *forms)
+    if text.count('"') % 2 or text.count("“") > text.count("”"):
+        return _Traits("fence", '"' if text.count('"') % 2 else "”", *forms)
+    is_code = bare and text.startswith(("    ", "\t")) and not (BULLET.match(text) or LABELLED.match(text))
+    return _Traits("itself" if is_code or bare.startswith((">", "|")) else "", "", *forms)
+
+
+@lru_cache(4)
+def lines_of(content: str) -> Sequence[Line]:
     texts = content.split("\n")
-    verbatim = set(_verbatim(texts))
-    forms = set(_forms(texts))
-    return [
-        Line(text, "verbatim" if n in verbatim else "format" if n in forms else "free") for n, text in enumerate(texts)
-    ]
+    traits = list(map(_traits, texts))
+    kinds: dict[int, Kind] = dict.fromkeys(_forms(texts, traits), "format")
+    kinds |= dict.fromkeys(_verbatim(texts, traits), "verbatim")
+    return tuple(Line(text, kinds.get(place, "free")) for place, text in enumerate(texts))
 
 
-def _verbatim(texts: Sequence[str]) -> Iterator[int]:
+def _verbatim(texts: Sequence[str], traits: Sequence[_Traits]) -> Iterator[int]:
     """What is opened and never closed takes the rest of the message."""
-    place = 0
-    while place < len(texts):
-        text, end = texts[place], None
-        bare = text.strip()
-        if (fence := _FENCE.search(text)) and text.count(fence[0]) % 2:
-            end = _next_with(fence[0], texts, place + 1)
-        elif _DATA.match(bare) or bare.endswith("{"):
-            end = _end_of_brackets(texts, place)
-        elif element := _ELEMENT.match(bare):
-            closing = f"</{element[1]}>"
-            end = _next_with(closing, texts, place) if element[0] == bare else place
-        elif text.count('"') % 2 or text.count("“") > text.count("”"):
-            end = _next_with('"' if text.count('"') % 2 else "”", texts, place + 1)
-        elif bare.startswith((">", "|")) or (
-            bare and text.startswith(("    ", "\t")) and not any(p.match(text) for p in (BULLET, LABELLED))
-        ):
-            end = place
-        if end is not None:
+    end = -1
+    for place, (opens, closing, *_) in enumerate(traits):
+        if opens and place > end:
+            if opens == "brackets":
+                end = _end_of_brackets(texts, place)
+            else:
+                later = (n for n in range(place + 1, len(texts)) if closing in texts[n])
+                end = place if opens == "itself" else next(later, len(texts) - 1)
             yield from range(place, end + 1)
-        place = (place if end is None else end) + 1
-
-
-def _next_with(closing: str, texts: Sequence[str], start: int) -> int:
-    return next((n for n in range(start, len(texts)) if closing in texts[n]), len(texts) - 1)
 
 
 def _end_of_brackets(texts: Sequence[str], start: int) -> int:
@@ -83,17 +100,17 @@ def _end_of_brackets(texts: Sequence[str], start: int) -> int:
     return len(texts) - 1
 
 
-def _forms(texts: Sequence[str]) -> Iterator[int]:
+def _forms(texts: Sequence[str], traits: Sequence[_Traits]) -> Iterator[int]:
     """A paragraph after "Reply in this format:", a line with a blank, and a last line that the reply completes."""
     is_announced = is_within = False
     for place, text in enumerate(texts):
         if not text.strip():
             is_within = False
-        elif text.rstrip("*_ \r").endswith(":") and _ASKS_A_FORM.search(text):
+        elif traits[place].announces_a_form:
             is_announced = True
         elif is_announced:
             is_announced, is_within = False, True
-        if is_announced or is_within or _BLANK_TO_FILL.search(text):
+        if is_announced or is_within or traits[place].has_a_blank:
             yield place
     last = max((place for place, text in enumerate(texts) if text.strip()), default=0)
     if not texts[last].rstrip("\r").endswith((".", "?", "!", '"', ")")) or texts[last].endswith(" "):

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from socgym.core.records import Json
-from socgym.sims.text.lines import BULLET, LABELLED, Line, lines_of
+from socgym.sims.text.lines import BULLET, LABELLED, Line, lines_of, remembered
 
 Slot = tuple[int, int]
-_MOST_OPTIONS, _LONGEST_NAME = 26, 80
+_MOST_OPTIONS, _LONGEST_NAME, _LISTS_TRIED, _LINES_TRIED = 26, 80, 20, 200
 _INTRODUCES = re.compile(
     r"\b(options?|choices?|choose|select|pick|one of|alternatives|actions|moves|you (can|may))\b|\?\W*$", re.IGNORECASE
 )
@@ -82,7 +82,7 @@ def find_options(messages: Sequence[Json]) -> Options | None:
         lines = lines_of(content)
         starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
         listed = [*_in_lines(number, lines, starts), *_in_one_line(number, lines, starts)]
-        for found in (listed, list(_in_sentences(number, lines, starts))):
+        for found in (listed, _in_sentences(number, lines, starts)):
             fit = [
                 one for one in found if 2 <= len(one.texts) <= _MOST_OPTIONS and _are_distinct(one.labels or one.texts)
             ]
@@ -111,25 +111,24 @@ def _follow_on(labels: Sequence[str]) -> bool:
     )
 
 
+@remembered
+def _form_of(text: str) -> str:
+    if LABELLED.match(text):
+        return "labelled"
+    is_bare = len(text) <= _LONGEST_NAME and not re.search(r"[:#=<\[*]|[.?!]\s*$", text)
+    return "bullet" if BULLET.match(text) else "bare" * is_bare
+
+
 def _in_lines(number: int, lines: Sequence[Line], starts: Sequence[int]) -> Iterator[Options]:
     content, filled = "\n".join(line.text for line in lines), [n for n, line in enumerate(lines) if not line.is_blank]
-
-    def form_of(place: int) -> str:
-        line = lines[filled[place]]
-        if line.kind == "verbatim":
-            return ""
-        if LABELLED.match(line.text):
-            return "labelled"
-        is_bare = len(line.text) <= _LONGEST_NAME and not re.search(r"[:#=<\[*]|[.?!]\s*$", line.text)
-        return "bullet" if BULLET.match(line.text) else "bare" * is_bare
-
-    forms = list(map(form_of, range(len(filled))))
+    forms = ["" if lines[n].kind == "verbatim" else _form_of(lines[n].text) for n in filled]
     edges = [0, *(n for n in range(1, len(forms)) if forms[n] != forms[n - 1]), len(forms)]
-    for first, after in pairwise(edges):
-        if after - first < 2 or not forms[first]:
-            continue
+    runs = [(first, after) for first, after in pairwise(edges) if after - first > 1 and forms[first]]
+    for first, after in runs[-_LISTS_TRIED:]:
         before, then = (lines[filled[n]].text if 0 <= n < len(filled) else "" for n in (first - 1, after))
         is_introduced, own = bool(_INTRODUCES.search(before)), filled[first:after]
+        if forms[first] == "bullet" and not is_introduced:
+            continue
         marks = [(LABELLED if forms[first] == "labelled" else BULLET).match(lines[n].text) for n in own]
         slots = [
             _slot(starts[n] + (end := mark.end() if mark else 0), lines[n].text[end:])
@@ -143,7 +142,7 @@ def _in_lines(number: int, lines: Sequence[Line], starts: Sequence[int]) -> Iter
             is_offered = is_introduced or (not found.labels[0].isdigit() and _FOLLOWS.search(then))
             if is_offered and _is_answered_by_label(found, content):
                 yield found
-        elif (forms[first] == "bullet" and is_introduced) or (forms[first] == "bare" and before and "option" in then):
+        elif forms[first] == "bullet" or (before and "option" in then):
             yield _options(number, content, slots)
 
 
@@ -157,8 +156,12 @@ def _is_answered_by_label(found: Options, content: str) -> bool:
 
 def _in_one_line(number: int, lines: Sequence[Line], starts: Sequence[int]) -> Iterator[Options]:
     content = "\n".join(line.text for line in lines)
-    for line, start in zip(lines, starts, strict=False):
-        if line.kind == "verbatim" or len(marks := list(_INLINE_LABEL.finditer(line.text))) < 2:
+    for line, start in list(zip(lines, starts, strict=False))[-_LINES_TRIED:]:
+        if (
+            line.kind == "verbatim"
+            or line.text.count(")") < 2
+            or len(marks := list(_INLINE_LABEL.finditer(line.text))) < 2
+        ):
             continue
         ends = [mark.start() for mark in marks[1:]]
         ends.append(marks[-1].end() + len(re.split(r"[.?!](?: |$)", line.text[marks[-1].end() :])[0]))
@@ -171,7 +174,7 @@ def _in_one_line(number: int, lines: Sequence[Line], starts: Sequence[int]) -> I
 
 def _in_sentences(number: int, lines: Sequence[Line], starts: Sequence[int]) -> Iterator[Options]:
     content = "\n".join(line.text for line in lines)
-    for line, start in zip(lines, starts, strict=False):
+    for line, start in list(zip(lines, starts, strict=False))[-_LINES_TRIED:]:
         for series in _IN_A_SENTENCE.finditer(line.text) if line.kind != "verbatim" else ():
             before = line.text[: series.start()]
             if not (before.count('"') % 2 or before.count("“") > before.count("”")):
@@ -184,27 +187,22 @@ def _enumeration(labels: Sequence[str], *, ranges: bool = True) -> re.Pattern[st
     """All the labels in a row, as in "A, B or C", which stays true whatever they stand for."""
     ends = [rf"{labels[0]} ?(?:-|–|to|through) ?{labels[-1]}"] * ranges
     listed = (r"(?!\w)" + _GLUE).join(labels)
-    return re.compile(rf"(?<!\w)(?:{'|'.join([listed, *ends])})(?!\w)")
+    return re.compile(rf"(?={labels[0]})(?<!\w)(?:{'|'.join([listed, *ends])})(?!\w)")
+
+
+_goes_by_place = remembered(_GOES_BY_PLACE.search)
 
 
 def can_move(options: Options, messages: Sequence[Json], settings: Json) -> bool:
     """Only if the prompt stays true, and the program can be given the label that it would have got."""
     texts = [message["content"] for message in messages]
-    if _GOES_BY_PLACE.search(own := texts[options.message]) or _GOES_BY_PLACE.search(texts[-1]):
+    own = texts[options.message]
+    if any(_goes_by_place(line) for text in {own, texts[-1]} for line in text.split("\n")):
         return False
     if not options.labels:
-        return not (
-            options.has_own_lines
-            and _ASKS_FOR_A_PLACE.search(
-                "\n".join(
-                    [
-                        own[options.slots[-1][1] :],
-                        *texts[options.message + 1 :],
-                        own[max(options.slots[0][0] - 200, 0) : options.slots[0][0]],
-                    ]
-                )
-            )
-        )
+        around = own[max(options.slots[0][0] - 200, 0) : options.slots[0][0]], own[options.slots[-1][1] :]
+        asks_a_place = any(map(_ASKS_FOR_A_PLACE.search, [*around, *texts[options.message + 1 :]]))
+        return not (options.has_own_lines and asks_a_place)
     if (
         not all(options.texts)
         or any(map(settings.get, ("logprobs", "logit_bias")))
@@ -213,9 +211,9 @@ def can_move(options: Options, messages: Sequence[Json], settings: Json) -> bool
         return False
     for start, end in options.label_slots[::-1]:
         own = own[:start] + own[end:]
-    texts[options.message], every = own, _enumeration(options.labels)
+    texts[options.message], every, mention = own, _enumeration(options.labels), _mention_of(options.labels)
     described = (str(settings.get(key, "")) for key in ("tools", "response_format"))
-    return not any(_mention_of(options.labels).search(every.sub("", text)) for text in (*texts, *described))
+    return not any(mention.search(every.sub("", text)) for text in (*texts, *described))
 
 
 def _mention_of(labels: Sequence[str]) -> re.Pattern[str]:
@@ -230,4 +228,4 @@ def _mention_of(labels: Sequence[str]) -> re.Pattern[str]:
         if labels[0] == "a"
         else r"(?!(?<![a-z,] )A (?!is\b|gives\b|means\b)[a-z])"
     )
-    return re.compile(rf"(?<![\w'\u2019.-]){article}(?!I\b){any_label}(?![\w'\u2019-]|\.\w)")
+    return re.compile(rf"(?={any_label})(?<![\w'\u2019.-]){article}(?!I\b){any_label}(?![\w'\u2019-]|\.\w)")

@@ -20,6 +20,7 @@ from socgym.sims.wording.prompt import Prompt, as_lines, rewritten
 
 USUAL_TOKENS = 1024
 """For a local model, where a program sets no limit."""
+_AS_WRITTEN = Wording()
 _OURS = ("n", "seed", *Sampling.model_fields)
 _JSON_KEY = re.compile(r"""\{\s*["'](\w{1,40})["']\s*:""")
 _WORDS_OF_A_BARE_ANSWER = 3
@@ -82,6 +83,8 @@ class TextPrompt(Prompt):
     def _edited(self) -> list[Json]:
         wording = self.wording
         phrases = self._phrasebook.extended_by(wording.phrasebook).words(wording.paraphrase, wording.framing)
+        if wording == _AS_WRITTEN:
+            return self._request.messages
         edited = reworded(
             self._request.messages, wording, phrases | wording.phrases, self._options, moved=self._is_moved
         )
@@ -123,15 +126,8 @@ class TextPrompt(Prompt):
         relayed = {key: value for key, value in settings.items() if key not in _OURS}
         relayed |= {} if "max_tokens" in settings else {"max_tokens": None}
         relayed |= {} if self.messages == self._edited else {"messages": self._edited}
-        return GenerateRequest(
-            self.messages,
-            self.sampling(sampling),
-            seed,
-            self.schema or None,
-            bool(schema_of(settings)),
-            model=model,
-            relayed=relayed,
-        )
+        asked = self.messages, self.sampling(sampling), seed, (own := schema_of(settings)), bool(own)
+        return GenerateRequest(*asked, model=model, relayed=relayed, likely_schema=lambda: self.schema)
 
     def sampling(self, usual: Sampling) -> Sampling:
         given = {key: self._request.settings[key] for key in Sampling.model_fields if key in self._request.settings}

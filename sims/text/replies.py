@@ -76,11 +76,12 @@ def relabelled(text: str, labels: Mapping[str, str], names: Sequence[str]) -> st
     """With each label in place of another, in the case that it was written in. None if that is not safe."""
     if (spans := label_spans(text, list(labels), names)) is None:
         return None
-    folded, changed = {old.upper(): new for old, new in labels.items()}, text
-    for span in spans[::-1]:
+    folded, parts, end = {old.upper(): new for old, new in labels.items()}, list[str](), 0
+    for span in spans:
         new = folded[span[0].upper()]
-        changed = changed[: span.start()] + (new.upper() if span[0].isupper() else new.lower()) + changed[span.end() :]
-    return changed
+        parts += [text[end : span.start()], new.upper() if span[0].isupper() else new.lower()]
+        end = span.end()
+    return "".join([*parts, text[end:]])
 
 
 @dataclass(frozen=True)

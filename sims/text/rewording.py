@@ -1,7 +1,6 @@
 """A request's messages in a wording. What the model or a tool said earlier is never edited."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from itertools import accumulate
 
 from socgym.core.records import Json
@@ -39,7 +38,7 @@ def reworded(
     return _with_roles(edited, wording.roles)
 
 
-def _lines(content: str, options: Options | None, moved: bool) -> list[Line]:
+def _lines(content: str, options: Options | None, moved: bool) -> Sequence[Line]:
     lines = lines_of(content)
     if not options:
         return lines
@@ -64,7 +63,7 @@ def _paraphrased(line: Line, phrases: Mapping[str, str]) -> Line:
     said = sentences_in(line)
     if not any(sentence in phrases for sentence in said):
         return line
-    return replace(line, text=line.text.replace(line.text.strip(), " ".join(phrases.get(one, one) for one in said)))
+    return line._replace(text=line.text.replace(line.text.strip(), " ".join(phrases.get(one, one) for one in said)))
 
 
 def _with_roles(messages: list[Json], style: str) -> list[Json]:

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from socgym.sims.text.lines import BULLET, LABELLED, QUOTES, SENTENCE_END, Line
@@ -30,7 +29,7 @@ def _is_prose(line: Line) -> bool:
 
 def with_spacing(lines: Sequence[Line], style: str) -> list[Line]:
     if style in _AROUND:
-        return [replace(one, text=_AROUND[style].format(one.text)) if one.is_open else one for one in lines]
+        return [one._replace(text=_AROUND[style].format(one.text)) if one.is_open else one for one in lines]
     if style in _WITHIN:
         return [Line(_WITHIN[style](line.text)) if _is_prose(line) else line for line in lines]
     if style in ("opening", "closing"):
@@ -45,7 +44,7 @@ def _joined(lines: Sequence[Line]) -> list[Line]:
             joined[-1].append(line)
         else:
             joined.append([line])
-    return [replace(parts[0], text=" ".join(part.text for part in parts)) for parts in joined]
+    return [parts[0]._replace(text=" ".join(part.text for part in parts)) for parts in joined]
 
 
 def _with_gaps(lines: Sequence[Line], style: str) -> Iterator[Line]:
