@@ -10,4 +10,5 @@ evaluation:
   mode: free
   judge: {verifiers: [rules, entailment]}
 rows: {use: failures, wordings: logged, persona_share: 0, balance: false, per_wording: 1}
-train: {method: sft, anchor: 0.6, top_layers: 0.5, cpu_bfloat16: true, batch_size: 2, trl: {learning_rate: 1e-3}}
+# So few rows need a strong anchor: at 0.6, the small model stopped following instructions.
+train: {method: sft, anchor: 3, top_layers: 0.5, cpu_bfloat16: true, batch_size: 2, trl: {learning_rate: 5e-4}}
