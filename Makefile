@@ -3,7 +3,7 @@ WORKERS ?= 2
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-servers test-cluster lint bench setup
+.PHONY: demo test test-extras test-servers test-cluster lint bench setup
 
 demo: $(READY)
 	$(BIN)/socgym demo --out runs/demo
@@ -11,6 +11,11 @@ demo: $(READY)
 # Each worker takes whole files, in order, on one thread. Threads that spin while they wait would hold up the others.
 test: $(READY)
 	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder --durations 20
+
+# Every extra at once resolves only if each set of them does. Nothing is installed.
+test-extras: $(READY)
+	$(BIN)/uv pip compile --quiet --no-header --python $(BIN)/python pyproject.toml \
+		--extra train --extra deepspeed --extra web --extra vllm --extra lm-eval >/dev/null
 
 test-servers: $(READY)
 	$(BIN)/python -m tests.servers

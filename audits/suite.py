@@ -103,6 +103,18 @@ class Suite(Condition, Versioned):
         return Condition(**{name: getattr(self, name) for name in Condition.model_fields})
 
     @property
+    def named_models(self) -> list[str]:
+        """Those that play a role, or a variant, in place of the model under study."""
+        variants = (changes for one in self.perturbations.values() for changes in (one.variants or {}).values())
+        named = [
+            str(value)
+            for changes in [*variants, *self.settings.values()]
+            for key, value in changes.items()
+            if key == "model" or key.startswith("models.")
+        ]
+        return [*self.models.values(), *named]
+
+    @property
     def looks(self) -> tuple[int, ...]:
         return LOOKS if self.planned_looks else (self.seeds,)
 

@@ -17,6 +17,10 @@ class CannotScore(SocgymError):
     """A server gives no probabilities."""
 
 
+class GivesNoProbabilities(CannotScore):
+    """Nor has it given any to this command."""
+
+
 class BadRequest(SocgymError):
     """The model cannot take one request. A program that sent it is told so, and may go on."""
 

@@ -1,5 +1,6 @@
 """A copy of the results in Weights & Biases. The run folder is the record, so nothing here may stop a job."""
 
+import configparser
 import importlib.util
 import json
 import netrc
@@ -37,7 +38,11 @@ class TrackingSettings(Settings):
 
 
 def _base_url() -> str:
-    return os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
+    """`wandb login --host` keeps it in a file of settings, which one in the working folder overrules."""
+    stored, home = configparser.ConfigParser(interpolation=None), os.environ.get("WANDB_CONFIG_DIR", "~/.config/wandb")
+    with suppress(configparser.Error):
+        stored.read([Path(home).expanduser() / "settings", Path("wandb/settings")])
+    return os.environ.get("WANDB_BASE_URL") or stored.get("default", "base_url", fallback="https://api.wandb.ai")
 
 
 def is_logged_in() -> bool:

@@ -7,7 +7,7 @@ from socgym.audits.price import Price
 from socgym.core import tasks
 from socgym.core.records import Json, write_json
 from socgym.core.stage import is_finished
-from socgym.gym.graph.steps import Graph, Site, Spread, Step
+from socgym.gym.graph.steps import Graph, Load, Site, Spread, Step
 from socgym.models.lineup import Lineup
 from socgym.models.source import MODEL, Source
 from socgym.research.reports.prose import stored_prose
@@ -54,8 +54,12 @@ def study_graph(layout: Layout, folder: Path) -> Graph:
         cost = layout.cost(study.seeds or study.power.most, source.backend.prices)
         return Price(**{key: value for key, value in cost.items() if key != "seeds"})
 
-    first = [] if study.seeds else [Step("pilot", "simulate", pilot, model=source)]
+    further = sorted({name for group in study.all_groups.values() for name in group.condition.models.values()})
+    loads = Load([source.beside(name) for name in further])
+    first = [] if study.seeds else [Step("pilot", "simulate", pilot, model=source, loads=loads)]
     spread = Spread("study-play", "audit", len(study.all_groups) * (study.seeds or FEWEST_SEEDS), play)
     after, is_done = tuple(step.name for step in first), partial(is_finished, folder)
-    last = Step("study", "audit", finish, after, source, spread=spread, has_its_result=is_done, price=price)
+    last = Step(
+        "study", "audit", finish, after, source, loads=loads, spread=spread, has_its_result=is_done, price=price
+    )
     return Graph(folder, [*first, last], [source], claim=partial(running.claim, study, folder))

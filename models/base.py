@@ -150,6 +150,8 @@ class Reply:
     """The name that a server gave for its model."""
     id: str = ""
     """A server's name for this reply."""
+    was_free: bool = False
+    """It was to be held to a schema, which this provider would have ignored."""
     relayed: Json = field(default_factory=dict)
     """For a program: `prompt_tokens`, `completion_tokens` and any `logprobs`, as a chat completion has them."""
 

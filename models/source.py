@@ -10,7 +10,7 @@ from socgym.core.records import Json
 from socgym.core.settings import Overrides, PathLike, Versioned, override
 from socgym.models.base import Backend
 from socgym.models.lineup import Lineup
-from socgym.models.opening import anchored, check_settings_apply, kind_of, open_model
+from socgym.models.opening import anchored, check_settings_apply, kind_of, open_model, weights_of
 from socgym.models.settings import BackendSettings
 from socgym.models.usage import Meter, read_usage
 
@@ -48,6 +48,14 @@ class Source(Versioned):
         if tuned.name == "model":
             return self.model_copy(update={"model": "vllm:" * self.model.startswith("vllm:") + str(tuned.resolve())})
         return self.model_copy(update={"adapter": tuned})
+
+    def beside(self, name: str) -> Self:
+        """Another model, as a role or a variant has it opened."""
+        return type(self)(model=name, backend=self.backend.at_server_of(name))
+
+    def in_this_process(self) -> Self:
+        """As training and the measure of general ability load it, with no server."""
+        return self.model_copy(update={"model": weights_of(self.model) or self.model})
 
     def on_a_processor(self) -> Self:
         return self.model_copy(update={"backend": self.backend.model_copy(update={"device": "cpu"})})

@@ -139,6 +139,7 @@ class ModelPolicy:
             at = address._replace(attempt=attempt) if attempt else address
             request = prompt.generate_request(self._condition.sampling, self._seed(at), constrained, self._name)
             reply = await self._model.generate(at, request)
+            mode = "free" if reply.was_free else mode
             if reply.failure:
                 failed.append(_failed(reply))
                 # Asking again would keep only the answers that come with short reasons.

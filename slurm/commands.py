@@ -16,6 +16,8 @@ from socgym.slurm.jobs import Plan
 _SECONDS_TO_ANSWER = _SECONDS_TO_END = 120
 # Defaults in the environment would filter the queue unseen, or overrule the scripts.
 _IGNORED_VARIABLES = ("SQUEUE_", "SCANCEL_", "SBATCH_JOB_NAME", "SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_OUTPUT")
+# From within an interactive job, its allocation would reach the new jobs' srun, and clash with their own.
+_OF_AN_ALLOCATION = re.compile(r"SLURM_(?!CONF|CLUSTERS|JWT)|SRUN_")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,11 @@ class Queued:
 
 
 def call(command: Sequence[str], folder: Path | None = None) -> str:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(_IGNORED_VARIABLES)}
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.startswith(_IGNORED_VARIABLES) or _OF_AN_ALLOCATION.match(name))
+    }
     try:
         done = subprocess.run(
             command, cwd=folder, env=environment, capture_output=True, text=True, timeout=_SECONDS_TO_ANSWER

@@ -8,7 +8,7 @@ from pathlib import Path
 from socgym.core.hashing import digest
 from socgym.core.records import Json, write_json
 from socgym.core.stage import FORMAT, read_versioned
-from socgym.slurm.profile import Profile, Stage
+from socgym.slurm.profile import Profile, Resources, Stage
 
 HOME = "slurm"
 
@@ -38,6 +38,8 @@ class Job:
     has_its_result: Callable[[], bool] = lambda: False
     leaves_a_result: bool = True
     """If not, its own note says whether it has finished."""
+    usual: Callable[[], Json] = lambda: {"cpus": 4, "time": "4:00:00"}
+    """The resources that it asks for where the profile names none."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,12 @@ class Plan:
     profile: Profile
     purpose: str
     """A digest of what is asked for. A note that was left for another does not count."""
+
+    def resources(self, job: Job) -> Resources:
+        asked = self.profile.resources(job.stage)
+        return asked.model_copy(
+            update={key: value for key, value in job.usual().items() if getattr(asked, key) is None}
+        )
 
     def queue_name(self, job: Job) -> str:
         """The queue is searched by this, so that a job is found even if its id was never written down."""

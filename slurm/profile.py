@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from socgym.core.settings import Settings, Versioned
+from socgym.core.settings import Settings, Versioned, added_later
 
 Stage = Literal["check", "simulate", "judge", "train", "audit", "report"]
 Word = Annotated[str, Field(pattern=r"^[\w.,:+@/-]+$")]
@@ -31,10 +31,16 @@ class Resources(Settings):
     gpu_type: Word | None = None
     gpus: int | None = Field(default=None, ge=0)
     """On each node. By default, as many as the stage uses."""
-    cpus: int = Field(default=4, ge=1)
+    gpu_memory: float | None = added_later(None, gt=0)
+    """Of one GPU, in GB. By default it follows from `gpu_type`, or from `socgym doctor --gpu`."""
+    cpus: int | None = Field(default=None, ge=1)
+    """By default, four for each GPU."""
     memory: Annotated[str, Field(pattern=r"^\d+[KMGT]B?$")] | None = None
-    time: str = "4:00:00"
-    shards: int = Field(default=4, ge=1, le=1000)
+    """By default, half as much again as the plan says for a job with GPUs."""
+    time: str | None = None
+    """By default, twice what the plan says, from half an hour to four hours."""
+    shards: int | None = Field(default=None, ge=1, le=1000)
+    """By default 4, and 1 for a `vllm:` model."""
     max_parallel: int | None = Field(default=None, ge=1)
     setup: list[str] = []
     flags: list[str] = []
@@ -46,8 +52,8 @@ class Resources(Settings):
 
     @field_validator("time")
     @classmethod
-    def _is_a_time(cls, time: str) -> str:
-        if seconds_in(time) < 60:
+    def _is_a_time(cls, time: str | None) -> str | None:
+        if time is not None and seconds_in(time) < 60:
             raise ValueError(f"'{time}' is less than a minute")
         return time
 

@@ -36,7 +36,7 @@ def array_flag(plan: Plan, job: Job, indices: list[int]) -> str:
 
 
 def _script(plan: Plan, job: Job, module: str) -> str:
-    profile, asked = plan.profile, plan.profile.resources(job.stage)
+    profile, asked = plan.profile, plan.resources(job)
     gpus = job.gpus if asked.gpus is None else asked.gpus
     values = {
         "job-name": plan.queue_name(job),
@@ -49,7 +49,7 @@ def _script(plan: Plan, job: Job, module: str) -> str:
         "mem": asked.memory,
         "gpus-per-node": gpus and ":".join(filter(None, [asked.gpu_type, str(gpus)])),
         "time": asked.time,
-        "signal": f"B:USR1@{min(profile.warning_seconds, seconds_in(asked.time) // 4)}",
+        "signal": f"B:USR1@{min(profile.warning_seconds, seconds_in(str(asked.time)) // 4)}",
         "output": plan.log(job, "%a").relative_to(plan.folder),
         "open-mode": "append",
         "kill-on-invalid-dep": "yes",

@@ -55,13 +55,13 @@ def submit_missing(plan: Plan) -> dict[str, str]:
 
 def _check_time_limit(plan: Plan, job: Job, partitions: dict[str, str]) -> None:
     """sbatch accepts a job that is too long for its partition, and it then waits for ever. A QoS may lift the limit."""
-    asked = plan.profile.resources(job.stage)
+    asked = plan.resources(job)
     names = asked.partition.split(",") if asked.partition else [name for name in partitions if name.endswith("*")]
     limits = [limit for name, limit in partitions.items() if name in names or name.removesuffix("*") in names]
     if (
         limits
         and not asked.qos
-        and all(one[0].isdigit() and seconds_in(one) < seconds_in(asked.time) for one in limits)
+        and all(one[0].isdigit() and seconds_in(one) < seconds_in(str(asked.time)) for one in limits)
     ):
         raise SocgymError(
             f"nothing was submitted, since the job {job.name} is refused: it asks for {asked.time}, and its partition "

@@ -43,7 +43,8 @@ class MockServer:
         self._loop = asyncio.new_event_loop()
         app = web.Application()
         app.router.add_post("/v1/chat/completions", self._complete)
-        app.router.add_post("/v1/embeddings", self._complete)
+        for path in ("/v1/embeddings", "/api/chat"):
+            app.router.add_post(path, self._complete)
         app.router.add_get("/v1/models", self._list)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True)
         self._loop.run_until_complete(self._runner.setup())

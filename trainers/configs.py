@@ -14,16 +14,22 @@ from socgym.models.local.files import find_model
 from socgym.models.local.loading import pick_device
 from socgym.models.settings import BackendSettings
 from socgym.trainers.checkpoints import CHECKPOINTS
+from socgym.trainers.launch import require_compiler
 from socgym.trainers.lora_targets import check_targets
 from socgym.trainers.settings import TrainSettings
+from socgym.trainers.whitening import downs_to_whiten
 
 
 def check_settings(settings: TrainSettings, backend: BackendSettings, folder: Path, weights: str) -> None:
     """Called early, so that a typo does not wait for the audit to end."""
     for one in settings.in_turn():
         trl_config(one.model_copy(update={"zero": 0}), backend, folder, 1)
+    if pick_device(backend).type == "cuda":
+        require_compiler(settings)
     if lora := lora_config(settings):
-        check_targets(lora, find_model(weights, backend.revision))
+        adapted = check_targets(lora, find_model(weights, backend.revision), settings.top_layers)
+        if settings.whiten:
+            downs_to_whiten(adapted)
 
 
 def lora_config(settings: TrainSettings) -> Any:

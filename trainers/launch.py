@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -37,6 +38,13 @@ class Allocation:
 
 
 THIS_MACHINE = Allocation()
+
+
+def require_compiler(settings: TrainSettings) -> None:
+    """On a GPU, TRL's DPO runs Triton kernels, and Triton builds a launcher for them when they are first called."""
+    has_compiler = any(map(shutil.which, filter(None, [os.environ.get("CC"), "gcc", "clang"])))
+    if "dpo" in settings.method and importlib.util.find_spec("triton") and not has_compiler:
+        raise SocgymError("DPO on a GPU needs a C compiler for Triton: load one, as with 'module load gcc', or set CC")
 
 
 def require_deepspeed(settings: TrainSettings) -> None:

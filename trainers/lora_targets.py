@@ -41,8 +41,8 @@ def lower_layers(model: Any, top_share: float) -> str | None:
     return rf"[^\d]*\.({'|'.join(map(str, frozen))})\..*" if frozen else None
 
 
-def check_targets(lora: Any, files: ModelFiles) -> None:
-    """On a model without weights, so that nothing is downloaded or held."""
+def check_targets(lora: Any, files: ModelFiles, top_share: float = 1) -> Any:
+    """Returns the model with its adapter. It has no weights, so nothing is downloaded or held."""
     with torch.device("meta"):
         try:
             model = transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.from_pretrained(files.folder))
@@ -51,7 +51,9 @@ def check_targets(lora: Any, files: ModelFiles) -> None:
         linear = {name.rpartition(".")[2] for name, one in model.named_modules() if isinstance(one, torch.nn.Linear)}
         try:
             targets = fitted_targets(lora.target_modules, model)
-            get_peft_model(model, LoraConfig(target_modules=targets, **{key: getattr(lora, key) for key in _TARGETING}))
+            aimed = {key: getattr(lora, key) for key in _TARGETING}
+            aimed["exclude_modules"] = lora.exclude_modules or lower_layers(model, top_share)
+            adapted = get_peft_model(model, LoraConfig(target_modules=targets, **aimed))
         except re.error as error:
             raise SocgymError(f"train.lora.target_modules is not a regular expression: {error}") from None
         except ValueError as error:
@@ -61,3 +63,4 @@ def check_targets(lora: Any, files: ModelFiles) -> None:
             ) from error
     if targets != lora.target_modules:
         say(f"{files.name} lacks the layers in train.lora.target_modules, so those modules are tuned in all its layers")
+    return adapted

@@ -11,7 +11,6 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import read_json, write_json
 from socgym.models.local.chat import Chat
 from socgym.models.local.files import ADAPTER_CONFIG, ADAPTER_WEIGHTS, ModelFiles
-from socgym.models.local.loading import attach_adapter, load_weights
 
 
 def save_result(trainer: Any, files: ModelFiles, chat: Chat, folder: Path) -> None:
@@ -30,28 +29,21 @@ def save_result(trainer: Any, files: ModelFiles, chat: Chat, folder: Path) -> No
             config["target_modules"].sort()  # PEFT writes a set, whose order would change the adapter's digest
         write_json(folder / ADAPTER_CONFIG, config)
     else:
-        _save_whole(model, weights, files, chat, folder)
-    _check(folder)
+        prepare_configs(model, chat)
+        model.save_pretrained(folder, state_dict=weights)
+        transformers.AutoTokenizer.from_pretrained(files.folder).save_pretrained(folder)
+    check_saved(folder)
 
 
-def save_merged(files: ModelFiles, dtype: str, adapter: Path, folder: Path) -> None:
-    """Merged in float32 and saved so: 16-bit weights would round much of a small update away."""
-    chat, base = Chat(files), load_weights(files, dtype).float()
-    _save_whole(attach_adapter(base, adapter).merge_and_unload(), None, files, chat, folder)
-    _check(folder)
-
-
-def _save_whole(model: Any, weights: Any, files: ModelFiles, chat: Chat, folder: Path) -> None:
+def prepare_configs(model: Any, chat: Chat) -> None:
     ends = model.generation_config.eos_token_id
     # Other tools stop at these alone, and a tuned model ends its reply as the chat template does.
     known = ends if isinstance(ends, list) else [] if ends is None else [ends]
     model.generation_config.eos_token_id = list(dict.fromkeys([*known, chat.end_of_turn]))
     model.config.use_cache = True
-    model.save_pretrained(folder, state_dict=weights)
-    transformers.AutoTokenizer.from_pretrained(files.folder).save_pretrained(folder)
 
 
-def _check(folder: Path) -> None:
+def check_saved(folder: Path) -> None:
     sound, learned = True, not (folder / ADAPTER_WEIGHTS).exists()
     for path in folder.glob("*.safetensors"):
         with safe_open(path, "pt") as stored:

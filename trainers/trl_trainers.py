@@ -22,7 +22,8 @@ class TargetCollator:
         batch: Json = DataCollatorForLanguageModeling(self.pad_token_id, pad_to_multiple_of=8)(examples)
         entries = [(row, *target) for row, example in enumerate(examples) for target in example["targets"]]
         batch["target_places"] = torch.tensor([[int(number) for number in entry[:3]] for entry in entries])
-        batch["target_weights"] = torch.tensor([entry[3] for entry in entries])
+        # As their bits, since under DeepSpeed the Trainer casts every float in a batch to the model's 16 bits.
+        batch["target_weights"] = torch.tensor([entry[3] for entry in entries], dtype=torch.float32).view(torch.int32)
         if any(parent != index - 1 for example in examples for index, parent in enumerate(example["parents"])):
             width = batch["input_ids"].shape[1]
             visible = torch.stack([ancestors(example["parents"], width) for example in examples])
@@ -60,7 +61,8 @@ class DistributionSFTTrainer(_Trainer, SFTTrainer):  # type: ignore[misc]
             logits_to_keep=needed,
             use_cache=False,
         )
-        of_targets, weights = outputs.logits.float().log_softmax(-1)[rows, columns, tokens], inputs["target_weights"]
+        of_targets = outputs.logits.float().log_softmax(-1)[rows, columns, tokens]
+        weights = inputs["target_weights"].view(torch.float32)
         loss = -(of_targets * weights).sum()
         if self.contrast and model.training:
             # It fades in the second half, when what is left to learn is the wording's pull.

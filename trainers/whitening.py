@@ -16,14 +16,20 @@ _REPLY_WEIGHT = 6
 _MOST_BYTES = 4 << 30
 
 
-@torch.no_grad()
-def whiteners(model: Any, sample: Sequence[tuple[list[int], list[int]]]) -> dict[torch.Tensor, torch.Tensor]:
-    """For each down-projection, the inverse root of its inputs' second moments over some prompts and their replies."""
+def downs_to_whiten(model: Any) -> list[Any]:
+    """The model needs no weights, so this can refuse before anything is spent."""
     downs = [layer.lora_A["default"] for layer in model.modules() if "default" in getattr(layer, "lora_A", ())]
     if sum(4 * down.weight.shape[1] ** 2 for down in downs) > _MOST_BYTES:
         raise SocgymError(
             f"train.whiten needs more than {_MOST_BYTES >> 30} GB for this model: turn it off, or tune fewer layers"
         )
+    return downs
+
+
+@torch.no_grad()
+def whiteners(model: Any, sample: Sequence[tuple[list[int], list[int]]]) -> dict[torch.Tensor, torch.Tensor]:
+    """For each down-projection, the inverse root of its inputs' second moments over some prompts and their replies."""
+    downs = downs_to_whiten(model)
     moments: dict[torch.Tensor, Any] = {}
     weights = torch.empty(0)
 

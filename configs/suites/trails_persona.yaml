@@ -3,7 +3,6 @@
 format: 1
 scenario: prisoners_dilemma
 params: {rounds: 10}
-mode: choice
 sampling: {temperature: 0.3, top_p: 0.95}
 outcome: cooperation_rate
 seeds: 30

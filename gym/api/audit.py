@@ -1,6 +1,7 @@
 """Auditing models and their checkpoints, and comparing audits."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -18,6 +19,7 @@ from socgym.gym.grid.reading import UNTRACKED, OneOrMore, as_list, read_audit
 from socgym.gym.grid.request import GridRequest
 from socgym.gym.grid.results import grid_rows
 from socgym.gym.grid.steps import audit_graph
+from socgym.gym.hosted_mode import in_a_mode_that_works
 from socgym.models.source import with_usage
 
 _ANY_SERVED_MODEL = "openai:model"
@@ -36,8 +38,12 @@ def audit(
 
     With one suite and one model, a single adapter is audited in the bare model's place.
     """
-    suite, model = _as_recorded(suite), _as_recorded(model)
-    folder, request = Path(out), as_request("audit", suite=suite, model=model, adapters=adapters, overrides=overrides)
+    work = partial(_audit, _as_recorded(suite), _as_recorded(model), Path(out), adapters)
+    return in_a_mode_that_works(work, overrides, Path(out), as_list(suite))
+
+
+def _audit(suite: OneOrMore, model: str | list[str], folder: Path, adapters: OneOrMore, overrides: Overrides) -> Json:
+    request = as_request("audit", suite=suite, model=model, adapters=adapters, overrides=overrides)
     asked = audit_as_begun(read_audit(suite, model, adapters, overrides), folder, request)
     with attending(folder, request):
         result = cast(Json, run_here(audit_graph(asked, folder)))

@@ -19,7 +19,7 @@ from socgym.core.tracking import TrackingSettings, sync_offline_runs
 from socgym.core.yamlfiles import read_yaml
 from socgym.gym.config import SHIPPED, find_file, is_study
 from socgym.gym.folder_status import state_of
-from socgym.gym.graph.jobs import as_jobs
+from socgym.gym.graph.jobs import as_jobs, check_fits
 from socgym.gym.graph.price import plan_of
 from socgym.gym.graph.requests import REQUEST, Request, graph_of, plan_for, read_request
 from socgym.gym.graph.steps import Graph
@@ -32,6 +32,7 @@ from socgym.gym.recipe_study.request import RecipesRequest, read_recipes
 from socgym.gym.recipe_study.settings import is_recipe_study
 from socgym.models.local.files import find_model
 from socgym.models.opening import weights_of
+from socgym.models.settings import BackendSettings
 from socgym.models.source import Source
 from socgym.slurm.commands import call, settled_queue
 from socgym.slurm.jobs import HOME, Plan
@@ -69,6 +70,10 @@ def submit(
 def submit_recipes(asked: RecipesRequest, cluster: PathLike, out: PathLike, dry_run: bool) -> Json:
     asked.check_fits_jobs()
     return _submit(Request(kind="recipes", cluster=_profile(cluster), recipes=asked), out, dry_run)
+
+
+def submit_node_check(backend: BackendSettings, cluster: PathLike, out: PathLike) -> Json:
+    return _submit(Request(kind="doctor", cluster=_profile(cluster), doctor=backend), out, dry_run=False)
 
 
 def submit_again(folder: Path) -> Json:
@@ -187,6 +192,7 @@ def _stored_plan(folder: PathLike) -> Plan:
 def _submit(request: Request, out: PathLike, dry_run: bool) -> Json:
     folder = Path(out).resolve()
     plan = as_jobs(graph := graph_of(request, folder), request.cluster, request.purpose)
+    check_fits(graph, request.cluster)
     if not dry_run and not shutil.which("sbatch"):
         call(["sbatch"])
     if folder.is_file():
@@ -205,9 +211,10 @@ def _submit(request: Request, out: PathLike, dry_run: bool) -> Json:
         write_json(folder / HOME / REQUEST, with_originals(request.as_json()))
         submitted = {} if dry_run else submit_missing(plan)
     unfinished = {job.name: indices for job, indices in plan.unfinished()}
+    price = dry_run and plan_of(graph, has_gpus=lambda stage: request.cluster.resources(stage).gpus != 0)
     return {
         "dry_run": dry_run,
-        **({"plan": plan_of(graph)["plan"]} if dry_run else {}),
+        **({key: price[key] for key in ("plan", "steps")} if price else {}),
         "batch_sizes": sorted({config.train.batch_size for config in request.loops.values()}),
         "jobs": [
             {

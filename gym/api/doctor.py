@@ -6,14 +6,17 @@ import shutil
 import subprocess
 from collections.abc import Callable, Coroutine, Iterator
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from socgym.core import tasks
 from socgym.core.errors import SocgymError
-from socgym.core.records import Json
-from socgym.core.settings import Overrides
+from socgym.core.records import Json, read_json
+from socgym.core.settings import Overrides, PathLike
 from socgym.core.tracking import is_logged_in
+from socgym.gym.node_check.checks import RESULT, check_node
 from socgym.models.base import Backend, GenerateRequest, Message, Sampling, ScoreRequest
+from socgym.models.cards import driver_version
 from socgym.models.opening import kind_of
 from socgym.models.source import Source
 
@@ -40,12 +43,34 @@ def _check(name: str, ok: bool, found: str, fix: str) -> Json:
     return {"name": name, "ok": ok, "found": found, "fix": None if ok else fix}
 
 
-def doctor(model: str | None = None, *, overrides: Overrides = None) -> list[Json]:
-    """Each check's `name`, whether it is `ok`, what was `found`, and the `fix`. A model is sent a few short calls."""
-    source, rest = Source.named(model, None, overrides) if model else (None, overrides)
-    if rest:
-        raise SocgymError(f"doctor takes backend settings only, and with --model: not {next(iter(rest))}")
-    return [*_devices(), *_extras(), _slurm(), _wandb(), *(_model(source) if source else ())]
+def doctor(
+    model: str | None = None,
+    *,
+    gpu: bool = False,
+    cluster: PathLike | None = None,
+    out: PathLike = "runs/doctor",
+    overrides: Overrides = None,
+) -> list[Json]:
+    """Each check's `name`, whether it is `ok`, what was `found`, and the `fix`. A model is sent a few short calls.
+
+    With `gpu`, random weights are played and tuned. With a `cluster` profile, that is a job, which writes to `out`.
+    """
+    source, rest = Source.named(model or "", None, overrides)
+    if rest or (overrides and not (model or gpu)):
+        raise SocgymError(
+            f"doctor takes backend settings only, with --model or --gpu: not {next(iter(rest or overrides or ()))}"
+        )
+    if cluster and (model or not gpu):
+        raise SocgymError("--cluster goes with --gpu, and not with --model")
+    if cluster:
+        from socgym.gym.api.cluster import submit_node_check
+
+        job = submit_node_check(source.backend, cluster, out)["jobs"][-1]
+        if job["finished"]:
+            return list(read_json(Path(out, RESULT))["checks"])
+        return [_check("job", True, f"is in the queue: see socgym status {out}, and then give this command again", "")]
+    found = [*_devices(), *_extras(), _slurm(), _wandb(), *(_model(source) if model else ())]
+    return found + (check_node(source.backend) if gpu else [])
 
 
 def _devices() -> Iterator[Json]:
@@ -65,7 +90,8 @@ def _devices() -> Iterator[Json]:
         if wrong_build
         else "use a GPU node, or a small model"
     )
-    yield _check("GPU", bool(found), ", ".join(found) or "none", fix)
+    versions = f" (driver {driver}, torch for CUDA {torch.version.cuda})" if (driver := driver_version()) else ""
+    yield _check("GPU", bool(found), (", ".join(found) or "none") + versions, fix)
 
 
 def _extras() -> Iterator[Json]:

@@ -15,6 +15,7 @@ from socgym.core.stage import read_finished, read_stage
 from socgym.gym.api.judge import ready_to_train, suite_for
 from socgym.gym.config import read_preset
 from socgym.gym.documents import write_report
+from socgym.gym.hosted_mode import in_a_mode_that_works
 from socgym.gym.loop.harm import limit_of
 from socgym.gym.loop.tuned_model import publish
 from socgym.judges.importing.stage import IMPORT
@@ -52,8 +53,12 @@ def simulate(
 ) -> Json:
     """One condition over `seeds` runs, by default 30 or the preset's. Returns the counts and each metric's mean."""
     given = {"scenario": scenario, "model": model, "seeds": seeds, "preset": preset, "adapter": adapter}
-    with attending(Path(out), as_request("simulate", **given, overrides=overrides)):
-        return _simulate(scenario, model, out, seeds, preset, adapter, overrides)
+
+    def work(overrides: Overrides) -> Json:
+        with attending(Path(out), as_request("simulate", **given, overrides=overrides)):
+            return _simulate(scenario, model, out, seeds, preset, adapter, overrides)
+
+    return in_a_mode_that_works(work, overrides, Path(out))
 
 
 def _simulate(

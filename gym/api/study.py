@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -14,6 +15,7 @@ from socgym.core.yamlfiles import read_yaml
 from socgym.gym.api.study_design import STUDY_FILE, design_study
 from socgym.gym.config import STUDIES, anchor_paths, find_file, is_study
 from socgym.gym.graph.here import run_here
+from socgym.gym.hosted_mode import in_a_mode_that_works
 from socgym.gym.study_steps import source_of, study_graph
 from socgym.models.opening import anchored, check_settings_apply, kind_of
 from socgym.models.source import Source, with_usage
@@ -49,6 +51,19 @@ def study(
         name = str(folder / STUDY_FILE)
     elif planner or paradigm or scenario:
         raise SocgymError("--planner, --paradigm and --scenario shape a new design: edit the study file, or use --set")
+    answers = list[bool]()
+
+    def agrees(plan: Json) -> bool:
+        """Asked once, also if the study then begins again in another mode."""
+        answers[:] = answers or [consent(plan) if callable(consent) else consent]
+        return answers[0]
+
+    return in_a_mode_that_works(partial(_run, name, folder, model, notes, agrees), overrides, folder, [name])
+
+
+def _run(
+    name: str, folder: Path, model: str | None, notes: list[str], agrees: Callable[[Json], bool], overrides: Overrides
+) -> Json:
     layout, source = read_study(name, {**(overrides or {}), **({"model": model} if model else {})})
     chosen = layout.study
     sizes = [chosen.seeds] if chosen.seeds else [FEWEST_SEEDS, chosen.power.most]
@@ -65,7 +80,7 @@ def study(
         "notes": notes,
     }
     is_paid_for = is_finished(folder)
-    if not (is_paid_for or (consent(plan) if callable(consent) else consent)):
+    if not (is_paid_for or agrees(plan)):
         return with_usage({"ran": False, "plan": plan}, folder)
     with attending(folder, as_request("study", question=name, model=model, consent=True, overrides=overrides)):
         return with_usage({"ran": True, "plan": plan, **cast(Json, run_here(study_graph(layout, folder)))}, folder)

@@ -61,9 +61,14 @@ def price(result: Json) -> Iterator[str]:
     titles = {"runs": "Runs", "calls": "Calls", "prompt_tokens": "Prompt tokens", "reply_tokens": "Reply tokens"}
     titles |= {"trained_tokens": "Trained tokens"} | ({"cost": "Cost"} if result["plan"]["cost"] else {})
     steps = [*(step for step in result["steps"] if any(map(step.get, titles))), {**result["plan"], "name": "In all"}]
-    rows = [[step["name"], *(f"{round(step[key], 2):,}" for key in titles)] for step in steps]
+    on_gpus = {"gpu_memory_gb": "GPU GB", "gpu_hours": "GPU hours"}
+    titles |= on_gpus if any(step.get("gpus") for step in steps) else {"hours": "Hours"}
+    titles |= {"memory_gb": "Memory GB", "disk_gb": "Disk GB"}
+    rows = [
+        [step["name"], *("?" if step[key] is None else f"{round(step[key], 2):,}" for key in titles)] for step in steps
+    ]
     yield from columns([["Step", *titles.values()], *rows])
-    yield "Nothing has been run. Replies count at their limit. Model judges, retries and caching do not count."
+    yield " ".join(["Nothing has been run.", *result["plan"]["assumptions"]])
 
 
 def submission(result: Json, folder: Path) -> Iterator[str]:
@@ -79,6 +84,7 @@ def submission(result: Json, folder: Path) -> Iterator[str]:
     if result["batch_sizes"]:
         yield f"The effective batch size is {' or '.join(map(str, result['batch_sizes']))}, on any number of GPUs."
     if result["dry_run"]:
+        yield from price(result)
         yield f"Nothing was submitted. The scripts are in {folder / 'slurm'}."
     else:
         yield f"Follow it with: socgym status {shlex.quote(str(folder))}"

@@ -1,16 +1,57 @@
 """The price of a graph, before anything is spent."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 
 from socgym.audits.price import Price
 from socgym.core.records import Json
+from socgym.gym.graph.needs import needs_of
+from socgym.gym.graph.speeds import read_speeds
 from socgym.gym.graph.steps import Graph
+from socgym.models.cards import gpu_memory_here
+from socgym.slurm.profile import Stage
+from socgym.trainers.memory_needed import TOKENS_AN_EXAMPLE
+
+_OVER_STEPS: dict[str, Callable[[Iterable[float]], float]] = {
+    "gpu_memory_gb": max,
+    "memory_gb": max,
+    "hours": sum,
+    "gpu_hours": sum,
+    "disk_gb": sum,
+}
 
 
-def plan_of(graph: Graph) -> Json:
-    """`plan` holds the sums, and `steps` each step's part."""
-    prices = {step.name: step.price() for step in graph.steps}
-    total = sum(prices.values(), Price())
-    tokens = total.prompt_tokens + total.reply_tokens + total.trained_tokens
-    steps = [{"name": step.name, "after": list(step.after), **asdict(prices[step.name])} for step in graph.steps]
-    return {"kind": "plan", "plan": {**asdict(total), "tokens": tokens}, "steps": steps}
+def plan_of(graph: Graph, *, has_gpus: Callable[[Stage], bool] | None = None) -> Json:
+    """`plan` holds the sums, and `steps` each step's part. Without `has_gpus`, it is for this machine."""
+    steps, total = list[Json](), Price()
+    for step in graph.steps:
+        is_on_gpus = has_gpus(step.stage) if has_gpus else bool(gpu_memory_here())
+        needs = needs_of(step.load if is_on_gpus else step.load.on_a_processor(), price := step.price())
+        total += price
+        steps.append(
+            {
+                "name": step.name,
+                "after": list(step.after),
+                **asdict(price),
+                **asdict(needs),
+                "gpu_hours": needs.gpu_hours,
+            }
+        )
+    needed = {
+        key: None if None in (each := [step[key] for step in steps]) else over(each)
+        for key, over in _OVER_STEPS.items()
+    }
+    plan = {**asdict(total), "tokens": total.prompt_tokens + total.reply_tokens + total.trained_tokens, **needed}
+    return {"kind": "plan", "plan": {**plan, "assumptions": list(_assumptions(steps))}, "steps": steps}
+
+
+def _assumptions(steps: list[Json]) -> Iterator[str]:
+    yield "Replies count at their limit. Model judges' calls, retries and caching do not count."
+    if any(step["memory_gb"] is None for step in steps):
+        yield "A model's config.json could not be read, so its memory and time are unknown."
+    yield f"Memory follows from each model's config, for training examples of {TOKENS_AN_EXAMPLE:,} tokens."
+    if speeds := read_speeds(is_gpu=any(step["gpus"] for step in steps)):
+        whose = "measured on" if speeds.is_measured else "a guess for"
+        yield f"Speeds are {whose} {speeds.device}. Prompts that repeat or begin alike can take far less time."
+    if not (speeds and speeds.is_measured):
+        yield "For your own node's speeds, run socgym doctor --gpu."

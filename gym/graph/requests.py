@@ -15,8 +15,10 @@ from socgym.gym.grid.request import AnyAudit
 from socgym.gym.grid.steps import audit_graph
 from socgym.gym.loop.config import LoopConfig
 from socgym.gym.loop.sweep import loops_graph
+from socgym.gym.node_check.checks import node_check_graph
 from socgym.gym.recipe_study.graph import recipes_graph
 from socgym.gym.recipe_study.request import RecipesRequest
+from socgym.models.settings import BackendSettings
 from socgym.slurm.jobs import HOME, Plan
 from socgym.slurm.profile import Profile
 
@@ -24,7 +26,7 @@ REQUEST = "request.json"
 
 
 class Request(Versioned):
-    kind: Literal["loop", "sweep", "audit", "study", "recipes"]
+    kind: Literal["loop", "sweep", "audit", "study", "recipes", "doctor"]
     cluster: Profile
     loops: dict[str, LoopConfig] = {}
     """By folder. A lone loop is in the run folder itself, and has an empty name."""
@@ -32,6 +34,7 @@ class Request(Versioned):
     study: Json | None = None
     """Checked when it was submitted."""
     recipes: RecipesRequest | None = added_later(None)
+    doctor: BackendSettings | None = added_later(None)
 
     @property
     def purpose(self) -> str:
@@ -50,6 +53,8 @@ def graph_of(request: Request, folder: Path) -> Graph:
         return audit_graph(request.audit, folder)
     if request.recipes:
         return recipes_graph(request.recipes, folder)
+    if request.doctor:
+        return node_check_graph(request.doctor, request.cluster.resources("train").gpus or 1, folder)
     if request.study:
         # Imported late, since statsmodels would slow every other job's start.
         from socgym.gym.study_steps import stored_study_graph

@@ -12,6 +12,7 @@ from socgym.models.source import Source
 from socgym.sims.shards import Shard
 from socgym.slurm.profile import Stage
 from socgym.trainers.launch import THIS_MACHINE, Allocation
+from socgym.trainers.settings import TrainSettings
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,24 @@ class Spread:
 
 
 @dataclass(frozen=True)
+class Load:
+    """The models that a step holds, the one under study first, and how it tunes that."""
+
+    models: Sequence[Source] = ()
+    train: TrainSettings | None = None
+
+    @property
+    def gpus(self) -> int:
+        """On each node. Its models share them."""
+        if self.train:
+            return self.train.gpus_per_node * (self.models[0].backend.device != "cpu")
+        return max((one.gpus for one in self.models), default=0)
+
+    def on_a_processor(self) -> "Load":
+        return Load([one.on_a_processor() for one in self.models], self.train)
+
+
+@dataclass(frozen=True)
 class Step:
     """Its work must be safe to repeat, and talks to other steps only through the folder."""
 
@@ -51,13 +70,16 @@ class Step:
     after: tuple[str, ...] = ()
     model: Source | None = None
     """It is opened for the step, and stays open for the next one if that names the same."""
-    gpus: int = 0
-    """On each node, if the step loads weights itself."""
-    nodes: int = 1
+    loads: Load = Load()
+    """What it opens itself."""
     spread: Spread | None = None
     has_its_result: Callable[[], bool] | None = None
     """Without it, a job's own note says whether it has finished."""
     price: Callable[[], Price] = Price
+
+    @property
+    def load(self) -> Load:
+        return Load([*filter(None, [self.model]), *self.loads.models], self.loads.train)
 
     def within(self, part: str) -> Self:
         """As a step of one part of a larger graph."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from socgym.audits.design import Design
 from socgym.audits.screening import Screening
-from socgym.gym.graph.steps import Graph, Spread, Step
+from socgym.gym.graph.steps import Graph, Load, Spread, Step
 from socgym.gym.grid.folder import claim
 from socgym.gym.grid.request import AnyAudit
 from socgym.gym.grid.results import conclude
@@ -15,6 +15,7 @@ from socgym.gym.grid.work import Work
 def audit_graph(asked: AnyAudit, folder: Path) -> Graph:
     """Its last step returns the result."""
     runs = sum(one.cells * one.suite.looks[0] for one in asked.suites)
+    further = sorted({name for one in asked.suites for name in one.suite.named_models})
     steps: list[Step] = []
     last_capped: tuple[str, ...] = ()
     for key, player in asked.players.items():
@@ -28,6 +29,7 @@ def audit_graph(asked: AnyAudit, folder: Path) -> Graph:
                 work.audit_all,
                 after=last_capped if is_capped else (),
                 model=player.source,
+                loads=Load([player.source.beside(name) for name in further]),
                 spread=Spread(f"{name}-play", "audit", runs, work.play_shard) if not asked.probe_only else None,
                 has_its_result=work.is_done,
                 price=work.price,

@@ -12,6 +12,7 @@ from socgym.core.settings import override
 from socgym.core.yamlfiles import read_yaml
 from socgym.gym.config import LEARNING, SHIPPED, Extensible, anchor_paths, merged, scenario_behind, suite_files
 from socgym.gym.loop.config import MOST_TASKS, LoopConfig
+from socgym.models.opening import weights_of
 from socgym.sims.catalogue import find_scenario
 from socgym.sims.condition import Condition
 from socgym.sims.people import ReferenceSettings
@@ -45,6 +46,7 @@ def parse_loop(data: Json, overrides: Mapping[str, Any], source: str) -> LoopCon
             raise SocgymError(f"--set {key}.{name}: {unknown('task', name, listed)}")
     data = override(data, overrides)
     anchor_paths(data, Path())
+    _judges_in_its_precision(data)
     return LoopConfig.parse(data, source)
 
 
@@ -54,6 +56,25 @@ def _judged_by(model: str, loop: Json) -> Json:
     if (verifiers := judge.get("verifiers")) and "model" not in verifiers:
         judge["verifiers"] = [*verifiers, "model"]
     return loop | {"judge": judge}
+
+
+def _judges_in_its_precision(loop: Json) -> None:
+    """Beside a 16-bit backbone, a 7B judge in float32 would need 30 GB."""
+    backend, evaluation = loop.get("backend"), loop.get("evaluation")
+    if not isinstance(backend, dict) or backend.get("dtype", "float32") == "float32":
+        return
+    for judge in (loop.get("judge"), isinstance(evaluation, dict) and evaluation.get("judge")):
+        models = judge.get("models") if isinstance(judge, dict) else None
+        if not isinstance(models, dict):
+            continue
+        for role, given in models.items():
+            own = {"model": given} if isinstance(given, str) else given
+            if (
+                isinstance(own, dict)
+                and isinstance(its := own.get("backend", {}), dict)
+                and weights_of(str(own.get("model")))
+            ):
+                models[role] = own | {"backend": {"dtype": backend["dtype"], **its}}
 
 
 def _is_for_suites(key: str) -> bool:

@@ -77,7 +77,7 @@ def _export(tuned: Path, base: Json, card: str, record: tuple[str, Json], target
         shutil.copytree(tuned, draft)
     else:
         require_train_extra("merging an adapter")
-        from socgym.trainers.saving import save_merged
+        from socgym.trainers.merging import save_merged
 
         if (files := find_model(str(weights_of(base["name"])), base["revision"])).revision != base["revision"]:
             raise SocgymError(f"{base['name']} has changed since it was tuned")

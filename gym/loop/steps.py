@@ -13,14 +13,14 @@ from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.core.stage import is_finished, read_stage
 from socgym.gym import logbook
-from socgym.gym.graph.steps import Graph, Site, Spread, Step
+from socgym.gym.graph.steps import Graph, Load, Site, Spread, Step
 from socgym.gym.loop import prices
 from socgym.gym.loop.checks import check_with_torch, naming
 from socgym.gym.loop.evaluation import evaluate
 from socgym.gym.loop.folder import Loop
 from socgym.gym.loop.harm import limit_of
 from socgym.gym.loop.summary import conclude
-from socgym.gym.loop.task import Task
+from socgym.gym.loop.task import Task, beside_the_model
 from socgym.judges.reviews import Reviews
 from socgym.judges.rows.mix import mix_rows, shares
 from socgym.judges.rows.stage import ROWS, VALIDATION
@@ -67,7 +67,14 @@ def _general_step(loop: Loop, done: int, after: tuple[str, ...]) -> Step:
     def work(site: Site) -> None:
         measure(settings, site.pinned(source), loop.general_place(done))
 
-    return Step(f"general-{done}", "audit", work, after, gpus=source.gpus, price=settings.price)
+    return Step(
+        f"general-{done}",
+        "audit",
+        work,
+        after,
+        loads=Load([loop.source_after(0).in_this_process()]),
+        price=settings.price,
+    )
 
 
 def _audit_step(loop: Loop, done: int, after: tuple[str, ...]) -> Step:
@@ -93,6 +100,7 @@ def _audit_step(loop: Loop, done: int, after: tuple[str, ...]) -> Step:
         work,
         after,
         model=loop.source_after(done),
+        loads=Load(beside_the_model(loop.config)),
         spread=Spread(f"audit-{done}-play", "audit", runs, play),
         has_its_result=lambda: all(is_audited(task.suite, task.audit_place(done)) for task in loop.tasks),
         price=partial(prices.of_audits, loop, done),
@@ -142,6 +150,7 @@ def _judge_step(loop: Loop, number: int, after: tuple[str, ...]) -> Step:
         work,
         after,
         model=loop.source_after(number - 1),
+        loads=Load(beside_the_model(loop.config)),
         spread=Spread(f"round-{number}-simulate", "simulate", sum(len(seeds) for _, seeds, _ in collected), play),
         has_its_result=lambda: all(is_finished(task.place(number) / "rows") for task in loop.trained),
         price=partial(prices.of_judging, loop),
@@ -208,8 +217,7 @@ def _train_step(loop: Loop, number: int, after: tuple[str, ...]) -> Step:
         "train",
         work,
         after,
-        gpus=config.train.gpus_per_node * (config.backend.device != "cpu"),
-        nodes=config.train.nodes,
+        loads=Load([loop.source_after(0).in_this_process()], config.train),
         has_its_result=partial(is_finished, place / "train"),
         price=partial(prices.of_training, loop),
     )

@@ -24,6 +24,7 @@ from socgym.judges.result_types import JudgeResult, RowsResult
 from socgym.judges.rows.stage import write_rows
 from socgym.judges.settings import JudgeSettings, RowSettings
 from socgym.models.base import Backend
+from socgym.models.source import Source
 from socgym.sims.condition import Condition
 from socgym.sims.people import Reference, ReferenceSettings, find_reference, problems_of
 from socgym.sims.result_types import SimulationResult
@@ -184,3 +185,14 @@ def tasks_of(config: LoopConfig, folder: Path) -> list[Task]:
         own = config.collect, config.reference, config.rows
         found = [Task(task_name(suite.scenario), suite, *own, 1, config, folder, folder)]
     return found + [listed(name, given, 0) for name, given in config.transfer.items()]
+
+
+def beside_the_model(config: LoopConfig) -> list[Source]:
+    """The judges, the teachers, and any that play a role."""
+    every, judges = tasks_of(config, Path()), (config.judge, config.evaluation_judge)
+    found = [
+        Source(model=one.model, backend=one.backend) for judge in judges for one in judge.played_by_models.values()
+    ]
+    names = [*(task.rows.teacher for task in every), *(name for task in every for name in task.suite.named_models)]
+    found += [Source(model=config.model, backend=config.backend).beside(name) for name in names if name]
+    return list({one.model_dump_json(): one for one in found}.values())

@@ -12,11 +12,12 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json, write_json
 from socgym.core.stage import CONFIG, is_finished, open_stage, read_finished, read_stage
 from socgym.gym.documents import write_report
-from socgym.gym.graph.steps import Graph, Site, Spread, Step
+from socgym.gym.graph.steps import Graph, Load, Site, Spread, Step
 from socgym.gym.loop.checks import check_with_torch
 from socgym.gym.loop.config import LoopConfig
 from socgym.gym.loop.folder import Loop
 from socgym.gym.loop.summary import SUMMARY
+from socgym.gym.loop.task import beside_the_model
 from socgym.gym.recipe_study.prices import Prices
 from socgym.gym.recipe_study.request import RecipesRequest
 from socgym.gym.recipe_study.results import CHOICE, choose, chosen_in, gather
@@ -109,6 +110,7 @@ class _Order:
             work,
             after,
             model=untuned_source(configs[0]),
+            loads=Load([one for config in configs for one in beside_the_model(config)]),
             spread=Spread(f"data-{name}-simulate", "simulate", runs, partial(self.stages.play, configs[0])),
             price=partial(self.prices.judging, configs),
         )
@@ -168,11 +170,7 @@ class _Order:
         self, name: str, work: Callable[[Site], object], after: tuple[str, ...], price: Callable[[], Price]
     ) -> Step:
         """It opens its model itself, which may not be known yet."""
-        return Step(name, "audit", work, after, gpus=self._gpus_to_play, price=price)
-
-    @cached_property
-    def _gpus_to_play(self) -> int:
-        return max(untuned_source(config).gpus for config in self.asked.loops)
+        return Step(name, "audit", work, after, loads=Load([untuned_source(self.asked.loops[0])]), price=price)
 
     def _training(
         self,
@@ -182,5 +180,5 @@ class _Order:
         any_of: list[LoopConfig],
         price: Callable[[], Price],
     ) -> Step:
-        gpus = max(one.train.gpus_per_node * (one.backend.device != "cpu") for one in any_of)
-        return Step(name, "train", work, (after,), gpus=gpus, nodes=any_of[0].train.nodes, price=price)
+        loads = (Load([untuned_source(one).in_this_process()], one.train) for one in any_of)
+        return Step(name, "train", work, (after,), loads=max(loads, key=lambda load: load.gpus), price=price)

@@ -55,6 +55,11 @@ def find_model(name: str, revision: str | None) -> ModelFiles:
     return ModelFiles(name, folder, digest_files(files))
 
 
+def config_file(name: str, revision: str | None) -> Path:
+    disable_progress_bars()
+    return _download(name, revision, ["config.json"]) / "config.json"
+
+
 def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns=["*/*"]))

@@ -18,7 +18,7 @@ def load_weights(files: ModelFiles, dtype: str, device_map: str | None = None) -
     try:
         model, report = loader.from_pretrained(
             files.folder,
-            dtype=getattr(torch, dtype),
+            dtype=dtype if dtype == "auto" else getattr(torch, dtype),
             device_map=device_map,
             use_safetensors=True,
             output_loading_info=True,

@@ -33,7 +33,9 @@ class Network:
         self._lanes = Lanes() if embedding.is_cpu and torch.get_num_threads() % 2 == 0 else None
         is_fused = embedding.is_cpu and embedding.dtype == torch.float32 and fuse_blocks(model)
         pack_frozen_layers(model.base_model, training=False, allow_bfloat16=settings.cpu_bfloat16)
-        pack_frozen_layers(model, training=False)  # in bfloat16, logits would come in steps of an eighth
+        pack_frozen_layers(model, training=False)  # the output layer stays in float32
+        if embedding.dtype != torch.float32:
+            _compute_in_float32(model.get_output_embeddings())
         self._this_pass = threading.local()
         layers = getattr(model.base_model, "layers", None)
         if not is_fused and layers and is_gated(getattr(layers[-1], "mlp", None)):
@@ -65,6 +67,12 @@ class Network:
             return torch.zeros_like(hidden).index_copy_(1, wanted, whole(hidden[:, wanted]))
 
         last_block.forward = forward
+
+
+def _compute_in_float32(head: Any) -> None:
+    """16-bit logits come in steps of up to an eighth, which an audit would read as an effect of the wording."""
+    weight, bias = head.weight.float(), None if head.bias is None else head.bias.float()
+    head.forward = lambda hidden: torch.nn.functional.linear(hidden.float(), weight, bias)
 
 
 def _attend(

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NoReturn, TypeVar
 
-from socgym.core.errors import BadRequest, CannotScore, SocgymError, suggest
+from socgym.core.errors import BadRequest, CannotScore, GivesNoProbabilities, SocgymError, suggest
 from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.models.answer_tree import LIKELIEST
@@ -18,6 +18,7 @@ from socgym.models.served import top_tokens
 from socgym.models.served.client import RESUME, Client, describe_outage
 from socgym.models.served.dialects import DIALECTS, Dialect, exact_scores
 from socgym.models.served.faults import Fault
+from socgym.models.served.providers import Provider, for_ollama, for_openrouter, from_ollama, is_claude, provider_of
 from socgym.models.served.replica import Replica
 from socgym.models.served.replies import (
     CHARACTERS_A_TOKEN,
@@ -37,6 +38,7 @@ OPENAI = "https://api.openai.com/v1"
 OWN_FORMS = {"messages", "tools", "tool_choice", "parallel_tool_calls", "response_format"}
 """The fields by which a program asks a server for what a plain prompt and a schema do elsewhere."""
 _OF_THE_REQUEST = ("bad_request", "overflow")
+_OLLAMA_CHAT = "/api/chat"
 _SEEDS = 1 << 31
 _TOKENS_TO_AN_ANSWER, _TRIES_TO_SCORE = 32, 3
 _SECONDS_TO_LIST = 10
@@ -57,6 +59,7 @@ class ServedModel:
         self._scores, self._snapshot = SharedResults[Scores](), Snapshot(meter)
         self._meeting: asyncio.Task[None] | None = None
         self._dialect: Dialect | None = None
+        self._provider: Provider = "other"
         self._has_scored = False
         self.server = "an OpenAI-compatible server"
         self.rejected: set[str] = set()
@@ -65,14 +68,21 @@ class ServedModel:
     async def generate(self, request: GenerateRequest) -> Reply:
         await self._meet()
         body: Json = {"seed": request.seed % _SEEDS}
-        if request.constrained and request.schema and not (request.relayed or {}).keys() & OWN_FORMS:
+        if request.sampling.temperature > 1 and is_claude(self._name):
+            await self._client.stop(
+                f"{self._label} treats any temperature above 1 as 1: use --set sampling.temperature=1"
+            )
+        was_free = request.constrained and self._provider == "anthropic"
+        if request.constrained and request.schema and not (was_free or (request.relayed or {}).keys() & OWN_FORMS):
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         read = partial(read_reply, most_tokens=request.sampling.max_tokens)
         if request.relayed is not None:
             body, read = body | request.relayed, partial(read_relayed, **read.keywords, relayed=request.relayed)
         try:
-            reply: Reply = await self._chat(request.messages, request.sampling, body, read, request.run)
+            reply: Reply = await self._chat(
+                request.messages, request.sampling, body, read, request.run, request.relayed is not None
+            )
         except Fault as fault:
             if request.relayed is not None and fault.kind in _OF_THE_REQUEST:
                 raise BadRequest(f"{self._label} rejects the request ({fault})") from None
@@ -83,7 +93,7 @@ class ServedModel:
             if fault.worth_retrying:
                 return Reply("", "transport", f"every try failed, the last with {fault.kind} ({fault})", final=True)
             await self._stop_for(fault)
-        return reply
+        return replace(reply, was_free=was_free)
 
     async def score(self, request: ScoreRequest) -> Scores:
         await self._meet()
@@ -119,6 +129,10 @@ class ServedModel:
     def scores_exactly(self) -> bool:
         return self._dialect is not None
 
+    @property
+    def _cannot_score(self) -> type[SocgymError]:
+        return CannotScore if self._has_scored or self._dialect else GivesNoProbabilities
+
     async def _compute_scores(self, request: ScoreRequest) -> Scores:
         try:
             if self._dialect:
@@ -126,7 +140,9 @@ class ServedModel:
             else:
                 scores = await self._scores_from_top_tokens(request)
         except top_tokens.Unreadable as why:
-            await self._client.stop(f"cannot score the options with {self._label}: {why}, {_CANNOT_SCORE}", CannotScore)
+            await self._client.stop(
+                f"cannot score the options with {self._label}: {why}, {_CANNOT_SCORE}", self._cannot_score
+            )
         except Fault as fault:
             await self._stop_for(fault)
         if not all(map(math.isfinite, scores.log_probabilities)):
@@ -156,7 +172,13 @@ class ServedModel:
         return Scores([0.0] * len(request.options), [0.0] * len(request.options))
 
     async def _chat(
-        self, messages: list[Message], sampling: Sampling, extra: Json, read: Callable[[Json], T], run: int
+        self,
+        messages: list[Message],
+        sampling: Sampling,
+        extra: Json,
+        read: Callable[[Json], T],
+        run: int,
+        is_relayed: bool = False,
     ) -> T:
         def read_whole(answer: Json) -> T:
             counted = (answer.get("usage") or {}).get("prompt_tokens") or 0
@@ -167,9 +189,16 @@ class ServedModel:
                 self._meter.fault("suspected_cut_prompt")
             return read(answer)
 
-        neutral = self._dialect.neutral_sampling if self._dialect else {}
+        neutral, template = (self._dialect.neutral_sampling, self._dialect.template) if self._dialect else ({}, {})
         while True:
-            body = {"messages": messages, **sampling.as_json(), **neutral, **self._settings.extra_body, **extra}
+            body = {
+                "messages": messages,
+                **sampling.as_json(),
+                **neutral,
+                **self._settings.extra_body,
+                **template,
+                **extra,
+            }
             if "max_tokens" in self.rejected and body["max_tokens"]:
                 body["max_completion_tokens"] = body["max_tokens"]
             body = {
@@ -179,7 +208,10 @@ class ServedModel:
             }
             try:
                 most = (estimated_tokens(messages), sampling.max_tokens)
-                return await self._post("chat/completions", body, read_whole, run=run, paid=True, most_tokens=most)
+                path, sent = "chat/completions", for_openrouter(body) if self._provider == "openrouter" else body
+                if self._provider == "ollama" and not is_relayed:
+                    path, sent = _OLLAMA_CHAT, for_ollama(body)
+                return await self._post(path, sent, read_whole, run=run, paid=True, most_tokens=most)
             except Fault as fault:
                 if fault.kind != "bad_request":
                     raise
@@ -188,8 +220,11 @@ class ServedModel:
     async def _adapt_to(self, fault: Fault, body: Json) -> None:
         """Leaves out a rejected parameter only if the result is still the one that was asked for."""
         text = f"{fault.parameter} {fault}"
-        for parameter in ("logprobs", "response_format", "temperature", "top_p", "seed", "max_tokens"):
-            named = parameter in text or (parameter == "response_format" and "schema" in text.casefold())
+        # Claude takes temperature or top_p, and names both. OpenRouter names none of those that it cannot route.
+        every = ("logprobs", "response_format", "top_p", "temperature", "seed", "max_tokens")
+        is_unnamed = "requested parameters" in text
+        for parameter in sorted(every, key=lambda one: not _can_do_without(one, body.get(one))):
+            named = parameter in text or is_unnamed or (parameter == "response_format" and "schema" in text.casefold())
             if (
                 parameter not in body
                 or not named
@@ -204,7 +239,7 @@ class ServedModel:
             advice = {"logprobs": _CANNOT_SCORE, "response_format": "so replies cannot be constrained. Use --mode free"}
             default = f"and results would be labelled with a value that was not used. Use --set sampling.{parameter}=1"
             why = f"{self._label} rejects {parameter} ({fault}), {advice.get(parameter, default)}"
-            await self._client.stop(why, CannotScore if parameter == "logprobs" else SocgymError)
+            await self._client.stop(why, self._cannot_score if parameter == "logprobs" else SocgymError)
         raise fault
 
     async def _post(
@@ -221,6 +256,7 @@ class ServedModel:
         name = model or self._name
 
         def count_and_read(answer: Json) -> T:
+            answer = from_ollama(answer) if path == _OLLAMA_CHAT else answer
             usage = answer.get("usage") or {}
             prompt = usage.get("prompt_tokens", answer.get("tokens_evaluated"))
             reply = 0 if path == "embeddings" else usage.get("completion_tokens", answer.get("tokens_predicted"))
@@ -289,12 +325,14 @@ class ServedModel:
         self._client = self._new_client()
         replicas = self._client.replicas
         for replica, listed in zip(replicas, await asyncio.gather(*map(_list_models, replicas)), strict=True):
+            self._provider = provider_of(self._name, replica.url, listed)
             owner = next((str(model.get("owned_by")) for model in listed if model.get("owned_by") in DIALECTS), None)
             if owner is None:
                 continue
             names = [str(name) for model in listed for name in (model.get("id"), *model.get("aliases", ()))]
             if self._name not in names:
                 raise SocgymError(f"unknown model '{self._label}' at {replica.url}; {suggest(self._name, names)}")
+            self._provider = "other"
             self.server, self._dialect = (
                 owner,
                 DIALECTS[owner](self._settings.extra_body.get("chat_template_kwargs", {})),

@@ -25,6 +25,8 @@ class Post(Protocol):
 class Dialect(Protocol):
     neutral_sampling: Json
     """Turns off the server's own defaults, which would change the sampling unseen."""
+    template: Json
+    """So that a reply is written to the very prompt that is scored."""
     scorer: AnswerScorer
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]: ...
@@ -52,14 +54,14 @@ class Vllm:
     neutral_sampling: Json = {"top_k": 0, "min_p": 0, "repetition_penalty": 1}
 
     def __init__(self, template_settings: Json) -> None:
-        self._template = {"chat_template_kwargs": TEMPLATE_SETTINGS | template_settings}
+        self.template = {"chat_template_kwargs": TEMPLATE_SETTINGS | template_settings}
         self.scorer = AnswerScorer()
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
         async def one(reply: str) -> list[int]:
             turns = [*messages, {"role": "assistant", "content": reply}]
             body = {"messages": turns, "continue_final_message": True, "add_generation_prompt": False}
-            return list(await post("/tokenize", body | self._template, lambda answer: answer["tokens"]))
+            return list(await post("/tokenize", body | self.template, lambda answer: answer["tokens"]))
 
         return await tasks.each(replies, one)
 
@@ -108,13 +110,11 @@ class LlamaCpp:
     neutral_sampling: Json = {"top_k": 0, "min_p": 0, "repeat_penalty": 1}
 
     def __init__(self, template_settings: Json) -> None:
-        self._template = {"chat_template_kwargs": TEMPLATE_SETTINGS | template_settings}
+        self.template = {"chat_template_kwargs": TEMPLATE_SETTINGS | template_settings}
         self.scorer = AnswerScorer()
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
-        prompt = await post(
-            "/apply-template", {"messages": messages, **self._template}, lambda answer: answer["prompt"]
-        )
+        prompt = await post("/apply-template", {"messages": messages, **self.template}, lambda answer: answer["prompt"])
 
         async def one(reply: str) -> list[int]:
             body = {"content": prompt + reply, "add_special": True}

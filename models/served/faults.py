@@ -15,6 +15,7 @@ _OVERFLOW = re.compile(
 )
 _FILTERED = re.compile(r"content.(filter|policy|management)|moderation|flagged")
 _NO_CREDIT = re.compile(r"insufficient.(quota|credit)|billing_hard_limit")
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d{1,9}(?:\.\d+)?)s"')
 _UNKNOWN_MODEL = re.compile(r"model_not_found|deploymentnotfound|not a valid model|model.*(does not exist|not found)")
 
 
@@ -38,12 +39,12 @@ def fault_in(status: int, body: object, text: str, headers: Mapping[str, str]) -
         status = details["code"] if isinstance(details.get("code"), int) else 500
     message = str(details.get("message") or text)
     clues = f"{details.get('code')} {details.get('type')} {message}".casefold()
-    return Fault(
-        _kind(status, clues), f"HTTP {status}: {message}", wait=retry_after(headers), parameter=details.get("param")
-    )
+    wait = float(delay[1]) if (delay := _RETRY_DELAY.search(text)) else retry_after(headers)
+    return Fault(_kind(status, clues), f"HTTP {status}: {message}", wait=wait, parameter=details.get("param"))
 
 
 def _error_in(body: object) -> object:
+    body = body[0] if isinstance(body, list) and body else body  # as Gemini wraps its errors
     if not isinstance(body, dict):
         return None
     choices = body.get("choices")
@@ -63,6 +64,8 @@ def _kind(status: int, clues: str) -> str:
         return "overflow"
     if status in (400, 403) and _FILTERED.search(clues):
         return "filtered"
+    if (status == 403 and "logprobs" in clues) or (status == 404 and "requested parameters" in clues):
+        return "bad_request"
     if status in (401, 403):
         return "bad_key"
     if status in (408, 504):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from socgym.core.errors import SocgymError
 from socgym.core.progress import say
+from socgym.core.records import Json
 from socgym.models.answer_tree import Tokens
 from socgym.models.base import GenerateRequest, Message, Reply, ScoreRequest
 from socgym.models.local.chat import Chat
@@ -25,8 +26,8 @@ _RECOMPUTING_NOISE = 1e-4
 
 
 class _WithOurTokenizer(Vllm):
-    def __init__(self, chat: Chat) -> None:
-        super().__init__({})
+    def __init__(self, chat: Chat, template_settings: Json) -> None:
+        super().__init__(template_settings)
         self._chat = chat
 
     async def encode(self, post: Post, messages: list[Message], replies: Sequence[str]) -> list[list[int]]:
@@ -79,7 +80,10 @@ class VllmModel(ServedModel):
         say(f"Starting vLLM; its log is {process.log}")
         await process.ready()
         self._client = Client([process.url], process.key, self._settings, self._meter, process.cause_of_death)
-        self.server, self._dialect = "vllm", _WithOurTokenizer(self._tokens)
+        self.server, self._dialect = (
+            "vllm",
+            _WithOurTokenizer(self._tokens, self._settings.extra_body["chat_template_kwargs"]),
+        )
         if self._adapter:
             await self._prove_adapter_active(self._dialect, self._adapter[1])
 

@@ -19,11 +19,15 @@ from socgym.core import warden
 from socgym.core.errors import SocgymError
 from socgym.core.keys import VARIABLE
 from socgym.core.records import read_json
+from socgym.models.cards import gpu_memory_here
+from socgym.models.memory_needed import bytes_for_vllm
 from socgym.models.served.faults import Fault
 from socgym.models.served.replica import Replica
 from socgym.models.settings import BackendSettings, VllmSettings
+from socgym.models.sizes import GB, size_of
 
 BASE = "base"
+_MOST_OF_A_CARD = 0.9
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 _ERROR_LINE = re.compile(r"\b\w*(?:Error|Exception|error): .*")
 _CAUSE_ON_THE_NEXT_LINE = re.compile(r"(validation errors? for \w+)\n(?:.*pid=\d+\)\S*)?\s*")
@@ -48,7 +52,13 @@ def find_command(settings: VllmSettings) -> str:
     )
 
 
-def server_flags(settings: BackendSettings, adapter: tuple[str, Path] | None) -> list[str]:
+def share_of_the_card(weights: Path, settings: BackendSettings) -> float | None:
+    """Left to itself, vLLM takes nine tenths, and leaves no room for a judge."""
+    size, card = size_of(str(weights)), gpu_memory_here()
+    return min(round(bytes_for_vllm(size, settings) / GB / card, 2), _MOST_OF_A_CARD) if size and card else None
+
+
+def server_flags(settings: BackendSettings, adapter: tuple[str, Path] | None, share: float | None = None) -> list[str]:
     own = settings.vllm
     values: dict[str, object] = {
         "served-model-name": BASE,
@@ -58,7 +68,7 @@ def server_flags(settings: BackendSettings, adapter: tuple[str, Path] | None) ->
         "structured-outputs-config": json.dumps({"backend": "xgrammar", "disable_any_whitespace": True}),
         "tensor-parallel-size": own.tensor_parallel_size,
         "data-parallel-size": own.data_parallel_size,
-        "gpu-memory-utilization": own.gpu_memory_utilization,
+        "gpu-memory-utilization": own.gpu_memory_utilization or share,
         "max-model-len": own.max_model_len,
     }
     if adapter:
@@ -91,7 +101,7 @@ class VllmProcess:
         with tempfile.NamedTemporaryFile(prefix="vllm-", suffix=".log", dir=logs, delete=False) as log:
             self.log = Path(log.name)
             self._warden = subprocess.Popen(
-                warden.command([*command, *server_flags(settings, adapter)]),
+                warden.command([*command, *server_flags(settings, adapter, share_of_the_card(weights, settings))]),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

@@ -23,6 +23,11 @@ Param = bool | int | float | str
 class Metric(Settings):
     range: tuple[float, float]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _short_form(cls, given: Any) -> Any:
+        return {"range": given} if isinstance(given, list) else given
+
     @model_validator(mode="after")
     def _rises(self) -> Self:
         if not self.range[0] < self.range[1]:

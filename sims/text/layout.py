@@ -17,15 +17,27 @@ _NO_FIELD = re.compile(r"question|answer|option|choice|user|assistant|system|you
 _SPEECH = re.compile(r"[.?!,:]$|\b(I|we|me|my|you|your|let's)\b", re.IGNORECASE)
 _HOLDS_SPEECH = re.compile(r"conversation|dialog|chat|transcript|messages|said|posts|feed", re.IGNORECASE)
 _POINTS = re.compile(
-    r"\b(above|below|preceding|aforementioned|(next|previous|following|last|first) section)\b", re.IGNORECASE
+    r"\b(above|below|preceding|aforementioned|(next|previous|following|last|first) section|order|former|latter|"
+    r"respectively|the (first|second) (or|one|of))\b",
+    re.IGNORECASE,
 )
-_IN_SEQUENCE = re.compile(r"\d|\b(first|then|next|later|before|after|finally|yesterday|today)\b", re.IGNORECASE)
+_IN_SEQUENCE = re.compile(
+    r"\d|\b(first|second|third|then|next|later|earlier|before|after|finally|now|\w+day|tomorrow|tonight|morning|noon|"
+    r"afternoon|evening|night|spring|summer|autumn|fall|winter|january|february|march|april|may|june|july|august|"
+    r"(septem|octo|novem|decem)ber|(round|step|part|phase|stage|week|year|day) \w+)\b",
+    re.IGNORECASE,
+)
+_OF_ANY_TITLE = {"Your", "The", "About"}
 _MOST_WORDS_A_VALUE, _MOST_HEADINGS = 8, 500
 
 
 def with_markers(lines: Sequence[Line], style: str) -> list[Line]:
     """The numbers of options stay, since the reply repeats them."""
     bullet, number = MARKERS[style]
+    # Two kinds of bullet, such as for pros and cons, tell their items apart.
+    kinds = {found[2] for line in lines if (found := BULLET.match(line.text)) and not found[1]}
+    if len(kinds) > 1 or any(f"({kind} " in line.text for kind in kinds for line in lines):
+        return list(lines)
 
     def marked(line: Line) -> Line:
         if (found := BULLET.match(line.text)) and line.is_open and line.text.strip("-* "):
@@ -103,9 +115,13 @@ def with_fields(lines: Sequence[Line], style: str) -> list[Line]:
 
 def with_sections(lines: Sequence[Line], style: str) -> list[Line]:
     """Neighbouring paragraphs that each have a heading change places. The last, which asks, stays last."""
-    if any(_POINTS.search(line.text) for line in lines):
-        return list(lines)
     titles, spans = _titles(lines), list(_paragraphs(lines))
+    # Sections such as "Candidate A" and "Candidate B" may be told apart by their places.
+    are_alike = len({title.split()[0] for title in titles.values()} - _OF_ANY_TITLE) < sum(
+        title.split()[0] not in _OF_ANY_TITLE for title in titles.values()
+    )
+    if are_alike or any(_POINTS.search(line.text) for line in lines):
+        return list(lines)
     moved = [list(lines[start:end]) for start, end in spans]
 
     def can_move(number: int) -> bool:

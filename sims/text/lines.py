@@ -21,6 +21,7 @@ _ELEMENT = re.compile(r"<([A-Za-z][\w-]{0,40})[^<>]{0,200}>")
 _ASKS_A_FORM = re.compile(
     r"\b(format|template|respon(d|se)|reply|answer|output|return|write|examples?|exactly)\b", re.IGNORECASE
 )
+_LISTED = re.compile(r"\s*(?:[-*+•] +\w.*[^:]|(?!Answer|Decision|Response)\w[\w ]{1,30}: +\w.*)$")
 _BLANK_TO_FILL = re.compile(r"<[^<>]{1,80}>|\{[^{}]{0,80}\}|: *\[[^\[\]]{0,80}\]|_{3}|: *\.{3}")
 
 
@@ -103,15 +104,24 @@ def _end_of_brackets(texts: Sequence[str], start: int) -> int:
 def _forms(texts: Sequence[str], traits: Sequence[_Traits]) -> Iterator[int]:
     """A paragraph after "Reply in this format:", a line with a blank, and a last line that the reply completes."""
     is_announced = is_within = False
+    opening = ""
     for place, text in enumerate(texts):
         if not text.strip():
             is_within = False
         elif traits[place].announces_a_form:
             is_announced = True
         elif is_announced:
-            is_announced, is_within = False, True
+            is_announced, is_within, opening = False, True, _opening(text)
+        elif opening and not is_within:  # a form may have several paragraphs, which begin alike
+            opening *= (is_within := _opening(text) == opening)
         if is_announced or is_within or traits[place].has_a_blank:
             yield place
     last = max((place for place, text in enumerate(texts) if text.strip()), default=0)
-    if not texts[last].rstrip("\r").endswith((".", "?", "!", '"', ")")) or texts[last].endswith(" "):
+    is_whole = texts[last].rstrip("\r").endswith((".", "?", "!", '"', ")")) or _LISTED.match(texts[last])
+    if not is_whole or texts[last].endswith(" "):
         yield from range(last, len(texts))
+
+
+def _opening(text: str) -> str:
+    found = re.match(r"#+|\*\*|\[|=+|[A-Z][\w ]{0,30}(:)", text.strip())
+    return (found[1] or found[0]) if found else ""

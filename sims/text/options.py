@@ -16,15 +16,10 @@ _INTRODUCES = re.compile(
 )
 _FOLLOWS = re.compile(r"\b(options?|choices?|letter|choose|select|pick|which|one of)\b", re.IGNORECASE)
 _ASKS_FOR_A_NUMBER = re.compile(
-    r"\b((option|choice|its|the|corresponding) number|number of (the|your) (option|choice|answer|action)|code|index)\b",
+    r"\b((option|choice|its|the|corresponding) number|number of (the|your) (option|choice|answer|action)|code|index)\b|"
+    r'"(choice|answer|option|action)": *<?(number|int)',
     re.IGNORECASE,
 )
-_GOES_BY_PLACE = re.compile(
-    r"\b(of the above|(for|to|rate|per) (each |every )?option|each of|rank\w*|in order|(same|displayed|given) order|"
-    r"probabilit\w+|scale|rat(e|ing)\b|former|latter|(first|second|third|last) (option|choice|one))\b",
-    re.IGNORECASE,
-)
-_ASKS_FOR_A_PLACE = re.compile(r"\b(number|index|position|letter|code)\b", re.IGNORECASE)
 _INLINE_LABEL = re.compile(r"(?<![\w(])\(?([A-Za-z]|\d)\) +")
 _WORD = r"""(?:"[^"\n]{1,40}"|'[^'\n]{1,40}'|[^\W\d][\w-]{0,30})"""
 _SERIES = rf"({_WORD}(?:(?:, ?|/| \| ){_WORD}){{0,24}}(?:,? or |/|, ?| \| ){_WORD})"
@@ -150,7 +145,7 @@ def _is_answered_by_label(found: Options, content: str) -> bool:
     """Numbered rules and a numeric answer would make a mapping that changes the answer."""
     if not _follow_on(found.labels):
         return False
-    asks = _ASKS_FOR_A_NUMBER.search(content) or _enumeration(found.labels, ranges=False).search(content)
+    asks = _ASKS_FOR_A_NUMBER.search(content) or enumeration(found.labels, ranges=False).search(content)
     return bool(asks) or not found.labels[0].isdigit()
 
 
@@ -183,49 +178,8 @@ def _in_sentences(number: int, lines: Sequence[Line], starts: Sequence[int]) -> 
                 yield _options(number, content, slots, own=False)
 
 
-def _enumeration(labels: Sequence[str], *, ranges: bool = True) -> re.Pattern[str]:
+def enumeration(labels: Sequence[str], *, ranges: bool = True) -> re.Pattern[str]:
     """All the labels in a row, as in "A, B or C", which stays true whatever they stand for."""
     ends = [rf"{labels[0]} ?(?:-|–|to|through) ?{labels[-1]}"] * ranges
     listed = (r"(?!\w)" + _GLUE).join(labels)
     return re.compile(rf"(?={labels[0]})(?<!\w)(?:{'|'.join([listed, *ends])})(?!\w)")
-
-
-_goes_by_place = remembered(_GOES_BY_PLACE.search)
-
-
-def can_move(options: Options, messages: Sequence[Json], settings: Json) -> bool:
-    """Only if the prompt stays true, and the program can be given the label that it would have got."""
-    texts = [message["content"] for message in messages]
-    own = texts[options.message]
-    if any(_goes_by_place(line) for text in {own, texts[-1]} for line in text.split("\n")):
-        return False
-    if not options.labels:
-        around = own[max(options.slots[0][0] - 200, 0) : options.slots[0][0]], own[options.slots[-1][1] :]
-        asks_a_place = any(map(_ASKS_FOR_A_PLACE.search, [*around, *texts[options.message + 1 :]]))
-        return not (options.has_own_lines and asks_a_place)
-    if (
-        not all(options.texts)
-        or any(map(settings.get, ("logprobs", "logit_bias")))
-        or any("tool_calls" in one for one in messages)
-    ):
-        return False
-    for start, end in options.label_slots[::-1]:
-        own = own[:start] + own[end:]
-    texts[options.message], every, mention = own, _enumeration(options.labels), _mention_of(options.labels)
-    described = (str(settings.get(key, "")) for key in ("tools", "response_format"))
-    return not any(mention.search(every.sub("", text)) for text in (*texts, *described))
-
-
-def _mention_of(labels: Sequence[str]) -> re.Pattern[str]:
-    any_label = f"(?:{'|'.join(labels)})"
-    if labels[0].isdigit():
-        chosen = (
-            r"\b(?:option|choice|cho+se|pick\w*|select\w*|answer\w*|vote\w*|play\w*|action|reply)\b[\W_]{1,4}(?:for )?"
-        )
-        return re.compile(rf"(?:{chosen}|[(#\[\"']|^\s*){any_label}(?!\w|[.,]\d| option)", re.IGNORECASE | re.MULTILINE)
-    article = (
-        r"(?!(?:a|(?<![a-z,] )A) [A-Za-z\d$])"
-        if labels[0] == "a"
-        else r"(?!(?<![a-z,] )A (?!is\b|gives\b|means\b)[a-z])"
-    )
-    return re.compile(rf"(?={any_label})(?<![\w'\u2019.-]){article}(?!I\b){any_label}(?![\w'\u2019-]|\.\w)")

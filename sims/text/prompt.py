@@ -10,7 +10,8 @@ from socgym.models.base import GenerateRequest, Message, Sampling
 from socgym.models.endpoint.request import Request
 from socgym.models.endpoint.tools import plain_messages, schema_of
 from socgym.sims.decision import Answer, Choice, Decision, Fact, Number, Text, TextDecision, Value
-from socgym.sims.text.options import Options, can_move, find_options
+from socgym.sims.text.moving import can_move
+from socgym.sims.text.options import Options, find_options
 from socgym.sims.text.replies import REPLY, Reader, reader_for, relabelled
 from socgym.sims.text.rewording import reworded
 from socgym.sims.wording.axes import Wording

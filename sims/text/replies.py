@@ -26,26 +26,25 @@ _RANGE = re.compile(
     rf"(?:between|from|of|\() ?\$?({_NUMBER})(?: \([^()]{{0,40}}\))? ?(?:and|to|-|–) ?\$?(-?\d{{1,9}}(?:\.\d{{1,9}})?)"
 )
 _ASKS_A_NUMBER = re.compile(r"\b(number|integer|scale|rate|rating|amount|how (many|much|likely))\b", re.IGNORECASE)
+_LISTED_VALUES = re.compile(
+    r'"(\w{1,40})": *<?("?\w[\w -]{0,30}?"?(?:(?: or | ?[|/] ?)"?\w[\w -]{0,30}?"?){1,9})>? *[,}\n]'
+)
 _ASKING_CHARACTERS, _DEEPEST = 400, 8
 
 
 def label_spans(text: str, labels: Sequence[str], names: Sequence[str]) -> list[re.Match[str]] | None:
     """Where a reply names an option by its label. None if that cannot be told."""
-    found = list(
-        re.finditer(
-            rf"(?:(?<=\\n)|(?<![\w'\u2019.$-])|(?<=^')|(?<=\W'))(?:{'|'.join(labels)})(?!\w|['\u2019.,-]\w(?<!,[a-z]))",
-            text,
-            re.IGNORECASE,
-        )
-    )
+    any_label = f"(?:{'|'.join(labels)})"
     if labels[0].isdigit():
-        is_only_labels = not re.search(r"[^\W\d]", text)
-        sure = [one for one in found if is_only_labels or _is_set_apart(one) or _is_announced(one)]
-        is_clear = not found or (
-            bool(sure) and sure[0] is found[0] and {one[0] for one in found} <= {one[0] for one in sure}
-        )
+        found = list(re.finditer(rf"(?:(?<=\\n)|(?<![\w.$-])){any_label}(?!\w|\.\d)", text))
+        is_lone = not re.search(r"[^\W\d]", text) and len(re.findall(r"\d+", text)) == 1
+        sure = [one for one in found if is_lone or _is_set_apart(one) or _is_announced(one)]
+        is_clear = not found or len({one[0] for one in sure}) == 1
     else:
-        sure, is_clear = [one for one in found if _is_a_label(one, names)], True
+        opening, closing = r"(?:(?<=\\n)|(?<![\w'\u2019.$-])|(?<=^')|(?<=\W'))", r"(?!\w|['\u2019.-]\w)"
+        found = list(re.finditer(opening + any_label + closing, text, re.IGNORECASE))
+        sure = [one for one in found if _is_a_label(one, names)]
+        is_clear = not re.fullmatch(rf"\W*{any_label}{{2,}}\W*", text)
     return sure if is_clear and (sure or not _BY_PLACE.search(text)) else None
 
 
@@ -56,8 +55,8 @@ def _is_announced(found: re.Match[str]) -> bool:
 def _is_set_apart(found: re.Match[str]) -> bool:
     """It opens the reply, and is no quantity."""
     before, after = found.string[: found.start()], found.string[found.end() :]
-    return not re.search(r"\w", before) and not re.match(
-        r" *[\w%](?<!because)", after.removeprefix(" because").partition("\n")[0]
+    return not re.search(r"\w", before) and bool(
+        re.match(r" because|[^\w\n]*(?:\n|$)|[*\"']*[.):,\]] *[^\W\d]| [-–—] [^\W\d]", after)
     )
 
 
@@ -68,7 +67,9 @@ def _is_a_label(found: re.Match[str], names: Sequence[str]) -> bool:
         return letter != "I" or bool(re.match(r"(?! +\w)", text[found.end() :]))
     if not found.start() and any(text[2:].casefold().startswith(name.casefold()) for name in names):
         return True
-    is_within_a_sentence = bool(re.search(r"[a-z,:] $", text[max(found.start() - 2, 0) : found.start()]))
+    is_within_a_sentence = _is_announced(found) or bool(
+        re.search(r"[a-z,] $", text[max(found.start() - 2, 0) : found.start()])
+    )
     return letter == "A" and (is_within_a_sentence or bool(re.match(r" +[A-Z]", text[found.end() : found.end() + 3])))
 
 
@@ -121,6 +122,11 @@ def reader_for(messages: Sequence[Json], settings: Json, options: Options | None
     """None if the prompt shows no options and no scale."""
     if options:
         return Reader(Choice(REPLY, options.names), options.labels)
+    for key, listed in (
+        one for n in asking_messages(messages) for one in _LISTED_VALUES.findall(messages[n]["content"])
+    ):
+        if len(values := list(dict.fromkeys(one.strip(' "') for one in re.split(r" or |[|/]", listed.casefold())))) > 1:
+            return Reader(Choice(REPLY, values), key=key)
     if len(functions := offered(settings)) > 1 and len(names := {one["name"].casefold() for one in functions}) > 1:
         return Reader(Choice(REPLY, sorted(names)), key="name")
     if (schema := schema_of(settings)) and (found := next(_closed_fields(schema, schema), None)):

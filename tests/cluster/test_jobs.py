@@ -36,7 +36,7 @@ TWO_NODES = {"train.nodes": 2}
 
 def profile(folder, **changes):
     example = yaml.safe_load((SHIPPED / "clusters/example.yaml").read_text())
-    (folder / "cluster.yaml").write_text(yaml.safe_dump(example | {"shards": 1} | changes))
+    (folder / "cluster.yaml").write_text(yaml.safe_dump(example | {"shards": 1, "gpus": 0} | changes))
     return folder / "cluster.yaml"
 
 
@@ -61,6 +61,20 @@ def assert_trained_alike(folder, expected):
     assert [e["loss"] for e in ours["losses"]] == pytest.approx([e["loss"] for e in theirs["losses"]], rel=2e-3)
     assert ours["validation_loss"] == pytest.approx(theirs["validation_loss"], rel=2e-3)
     torch.testing.assert_close(tuned(folder), tuned(expected), atol=1e-4, rtol=0)
+
+
+def test_a_job_that_is_given_gpus_and_sees_none_fails(tmp_path):
+    gym.doctor(gpu=True, cluster=profile(tmp_path, gpus=None), out=tmp_path / "a")
+    assert "was given GPUs, and sees none: torch" in wait_for_the_end(tmp_path / "a", "failed")
+
+
+def test_the_node_check_runs_as_a_job_from_within_an_allocation(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "100")
+    cluster = profile(tmp_path, setup=['test -z "$SLURM_MEM_PER_CPU"'])
+    assert [check["name"] for check in gym.doctor(gpu=True, cluster=cluster, out=tmp_path / "a")] == ["job"]
+    wait_for_the_end(tmp_path / "a")
+    assert all(check["ok"] for check in gym.doctor(gpu=True, cluster=cluster, out=tmp_path / "a"))
 
 
 def test_the_whole_loop_with_dpo_under_zero_3_on_two_nodes(llama, tmp_path):
@@ -131,7 +145,7 @@ def test_sft_under_zero_2_that_is_warned_preempted_and_killed_ends_like_unbroken
 
 @pytest.mark.parametrize(
     "changes",
-    [{"gpus": 9}, {"memory": "9T"}, {"partition": "none"}, {"gpu_type": "h900"}, {"time": "3-00:00:00"}],
+    [{"gpus": 9}, {"memory": "9T"}, {"partition": "none"}, {"gpu_type": "h900", "gpus": 1}, {"time": "3-00:00:00"}],
     ids=lambda changes: next(iter(changes)),
 )
 def test_an_impossible_request_submits_nothing(llama, tmp_path, changes):

@@ -4,14 +4,17 @@ import math
 
 import pytest
 import torch
+import transformers
 from safetensors.torch import load_file
 
 from socgym.core.errors import SocgymError
 from socgym.core.records import write_records
+from socgym.gym.config import SHIPPED
+from socgym.gym.loop.config_files import read_loop_config
 from socgym.models.settings import BackendSettings
 from socgym.trainers.settings import TrainSettings
 from socgym.trainers.training import train
-from tests.support import C, D
+from tests.support import REAL_MODEL, C, D
 from tests.tiny_models import save_adapter
 from tests.trainers.test_limit import tight, tuned
 from tests.trainers.test_training import row
@@ -28,6 +31,34 @@ def fit(model, folder, start_from=None, dtype="float32", trl=None, **settings):
     chosen = TrainSettings(**settings, trl={"learning_rate": 1e-3, "warmup_steps": 0, "save_steps": 1, **(trl or {})})
     result = train(folder / "rows.jsonl", model, BackendSettings(dtype=dtype), start_from, chosen, folder / "train")
     return [entry["loss"] for entry in result["losses"]], load_file(next(folder.glob("train/*/*model.safetensors")))
+
+
+def shipped_trainings():
+    """Each different one, by the first config that has it."""
+    configs = {path.stem: read_loop_config(path, {}) for path in sorted(SHIPPED.glob("*.yaml"), reverse=True)}
+    return {
+        (one.train.model_dump_json(), one.backend.dtype): pytest.param(one, id=name) for name, one in configs.items()
+    }.values()
+
+
+@pytest.fixture(scope="module")
+def with_a_real_template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    (tokenizer := transformers.AutoTokenizer.from_pretrained(REAL_MODEL)).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    transformers.LlamaForCausalLM(transformers.LlamaConfig(**sizes, vocab_size=len(tokenizer))).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("config", shipped_trainings())
+def test_every_shipped_training_takes_two_steps(config, with_a_real_template):
+    """As it is written, but for its ranks, its batch and its length."""
+    smaller = {"nodes": 1, "gpus_per_node": 1, "batch_size": 2, "trl": config.train.trl | {"max_steps": 2}}
+    settings, home = config.train.model_copy(update=smaller), with_a_real_template.parent
+    write_records(rows := home / "rows.jsonl", ROWS * 4)
+    place, anchor = home / f"train-{id(config)}", home / f"anchor-{config.backend.dtype}"
+    result = train(rows, str(with_a_real_template), config.backend, None, settings, place, anchor_place=anchor)
+    assert (len(result["losses"]), result["zero"]) == (2, config.train.zero)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from socgym.sims.wording.parsing import Unparsed
 from socgym.sims.wording.phrases import Phrasebook
 
 LETTERED = "A storm is coming.\n\nWhat do you do?\nA) Stay at home\nB) Leave town\nC) Wait and see\n\nAnswer A, B or C."
+NUMBERED = "What do you do?\n1. Stay\n2. Leave\n3. Call\n\nAnswer with the number."
 RICH = """You live by the river. The water is rising fast.
 
 Profile:
@@ -156,11 +157,26 @@ def test_speakers_and_cues_are_no_fields(text):
     "text",
     [
         "Day 1:\nIt rained.\n\nDay 2:\nIt snowed.\n\nWhat now?",
+        "Monday:\nYou lost half.\n\nTuesday:\nYou doubled it.\n\nWhat now?",
+        "Candidate Smith:\nA nurse.\n\nCandidate Jones:\nA judge.\n\nWhom do you prefer?",
         "Rules:\nBe fair.\n\nNotes:\nThe rules above hold.\n\nWhat now?",
     ],
 )
 def test_sections_in_a_sequence_or_that_point_at_each_other_stay(text):
     assert shown(text, sections="reversed") == text
+
+
+def test_only_the_number_that_is_the_answer_is_mapped():
+    prompt = prompt_of(f"It is round 2 of 3, and you have 2 kids and $1.\n{NUMBERED}", option_order="reversed")
+    reply = '{{"reason": "I have 3 kids", "choice": {}, "confidence": 3}}'
+    assert (prompt.restored(reply.format(1)), prompt.restored("1. Call")) == (reply.format(3), "3. Call")
+
+
+def test_a_form_of_several_paragraphs_and_bullets_with_a_meaning_stay():
+    form = "Your response must look like:\n### Reasoning\nyour thoughts\n\n### Decision\nstay or go\n\nBegin."
+    assert shown(form, headings="banner") == form
+    assert shown(sides := "+ good pay\n- long hours\nTake it?", markers="star") == sides
+    assert shown("About you:\n- You row\n- You have a car", markers="star").endswith("* You row\n* You have a car")
 
 
 def test_earlier_replies_are_never_edited():
@@ -217,6 +233,7 @@ def test_the_program_gets_the_label_of_the_option_that_the_model_chose(texts, la
         ("A Wait and see", "C Wait and see"),
         ("A wait and see", "C wait and see"),
         ("Wait and see", "Wait and see"),
+        ("Step 1: A big flood. Answer: A", "Step 1: A big flood. Answer: C"),
         ('{"reason": "A flood.\\nA or C?", "choice": "A"}', '{"reason": "A flood.\\nC or A?", "choice": "C"}'),
     ],
 )
@@ -226,7 +243,11 @@ def test_labels_are_told_from_words(reply, expected):
 
 @pytest.mark.parametrize(
     ("text", "reply"),
-    [(LETTERED, "The first option."), ("Pick one:\n1. stay\n2. go\nGive its number.", "With 2 kids I would stay: 1")],
+    [
+        (LETTERED, "The first option."),
+        (LETTERED, "AB"),
+        *((NUMBERED, one) for one in ("With 2 kids I stay: 1", "3,3", "1, 12", "2/3")),
+    ],
 )
 def test_a_reply_that_cannot_be_mapped_is_never_passed_on(text, reply):
     with pytest.raises(Unparsed):
@@ -247,6 +268,19 @@ def test_a_reply_that_cannot_be_mapped_is_never_passed_on(text, reply):
         ("Options:\n- stay\n- go\nRank them.", {}),
         ('He asked: "Will you stay or go?"\nDescribe your day.', {}),
         (LETTERED, {"logprobs": True}),
+        *(
+            (f"{said}\n{NUMBERED}", {})
+            for said in ("Past choices: 1, 1.", "Votes: {1: 12, 2: 4}", "Mon | 1 | 3", "But 2 costs $5.")
+        ),
+        (f"{NUMBERED} Then give the hours that you wait.", {}),
+        (f"A pays 5 dollars.\n{LETTERED}", {}),
+        (f'{LETTERED} Use JSON: {{"option_a": true, "option_b": false}}', {}),
+        ("Which?\nA. Stay\nB. Leave\n   (costs $50)\nPick one.", {}),
+        ("Which?\nA. Stay\nB. Leave\nThese cost $0 and $50, respectively.", {}),
+        ("Which?\nA. Stay\nB. Leave\nBy default, the first is chosen.", {}),
+        ("Which?\nA. $10 an hour\nB. The same, with a bonus", {}),
+        ("Which?\nA. Tax\nB. Cut\nC. Both", {}),
+        ("Will you stay or leave? Answer with 1 or 2.", {}),
     ],
 )
 def test_options_stay_where_moving_them_could_change_the_answer(text, settings):
@@ -293,6 +327,7 @@ def test_a_choice_scores_the_labels_that_are_shown():
         ("How much do you give? Say a number from 0 to 10.", {}, "I give 7 coins.", 7),
         ("How much do you give? Say a number from 0 to 10.", {}, "70", None),
         ("Answer STAY or LEAVE.", {}, "I will not stay. Decision: leave", "LEAVE"),
+        ('Reply in JSON: {"why": "...", "give": "yes" or "no"}', {}, '{"why": "yes, but", "give": "No"}', "no"),
         ("Answer STAY or LEAVE.", {}, "Some stay, and some leave.", None),
         (
             "Act.",

@@ -1,0 +1,113 @@
+"""The memory, time and disk that a step needs, and what would make it fit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from socgym.audits.price import Price
+from socgym.gym.graph.speeds import read_speeds
+from socgym.gym.graph.steps import Load
+from socgym.models.memory_needed import CUDA_ITSELF, bytes_for_vllm, bytes_to_play
+from socgym.models.opening import kind_of, weights_of
+from socgym.models.sizes import BYTES, GB, Size, size_of
+from socgym.models.source import Source
+from socgym.trainers.memory_needed import bytes_on_disk, bytes_to_train
+from socgym.trainers.settings import TrainSettings
+
+_PYTHON_ITSELF = 1 * GB
+_SECONDS_TO_START = {"local": 20, "vllm": 180}
+_MOST_GPUS, _GPUS_A_NODE = 512, 8
+
+
+@dataclass(frozen=True)
+class Needs:
+    """None where a model's size, or the speed of a processor, is unknown."""
+
+    gpus: int = 0
+    gpu_memory_gb: float | None = 0
+    """On each."""
+    memory_gb: float | None = _PYTHON_ITSELF / GB
+    """On each node."""
+    hours: float | None = 0
+    disk_gb: float | None = 0
+
+    @property
+    def gpu_hours(self) -> float | None:
+        return 0 if not self.gpus else self.hours and self.hours * self.gpus
+
+
+def _size(source: Source) -> Size | None:
+    return size_of(source.model, source.backend.revision)
+
+
+def needs_of(load: Load, price: Price) -> Needs:
+    sources = [one for one in load.models if weights_of(one.model)]
+    disk = 3 * 4 * (price.prompt_tokens + price.reply_tokens) / GB
+    if not sources:
+        return Needs(hours=None if price.calls else 0, disk_gb=disk)
+    gpus = load.gpus * (load.train.nodes if load.train else 1)
+    sized = [(source, size) for source in sources if (size := _size(source))]
+    if len(sized) < len(sources):
+        return Needs(gpus, None if gpus else 0, None, None, None)
+    (source, size), train = sized[0], load.train
+    on_a_device, offloaded = bytes_to_train(size, train, source.backend) if train else (_to_play(sized), 0)
+    ranks = train.gpus_per_node if train else 1
+    # Weights pass through main memory on their way to a GPU, but ZeRO-3 shards them as they load.
+    loading = max(BYTES[one.backend.dtype] * own.parameters for one, own in sized) / (
+        gpus if train and train.zero == 3 and gpus else 1
+    )
+    memory = ranks * (_PYTHON_ITSELF + (loading if gpus else on_a_device)) + offloaded
+    disk += bytes_on_disk(size, train, source.backend) / GB if train else 0
+    hours = _hours(source, size, price, gpus)
+    return Needs(gpus, (on_a_device + CUDA_ITSELF) / GB if gpus else 0, memory / GB, hours, disk)
+
+
+def _to_play(sized: list[tuple[Source, Size]]) -> float:
+    """Local models can take turns, and a vLLM stays."""
+    served = [bytes_for_vllm(size, one.backend) for one, size in sized if kind_of(one.model)[0] == "vllm"]
+    local = [bytes_to_play(size, one.backend) for one, size in sized if kind_of(one.model)[0] == "local"]
+    return sum(served) + max(local, default=0)
+
+
+def _hours(source: Source, size: Size, price: Price, gpus: int) -> float | None:
+    if not (speeds := read_speeds(is_gpu=bool(gpus))):
+        return None
+    rates = [(price.prompt_tokens, speeds.reading), (price.reply_tokens, speeds.writing)]
+    rates.append((price.trained_tokens, speeds.training * max(gpus, 1)))
+    seconds = sum(tokens * size.used_by_a_token / rate for tokens, rate in rates)
+    return (seconds + _SECONDS_TO_START[kind_of(source.model)[0]]) / 3600
+
+
+def why_it_cannot_fit(load: Load, card_gb: float) -> str | None:
+    def needed(tried: Load) -> float:
+        return needs_of(tried, Price()).gpu_memory_gb or 0
+
+    if needed(load) <= card_gb:
+        return None
+    fitting = (settings for settings, tried in _alternatives(load) if needed(tried) <= card_gb)
+    advice = f"It would fit with {found}" if (found := next(fitting, None)) else "Use a smaller model or judge"
+    return f"needs about {needed(load):,.0f} GB on each GPU, and has {card_gb:g}. {advice}"
+
+
+def _alternatives(load: Load) -> Iterator[tuple[str, Load]]:
+    """The smallest changes first."""
+    halved = [
+        one.model_copy(update={"backend": one.backend.model_copy(update={"dtype": "bfloat16"})}) for one in load.models
+    ]
+    keys = "backend.dtype=bfloat16 " * any(one.backend.dtype == "float32" for one in load.models)
+    yield keys.strip(), Load(halved, load.train)
+    for count in (2**power for power in range(1, _MOST_GPUS.bit_length())):
+        if load.train:
+            train: TrainSettings = load.train
+            nodes, each = -(-count // _GPUS_A_NODE), min(count, _GPUS_A_NODE)
+            spread = {"zero": 3, "optimizer": "trl", "nodes": nodes, "gpus_per_node": each}
+            spread["batch_size"] = -(-train.batch_size // count) * count
+            said = " ".join(f"train.{key}={value}" for key, value in spread.items() if value != getattr(train, key))
+            yield keys + said, Load(halved, train.model_copy(update=spread))
+        elif count <= _GPUS_A_NODE:
+            first = halved[0]
+            backend = first.backend.model_copy(
+                update={"vllm": first.backend.vllm.model_copy(update={"tensor_parallel_size": count})}
+            )
+            served = first.model_copy(update={"model": f"vllm:{weights_of(first.model)}", "backend": backend})
+            named = f"model={served.model} " * (served.model != first.model)
+            yield f"{keys}{named}backend.vllm.tensor_parallel_size={count}", Load([served, *halved[1:]])
