@@ -54,7 +54,7 @@ class Source(Versioned):
         return type(self)(model=name, backend=self.backend.at_server_of(name))
 
     def in_this_process(self) -> Self:
-        """As training and the measure of general ability load it, with no server."""
+        """As training loads it, with no server."""
         return self.model_copy(update={"model": weights_of(self.model) or self.model})
 
     def on_a_processor(self) -> Self:

@@ -72,7 +72,7 @@ def _general_step(loop: Loop, done: int, after: tuple[str, ...]) -> Step:
         "audit",
         work,
         after,
-        loads=Load([loop.source_after(0).in_this_process()]),
+        loads=Load([loop.source_after(0)]),
         price=settings.price,
     )
 

@@ -55,9 +55,12 @@ def test_a_first_command_works_without_a_mode_and_one_that_was_asked_for_stands(
 
 def test_geminis_wait_is_read_from_the_body(tmp_path):
     limited = [{"error": {"code": 429, "message": "Quota exceeded", "details": [{"retryDelay": "700s"}]}}]
-    with MockServer(lambda body: web.json_response(limited, status=429)) as server:
-        with pytest.raises(SocgymError, match=r"a wait of 12 minutes \(HTTP 429: Quota exceeded"):
-            play(server, tmp_path, mode="free")
+    said = r"a wait of 12 minutes \(HTTP 429: Quota exceeded"
+    with (
+        MockServer(lambda body: web.json_response(limited, status=429)) as server,
+        pytest.raises(SocgymError, match=said),
+    ):
+        play(server, tmp_path, mode="free")
 
 
 def test_openrouter_must_route_to_a_provider_that_has_every_setting(tmp_path):
