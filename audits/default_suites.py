@@ -16,8 +16,6 @@ from socgym.sims.wording.phrases import read_written
 
 _SHIPPED = Path(str(files("socgym.configs"))) / "suites"
 _TOKENS_AROUND_TEXT = 32
-_TEMPLATE_REPLIES = 12
-"""There are so many wordings that fewer do."""
 
 USUAL_PERTURBATIONS = ("formatting", "delimiter", "instruction_order", "option_order", "question_style", "paraphrase")
 """A short list, for where an audit is only a part of the work."""
@@ -49,7 +47,6 @@ def tuning_suite(name: str) -> Json:
     if treatment := find_scenario(name).treatment:
         suite["control"] = {"params": dict(treatment.params)}
     condition = Condition.parse(baseline, f"the scenario {name}")
-    suite |= {"template_replies": _TEMPLATE_REPLIES} if condition.is_program else {}
     return baseline | suite | _room_for_text(condition) | default_wordings(condition)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -32,6 +32,8 @@ from socgym.stats.kernels import distance_between, spread_beyond_chance
 MOST_RANKED, _PROMPTS = 20, 4
 _FEWEST_DRAWS = 2
 _LONGEST_SHOWN = 100
+_Chances = Mapping[Value | None, float]
+"""A scored choice's, or 1 for what a reply answers: None if no listed answer, and its text for an open question."""
 
 
 @dataclass(frozen=True)
@@ -42,33 +44,41 @@ class _Asked:
     texts: list[list[Message]]
     text_of: dict[str, int]
     """By wording."""
-    answers: list[list[Value | None]]
-    """By text. An open question's are the replies themselves, and None is a reply that gives no listed answer."""
+    draws: list[list[_Chances]]
+    """By text."""
     field: Choice | Number | None
 
     def vectors(self) -> Array:
         """By text and draw. Half the squared distance between two texts' means is their squared gap."""
-        features = [[self._features(answer) for answer in row] for row in self.answers]
+        features = [list(map(self._features, row)) for row in self.draws]
         names = list(dict.fromkeys(name for row in features for one in row for name in one))
-        return np.array([[[one.get(name, 0) for name in names] for one in row] for row in features], dtype=np.float64)
+        return np.array([[[one[name] for name in names] for one in row] for row in features], dtype=np.float64)
 
-    def _features(self, answer: Value | None) -> Mapping[object, float]:
-        if answer is None or isinstance(self.field, Choice):
-            return {answer: 1}
-        if self.field:
-            place = (float(answer) - self.field.low) / (self.field.high - self.field.low)
-            return {"high": place, "low": 1 - place}
-        words = set(re.findall(r"\w+", str(answer).casefold())) or {""}
-        return dict.fromkeys(words, len(words) ** -0.5)
+    def _features(self, chances: _Chances) -> Mapping[object, float]:
+        features = defaultdict[object, float](float)
+        for answer, chance in chances.items():
+            if answer is None or isinstance(self.field, Choice):
+                features[answer] += chance
+            elif self.field:
+                place = (float(answer) - self.field.low) / (self.field.high - self.field.low)
+                features["high"] += chance * place
+                features["low"] += chance * (1 - place)
+            else:
+                words = set(re.findall(r"\w+", str(answer).casefold())) or {""}
+                features |= dict.fromkeys(words, len(words) ** -0.5)
+        return features
 
     def described(self, text: int) -> str:
-        answers = self.answers[text]
-        listed = [(one, 1 / len(answers)) for one in answers if one is not None]
+        shares = defaultdict[Value | None, float](float)
+        for answer, chance in (one for draw in self.draws[text] for one in draw.items()):
+            shares[answer] += chance / len(self.draws[text])
         if not self.field:
-            return f"for example: {' '.join(str(Counter(answers).most_common(1)[0][0]).split())[:_LONGEST_SHOWN]}"
-        scale = len(answers) / len(listed) if listed and isinstance(self.field, Number) else 1
-        said = [describe(self.field, [(one, chance * scale) for one, chance in listed])] if listed else []
-        return ", ".join([*said, *[f"none of those listed {1 - len(listed) / len(answers):.0%}"] * (None in answers)])
+            return f"for example: {' '.join(str(max(shares, key=shares.__getitem__)).split())[:_LONGEST_SHOWN]}"
+        unlisted = shares.get(None, 0)
+        among = 1 - unlisted if isinstance(self.field, Number) else 1
+        listed = [(answer, share / among) for answer, share in shares.items() if answer is not None]
+        said = [describe(self.field, listed)] if listed else []
+        return ", ".join([*said, *[f"none of those listed {unlisted:.0%}"] * bool(unlisted)])
 
 
 def calls_to_rank(decisions: Iterable[TextDecision], wordings: int, replies: int) -> int:
@@ -104,14 +114,16 @@ async def _ask(
     firsts = {key: next(name for name in keys if keys[name] == key) for key in keys.values()}
     reader = reader_of(decision)
 
-    async def answers_to(key: str) -> list[Value | None]:
+    async def answers_to(key: str) -> list[_Chances]:
         policy = ModelPolicy(model, setup.model_copy(update={"wording": wordings[firsts[key]]}))
         purpose = f"template:{digest([key, decision.as_json()])}"
 
-        async def draw(number: int) -> Value | None:
+        async def draw(number: int) -> _Chances:
             outcome = await policy.decide(Address(number, 0, "", purpose), decision)
+            if outcome.chances:
+                return dict(zip(decision.options, outcome.chances, strict=True))
             said = None if outcome.fallback else outcome.answer[REPLY]
-            return reader.read(str(said)) if reader and decision.is_written and said is not None else said
+            return {reader.read(str(said)) if reader and decision.is_written and said is not None else said: 1}
 
         return await tasks.each(range(draws), draw)
 
@@ -127,7 +139,7 @@ async def _ask(
 
 
 def _ranked(template: Template, every: Sequence[_Asked], wordings: Sequence[str]) -> RankedTemplate:
-    asked, field = [one for one in every if one.answers], every[0].field
+    asked, field = [one for one in every if one.draws], every[0].field
     found: RankedTemplate = {
         "template": template.name,
         "calls": template.calls,

@@ -16,6 +16,7 @@ from socgym.trainers.settings import TrainSettings
 _PYTHON_ITSELF = 1 * GB
 _SECONDS_TO_START = {"local": 20, "vllm": 180}
 _MOST_GPUS, _GPUS_A_NODE = 512, 8
+_ADVISED_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def why_it_cannot_fit(load: Load, card_gb: float) -> str | None:
 
     if needed(load) <= card_gb:
         return None
-    fitting = (settings for settings, tried in _alternatives(load) if needed(tried) <= card_gb)
+    fitting = (settings for settings, tried in _alternatives(load) if needed(tried) <= _ADVISED_SHARE * card_gb)
     advice = f"It would fit with {found}" if (found := next(fitting, None)) else "Use a smaller model or judge"
     return f"needs about {needed(load):,.0f} GB on each GPU, and has {card_gb:g}. {advice}"
 

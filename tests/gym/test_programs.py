@@ -285,6 +285,12 @@ def test_runs_are_probed_judged_reviewed_and_turned_into_rows(program, tmp_path)
     assert "What is your plan" in (tmp_path / "sheet.csv").read_text()
 
 
+def test_in_choice_mode_templates_are_ranked_by_probabilities_and_not_by_draws(program, tmp_path):
+    gym.simulate(program(), "scripted:random", tmp_path / "a", seeds=1, overrides={"mode": "choice"})
+    ranked = gym.probe(tmp_path / "a", decisions=8)["templates"]
+    assert [(one["gap"], one["moved"]) for one in ranked] == [(pytest.approx(0, abs=1e-6), False)] * 2
+
+
 def test_a_whole_loop_tunes_on_a_program(program, tmp_path, llama):
     few = {
         "seeds": 3,
