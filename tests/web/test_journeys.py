@@ -2,10 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from socgym import gym
-from socgym.core.records import read_records
 from socgym.core.yamlfiles import read_yaml
-from socgym.judges.reviews import read_judgements
 from tests.gym.test_loop import TINY
 from tests.mock_server import completion
 from tests.research.test_new import GOOD
@@ -54,30 +51,6 @@ def test_a_run_plays_back_and_an_agent_answers(open_page):
     page.get_by_label("Question").fill("Why?")
     click(page, "Ask", "button")
     expect(page.locator("#answer")).to_have_text("Scripted text.")
-
-
-def test_two_people_review_from_the_keyboard(open_page, bench):
-    one, other = (open_page(f"/review?path=game&reviewer={name}") for name in ("one", "other"))
-    one.keyboard.press("2")
-    expect(one.get_by_label("Explanation")).to_be_focused()
-    assert [review["grade"] for review in read_records(bench.folder / "game/reviews.jsonl")] == [2]
-    better = "Defect" if "Cooperate" in one.locator("#reply").inner_text() else "Cooperate"
-    one.keyboard.type("Too rash, 5 times.")
-    one.keyboard.press("Tab")
-    one.keyboard.type(json.dumps({"action": better}))
-    one.keyboard.press("Control+Enter")
-    expect(one.get_by_role("link", name="Skip")).to_be_visible()
-    (judged,) = [found for found in read_judgements(bench.folder / "game/judge") if "review" in found]
-    assert (judged["explanation"], judged["refined"]["answer"]["action"]) == ("Too rash, 5 times.", better)
-    other.keyboard.press("5")
-    expect(other.get_by_role("alert")).to_contain_text("Both reviews are saved")
-    expect(other.locator("table")).to_contain_text("Too rash")
-    one.keyboard.press("4")
-    expect(one.locator("h1")).to_contain_text("2 of 18")
-    assert gym.review(bench.folder / "game", done=True)["reviewed"] == 2
-    source = judged["source"]
-    one.goto(f"/decision?path=game&seed={source['run']}&step={source['step']}&actor={source['actor']}&purpose=decide")
-    expect(one.locator("table")).to_contain_text("Too rash")
 
 
 def test_an_experiment_is_started_stopped_and_resumed(open_page, server):

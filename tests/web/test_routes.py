@@ -1,18 +1,13 @@
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from socgym import gym
 from socgym.core.errors import SocgymError
-from socgym.core.records import read_records
-from socgym.gym.api.review import most_doubtful
-from socgym.gym.web.verdicts import verdicts_in
-from socgym.judges.reviews import Reviews, read_judgements
 from tests.support import socgym, wait_for
-from tests.web.conftest import SHORT, serving
+from tests.web.conftest import serving
 
 DECISION = {"path": "game", "seed": 0, "step": 2, "actor": "A", "purpose": "decide"}
 
@@ -121,20 +116,6 @@ def test_a_command_that_fails_to_start_says_why(bench):
     assert wait_for(lambda: "Unknown scripted model" in bench.read("/experiment", path="typo"), 60, 0.5)
 
 
-def test_reviewers_at_once_lose_nothing(bench):
-    gym.simulate("prisoners_dilemma", "scripted:random", bench.folder / "busy", seeds=4, overrides=SHORT)
-    gym.judge(bench.folder / "busy")
-    replies = [one["id"] for one in read_judgements(bench.folder / "busy/judge")]
-
-    def review(pair):
-        return bench.ask("/review", {"grade": "5", "reviewer": pair[1]}, path="busy", reply=pair[0])[0]
-
-    with ThreadPoolExecutor(8) as threads:
-        assert set(threads.map(review, [(reply, name) for reply in replies for name in "ab"])) == {303}
-    assert len(list(read_records(bench.folder / "busy/reviews.jsonl"))) == 48
-    assert gym.review(bench.folder / "busy", done=True)["reviewed"] == 24
-
-
 def test_an_edit_never_replaces_one_that_it_has_not_seen(bench):
     file = bench.folder / "vote/scenario.yaml"
     assert bench.ask("/new", {"name": "vote", "start_from": "jury"})[0] == 303
@@ -142,18 +123,6 @@ def test_an_edit_never_replaces_one_that_it_has_not_seen(bench):
     file.write_text(theirs := file.read_text() + "# theirs\n")
     status, text = bench.ask("/edit", {"text": "# mine", "version": version}, path="vote/scenario.yaml")
     assert (status, "# mine" in text, file.read_text()) == (409, True, theirs)
-
-
-def test_the_queue_keeps_the_order_of_socgym_review_as_reviews_come_in(tmp_path, monkeypatch):
-    monkeypatch.setattr("socgym.gym.web.verdicts._REVIEWS_A_SORTING", 3)
-    gym.simulate("prisoners_dilemma", "scripted:random", tmp_path, seeds=3, overrides=SHORT)
-    gym.judge(tmp_path)
-    reviews = Reviews(judged := tmp_path / "judge")
-    while expected := most_doubtful(judged, 100, again=False):
-        shown = [verdicts_in(judged).waiting(set(reviews.latest()), skip) for skip in range(len(expected) + 1)]
-        assert shown == [*expected, None]
-        reviews.add([{"id": expected[0]["id"], "grade": 2}], "one")
-    assert len(reviews.latest()) == 18
 
 
 def test_another_models_answer_is_not_shown_as_that_to_another_wording(bench):

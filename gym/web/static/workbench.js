@@ -59,20 +59,6 @@ function setUpPlayback(slider, button) {
   });
 }
 
-function setUpReview(form) {
-  document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape") return document.activeElement.blur();
-    if (event.target.matches("textarea, select, input:not([type=radio])")) return;
-    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-    if (event.key === "s") return byId("skip").click();
-    if (!/^[1-5d]$/.test(event.key)) return;
-    event.preventDefault();
-    form.elements.grade.value = event.key === "d" ? "drop" : event.key;
-    form.elements.stay.value = /[1-3]/.test(event.key) ? "yes" : "";
-    form.requestSubmit();
-  });
-}
-
 function setUpEditor(text) {
   for (const row of document.querySelectorAll("[data-line]")) {
     row.addEventListener("click", () => {
@@ -106,7 +92,7 @@ document.addEventListener("click", (event) => {
 });
 addEventListener("pageshow", () => document.querySelectorAll("[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
+globalThis.workbench = { address, byId, fetchPart, pause, withToken };
 keepLive();
 if (byId("step")) setUpPlayback(byId("step"), byId("play"));
-if (byId("review")) setUpReview(byId("review"));
 if (byId("editor")) setUpEditor(byId("editor").elements.text);
