@@ -69,9 +69,7 @@ def deepspeed_config(settings: TrainSettings) -> Json:
     """transformers fills in each `auto` from TRL's config, so that the two cannot disagree."""
     zero: Json = {"stage": settings.zero, "reduce_bucket_size": "auto"}
     if settings.zero == 3:
-        # The anchor's pass has ZeRO fetch the output layer ahead, and TRL's DPO, which gathers it itself, then fails.
-        ahead = 0 if settings.method == "dpo" and settings.anchor else "auto"
-        zero |= {"stage3_prefetch_bucket_size": ahead, "stage3_gather_16bit_weights_on_model_save": True}
+        zero |= {"stage3_prefetch_bucket_size": "auto", "stage3_gather_16bit_weights_on_model_save": True}
     if settings.offload:
         zero |= {name: {"device": "cpu"} for name in ["offload_optimizer", *["offload_param"] * (settings.zero == 3)]}
     automatic = (

@@ -134,6 +134,14 @@ def _takes_a_mask(model: Any) -> bool:
     return model.config._attn_implementation == "sdpa" and not getattr(model.config, "sliding_window", None)
 
 
+def _gather_the_head_in_every_pass(model: Any) -> None:
+    """The anchor calls the output layer and TRL's DPO reads its weights, which ZeRO-3 cannot trace in turn."""
+    import deepspeed
+
+    for weight in model.get_output_embeddings().parameters():
+        deepspeed.zero.register_external_parameter(model, weight)
+
+
 def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -> tuple[Any, int]:
     """Also the number of distinct examples."""
     settings = task.settings
@@ -170,6 +178,8 @@ def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -
         for name, weight in model.named_parameters():
             if ".ref." in name:
                 weight.data = weight.data.to(model.get_parameter(name.replace(".ref.", ".default.")).dtype)
+        if anchor and settings.zero == 3:
+            _gather_the_head_in_every_pass(model)
     else:
         trainer = DistributionSFTTrainer(model, data_collator=TargetCollator(chat.tokenizer.pad_token_id), **shared)
         trainer.contrast = settings.contrast

@@ -33,7 +33,7 @@ OF_DPO_ALONE = ("beta", "loss_type", "loss_weights", "label_smoothing")
 
 class TrainSettings(Settings):
     method: Method = "sft"
-    """`sft+dpo` is SFT, and then DPO from its result."""
+    """SFT teaches good replies, and DPO to prefer them to bad ones. `sft+dpo` does one and then the other."""
     stop_on_harm: bool = added_later(True)
     """Stop where general ability passes its limit, and keep the last weights that were within it."""
     optimizer: Literal["trl", "muon"] = "trl"
@@ -57,10 +57,13 @@ class TrainSettings(Settings):
     batch_size: int = Field(default=4, ge=1)
     """Examples in a step of the optimizer, over all GPUs together."""
     nodes: int = Field(default=1, ge=1)
+    """How many machines train together, on a cluster."""
     gpus_per_node: int = Field(default=1, ge=1)
-    """Where there is no GPU, so many processes share the processor."""
+    """GPUs on each of them. Where there is no GPU, so many processes share the processor."""
     zero: Literal[0, 2, 3] = 0
+    """DeepSpeed's ZeRO stage: 2 shares the optimizer and gradients out over the GPUs, and 3 the weights too."""
     offload: bool = False
+    """Keep the optimizer, and under ZeRO-3 the weights, in main memory."""
     deepspeed: Json = {}
     """Changes to DeepSpeed's config, by dotted key."""
     lora: Json | None = {}
