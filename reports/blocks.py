@@ -15,6 +15,8 @@ class Span:
     meaning: str = ""
     """Of a computed result that a model's prose refers to."""
     style: Literal["plain", "strong", "quiet", "code", "verdict", "identifier", "hint", "aside"] = "plain"
+    folder: str = ""
+    """One within the result's own, which the workbench lets it open."""
 
     @property
     def printed(self) -> str:
@@ -60,6 +62,17 @@ class Table(_Part):
     title: str = ""
     name: str = ""
     """Of its file, if it is to be exported."""
+
+    @property
+    def without_remarks(self) -> list[Sequence["Text | Details"]]:
+        return [row for row in self.rows if not isinstance(row, Remark)]
+
+
+class Remark(list[Text]):
+    """A row that explains the one above it, across the table's width. A terminal and a spreadsheet leave it out."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__([quiet(text)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -214,24 +215,35 @@ def _bars(panel: plots.Bars, axes: Axes) -> None:
     _name_columns(axes, list(panel.bars))
 
 
+def _heat_scale(panel: plots.HeatMap) -> tuple[str, float, float]:
+    known = np.nan_to_num(np.array(panel.values, dtype=float))
+    low, high = panel.scale.limits or (min(known.min(), 0), max(known.max(), 0) or 1)
+    return ("RdBu", -max(-low, high), max(-low, high)) if low < 0 < high else ("Oranges", low, high)
+
+
+def heat_colours(panel: plots.HeatMap) -> list[list[tuple[str, str]]]:
+    """Of each cell, and of the text on it."""
+    name, low, high = _heat_scale(panel)
+
+    def colours(value: float | None) -> tuple[str, str]:
+        if value is None:
+            return _PALE, "#6e7781"
+        is_dark = abs(value) > high / 2 if low < 0 < high else value - low > 0.6 * (high - low)
+        return to_hex(matplotlib.colormaps[name]((value - low) / (high - low))), "white" if is_dark else INK
+
+    return [list(map(colours, row)) for row in panel.values]
+
+
 @_draw.register
 def _heat_map(panel: plots.HeatMap, axes: Axes) -> None:
-    values = np.array(panel.values, dtype=float)
-    known = np.nan_to_num(values)
-    low, high = panel.scale.limits or (min(known.min(), 0), max(known.max(), 0) or 1)
-    has_two_colours = low < 0 < high
-    if has_two_colours:
-        low, high = -max(-low, high), max(-low, high)
+    values, (colours, low, high) = np.array(panel.values, dtype=float), _heat_scale(panel)
     edges = [np.arange(size + 1) - 0.5 for size in reversed(values.shape)]
-    colours = "RdBu" if has_two_colours else "Oranges"
     mesh = axes.pcolormesh(*edges, values, cmap=colours, vmin=low, vmax=high, edgecolors="white", linewidth=0.5)
     if panel.texts is None:
         axes.figure.colorbar(mesh, ax=axes, format=_formatter(panel.scale), label=panel.scale.label)
-    for (row, column), value in np.ndenumerate(values) if panel.texts else ():
-        is_dark = abs(value) > high / 2 if has_two_colours else value - low > 0.6 * (high - low)
-        colour = "#6e7781" if np.isnan(value) else "white" if is_dark else INK
-        text = panel.texts[row][column] if panel.texts else ""
-        axes.text(column, row, text, ha="center", va="center", fontsize=8, color=colour, in_layout=False)
+    for row, (texts, own) in enumerate(zip(panel.texts, heat_colours(panel), strict=True) if panel.texts else ()):
+        for column, (text, (_, ink)) in enumerate(zip(texts, own, strict=True)):
+            axes.text(column, row, text, ha="center", va="center", fontsize=8, color=ink, in_layout=False)
     axes.set_facecolor(_PALE)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)

@@ -62,7 +62,7 @@ def write_paper(document: Document, folder: Path) -> list[Path]:
         write_text(written[-2], drawn[picture])
         figure.savefig(written[-1], metadata={"CreationDate": None})
     for table in (block for block in document.blocks() if isinstance(block, Table) and block.name):
-        headings, *rows = (list(map(plain, row)) for row in table.rows)
+        headings, *rows = (list(map(plain, row)) for row in table.without_remarks)
         for kind, text in {"csv": as_csv(rows, headings), "tex": as_latex(rows, headings)}.items():
             written.append(folder / "tables" / f"{table.name}.{kind}")
             write_text(written[-1], text)

@@ -24,8 +24,8 @@ def _block(block: Block) -> Iterator[str]:
             yield from (f"    {line}" for line in plain(text).splitlines())
         case blocks.Box(inside):
             yield as_markdown(inside)
-        case blocks.Table(rows, title):
-            headings, *body = (list(map(_text, row)) for row in rows)
+        case blocks.Table(title=title):
+            headings, *body = (list(map(_text, row)) for row in block.without_remarks)
             yield from [f"### {_text(title)}", ""] * bool(title)
             yield from (f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *body])
 

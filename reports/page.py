@@ -1,12 +1,13 @@
-"""A report as one self-contained HTML page."""
+"""A report as one self-contained HTML page, or as part of another page."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import resources
 
 from markupsafe import Markup, escape
 
 from socgym.reports import blocks
-from socgym.reports.blocks import Block, Details, Document, Picture, Section, Span, Table, Text, plain, spans
+from socgym.reports.blocks import Block, Details, Document, Picture, Remark, Section, Span, Table, Text, plain, spans
 
 _PAGE = Markup("""<!doctype html>
 <html lang="en">
@@ -28,8 +29,9 @@ _LONGEST_UNBROKEN, _MOST_ROOMY_COLUMNS = 24, 7
 
 def as_page(document: Document, drawn: Mapping[Picture, str]) -> str:
     """`drawn` holds the SVG of each picture."""
-    head = [_tag("p", document.about, "quiet"), _tag("h1", _text(document.title))]
-    body = _lines([*head, *(_section(section, drawn) for section in document.sections if section.blocks)])
+    html = Html(drawn)
+    head = [_tag("p", document.about, "quiet"), _tag("h1", html.text(document.title))]
+    body = _lines([*head, html.sections(document.sections)])
     style = Markup(resources.files("socgym.reports").joinpath("page.css").read_text())
     return str(_PAGE.format(name=plain(document.title)[:80], style=style, body=body))
 
@@ -43,6 +45,75 @@ def _lines(parts: Iterable[str]) -> Markup:
     return Markup("\n").join(filter(None, parts))
 
 
+@dataclass(frozen=True)
+class Html:
+    drawn: Mapping[Picture, str]
+    """The markup of each picture."""
+    address_of: Callable[[str], str] | None = None
+    """Of a span's folder. A page that may be sent on alone has no links."""
+
+    def sections(self, sections: Iterable[Section]) -> Markup:
+        return _lines(self._section(section) for section in sections if section.blocks)
+
+    def blocks(self, parts: Iterable[Block]) -> Markup:
+        return _lines(map(self._block, parts))
+
+    def text(self, text: Text) -> Markup:
+        return Markup().join(
+            _tag("a", _span(span), href=self.address_of(span.folder))
+            if span.folder and self.address_of
+            else _span(span)
+            for span in spans(text)
+        )
+
+    def _section(self, section: Section) -> Markup:
+        title = section.title and _tag("h2", section.title)
+        author = _tag("p", f"Written by the model {section.author}.", "quiet") if section.author else ""
+        inside = _lines([title, author, self.blocks(section.blocks)])
+        return _tag("section", inside, "by-a-model" if section.author else "")
+
+    def _block(self, block: Block) -> Markup:
+        match block:
+            case blocks.Paragraph(text, "heading"):
+                return _tag("h3", self.text(text))
+            case blocks.Paragraph(text, style):
+                return _tag("p", self.text(text), "" if style == "plain" else style)
+            case blocks.Bullets(entries):
+                return _tag("ul", _lines(_tag("li", self.text(entry)) for entry in entries))
+            case blocks.Terms(meanings):
+                terms = (_tag("dt", term) + _tag("dd", self.text(said)) for term, said in meanings.items())
+                return _tag("dl", _lines(terms))
+            case blocks.Verbatim(text):
+                return _tag("pre", self.text(text))
+            case Picture(caption=caption):
+                picture = _tag("div", Markup(self.drawn[block]), "scroll")
+                return _tag("figure", picture + (caption and _tag("figcaption", caption)))
+            case Details(summary, inside):
+                return _tag("details", _tag("summary", self.text(summary)) + self.blocks(inside))
+            case blocks.Box(inside):
+                return _tag("div", self.blocks(inside), "box")
+            case Table():
+                return _lines([block.title and _tag("h2", block.title), _tag("div", self._table(block), "scroll")])
+
+    def _table(self, table: Table) -> Markup:
+        headings, *rows = table.rows
+
+        def cell(row: Sequence[Text | Details], place: int) -> Markup:
+            one, further = row[place], len(headings) - len(row) if place == len(row) - 1 else 0
+            inside = self._block(one) if isinstance(one, Details) else self.text(one)
+            is_short = place and sum(len(span.text) for span in spans(one)) <= _LONGEST_UNBROKEN
+            tag = "td" if place or isinstance(row, Remark) else "th"
+            return _tag(tag, inside, "short" if is_short else "", colspan=further and further + 1)
+
+        def line(row: Sequence[Text | Details]) -> Markup:
+            cells = Markup().join(cell(row, place) for place in range(len(row)))
+            return _tag("tr", cells, "remark" * isinstance(row, Remark))
+
+        head = _tag("thead", _tag("tr", Markup().join(_tag("th", plain(heading)) for heading in headings)))
+        is_wide = len(headings) > _MOST_ROOMY_COLUMNS
+        return _tag("table", head + _tag("tbody", _lines(map(line, rows))), "wide" * is_wide)
+
+
 def _span(span: Span) -> Markup:
     if span.meaning:
         return _tag("abbr", span.text, title=span.meaning)
@@ -50,54 +121,3 @@ def _span(span: Span) -> Markup:
         return _tag(span.style, span.text)
     style = f"verdict {span.text.replace(' ', '-')}" if span.style == "verdict" else span.style
     return escape(span.printed) if style in ("plain", "identifier") else _tag("span", span.text, style)
-
-
-def _text(text: Text) -> Markup:
-    return Markup().join(map(_span, spans(text)))
-
-
-def _section(section: Section, drawn: Mapping[Picture, str]) -> Markup:
-    title = section.title and _tag("h2", section.title)
-    author = _tag("p", f"Written by the model {section.author}.", "quiet") if section.author else ""
-    inside = _lines([title, author, _blocks(section.blocks, drawn)])
-    return _tag("section", inside, "by-a-model" if section.author else "")
-
-
-def _blocks(parts: Sequence[Block], drawn: Mapping[Picture, str]) -> Markup:
-    return _lines(_block(block, drawn) for block in parts)
-
-
-def _block(block: Block, drawn: Mapping[Picture, str]) -> Markup:
-    match block:
-        case blocks.Paragraph(text, "heading"):
-            return _tag("h3", _text(text))
-        case blocks.Paragraph(text, style):
-            return _tag("p", _text(text), "" if style == "plain" else style)
-        case blocks.Bullets(entries):
-            return _tag("ul", _lines(_tag("li", _text(entry)) for entry in entries))
-        case blocks.Terms(meanings):
-            return _tag("dl", _lines(_tag("dt", term) + _tag("dd", _text(said)) for term, said in meanings.items()))
-        case blocks.Verbatim(text):
-            return _tag("pre", _text(text))
-        case Picture(caption=caption):
-            return _tag("figure", Markup(drawn[block]) + (caption and _tag("figcaption", caption)))
-        case Details(summary, inside):
-            return _tag("details", _tag("summary", _text(summary)) + _blocks(inside, drawn))
-        case blocks.Box(inside):
-            return _tag("div", _blocks(inside, drawn), "box")
-        case Table():
-            return _lines([block.title and _tag("h2", block.title), _tag("div", _table(block, drawn), "scroll")])
-
-
-def _table(table: Table, drawn: Mapping[Picture, str]) -> Markup:
-    headings, *rows = table.rows
-
-    def cell(row: Sequence[Text | Details], place: int) -> Markup:
-        one, further = row[place], len(headings) - len(row) if place == len(row) - 1 else 0
-        inside = _block(one, drawn) if isinstance(one, Details) else _text(one)
-        is_short = place and sum(len(span.text) for span in spans(one)) <= _LONGEST_UNBROKEN
-        return _tag("td" if place else "th", inside, "short" if is_short else "", colspan=further and further + 1)
-
-    head = _tag("tr", Markup().join(_tag("th", plain(heading)) for heading in headings))
-    body = _lines(_tag("tr", Markup().join(cell(row, place) for place in range(len(row)))) for row in rows)
-    return _tag("table", _tag("thead", head) + _tag("tbody", body), "wide" * (len(headings) > _MOST_ROOMY_COLUMNS))

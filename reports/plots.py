@@ -79,6 +79,8 @@ class HeatMap(_Panel):
     scale: Axis
     texts: Sequence[Sequence[str]] | None = None
     """What each cell says. Without them there is a colour bar."""
+    folders: Sequence[Sequence[str]] | None = None
+    """The one that each cell opens in the workbench, as a span's does."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Curves(_Panel):
 
 @dataclass(frozen=True)
 class Borders(_Panel):
-    """A grid by rows, with a line between neighbours that is darker the more their features differ."""
+    """A grid by rows. A cell has a stripe for each feature, and a border that is darker the more neighbours differ."""
 
     width: int
     cells: Sequence[Sequence[int]]

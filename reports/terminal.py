@@ -28,9 +28,9 @@ def lines(parts: Iterable[Block]) -> Iterator[str]:
                 yield from map(printable, plain(text).splitlines())
             case blocks.Box(inside):
                 yield from lines(inside)
-            case blocks.Table(rows, title):
+            case blocks.Table(title=title):
                 yield from [" ", f"{_line(title)}:"] * bool(title)
-                yield from _table(rows)
+                yield from _table(block.without_remarks)
 
 
 def _table(rows: Sequence[Sequence[Text | Details]]) -> Iterator[str]:

@@ -81,13 +81,13 @@ def _shown(value: float | None, words: Callable[[float], str]) -> str:
 
 def _heat_maps(rows: list[GridRow], suites: list[str], models: list[str], columns: list[str]) -> Panels:
     by_place = {(row["suite"], row["model"]): row for row in rows}
-    maps = []
+    folders, maps = [[by_place[suite, model]["folder"] for model in models] for suite in suites], []
     for title, measure in _MEASURES.items():
         values = [[measure(by_place[suite, model]) for model in models] for suite in suites]
         top = max(0.5, *(abs(value or 0) for line in values for value in line))
         scale = Axis(limits=(-top if title == "Response" else 0, top), unit="points")
         texts = [[_shown(value, RATE.number) for value in line] for line in values]
-        maps.append(HeatMap(suites, columns, values, scale, texts, title=title))
+        maps.append(HeatMap(suites, columns, values, scale, texts, folders, title=title))
     return Panels([maps], share_y=True) if len(models) <= _MOST_SIDE_BY_SIDE else Panels([[one] for one in maps])
 
 
