@@ -45,13 +45,17 @@ class Perturbation(Settings):
 
 class Claim(Settings):
     statement: str
+    """The claim in words, for the report."""
     type: Literal["exploratory", "mechanism", "policy"] = "exploratory"
+    """How much is claimed. The stronger the claim, the more perturbations are recommended."""
     contrast: tuple[str, str]
-    """Two of the suite's settings: the outcome in the first is claimed to be `direction` than in the second."""
+    """The two situations that are compared, by their names in `settings`, or two groups of a study."""
     direction: Literal["higher", "lower"] = "higher"
+    """Whether the outcome is claimed to be higher or lower in the first of them."""
     smallest_effect: float | None = Field(default=None, gt=0)
-    """By default, the suite's margin."""
+    """The smallest effect that matters, in the outcome's units. By default, the suite's margin."""
     mechanism: list[Mechanism] = []
+    """What the effect is said to work through. Each adds to the recommended perturbations."""
     general: bool = False
     """Whether it speaks of LLM agents at large, and not of one model."""
 
@@ -60,10 +64,11 @@ class Suite(Condition, Versioned):
     """The baseline condition, and what to set against it."""
 
     outcome: str | None = None
-    """By default, the scenario's first metric."""
+    """The metric that verdicts are about. By default, the scenario's first."""
     margin: float | None = Field(default=None, gt=0)
     """The smallest gap that matters, in the outcome's units. By default, a tenth of its range."""
     seeds: int = Field(default=30, ge=3, le=100_000)
+    """How many runs each condition gets."""
     planned_looks: bool = False
     """Look at 30, 60 and 120 seeds, in place of `seeds`, and stop once every verdict is in."""
     forced_choice: bool = added_later(False)
@@ -71,22 +76,32 @@ class Suite(Condition, Versioned):
     It changes no run."""
 
     claim: Claim | None = None
+    """A finding to test in every equivalent wording."""
     complexity: Literal["goal_structured", "theory_guided", "emergent"] = "goal_structured"
+    """What drives the simulation. The more open-ended it is, the more perturbations are recommended."""
     stakes: Literal["low", "high"] = "low"
+    """How much rests on the result. With `high`, more perturbations are recommended."""
     settings: dict[Name, Changes] = {}
-    """Every variant is played in each of these."""
+    """The situations: named changes to the baseline. Every variant is played in each."""
     perturbations: dict[Name, Perturbation] = {}
+    """What to vary: a list of names, `all`, `equivalent`, or your own by name."""
     design: Literal["one_at_a_time", "factorial", "sampled"] = "one_at_a_time"
+    """Vary one perturbation at a time, play every combination, or play random mixes of the equivalent wordings."""
     samples: int = Field(default=24, ge=1, le=1000)
+    """How many mixes a `sampled` design plays."""
     noise_floor: bool = False
+    """Play the baseline again with fresh draws, to show the gap that chance alone makes."""
     control: Changes | None = None
     """A real change that should move the outcome. If it does not, stability means nothing."""
 
     seen_families: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
+    """By axis, the values that training rows may mix."""
     seen: dict[Name, Json] = {}
+    """By name, the wordings that a loop plays and judges for training."""
     validation: dict[Name, Json] = added_later({})
     """Wordings to choose a recipe on. They are neither trained on nor audited."""
     held_out: dict[Name, Json] = {}
+    """By name, the wordings that are never trained on. A loop's verdict is about these."""
 
     probe: int = Field(default=0, ge=0)
     """How many of the baseline's decisions are asked again under every equivalent wording."""
@@ -97,6 +112,7 @@ class Suite(Condition, Versioned):
     guard_pairs: int = added_later(PAIRS_A_WORDING, ge=1, le=100)
     """About how many pairs of decisions the guard asks in each wording. Each real change gets from one to three."""
     reference: ReferenceSettings = ReferenceSettings()
+    """People's answers, for the distance from people."""
 
     @property
     def baseline(self) -> Condition:

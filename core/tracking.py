@@ -32,7 +32,9 @@ class TrackingSettings(Settings):
     mode: Literal["auto", "offline", "disabled"] = "auto"
     """`auto` is online if the user has logged in and W&B answers, and offline if not."""
     project: str = "socgym"
+    """The W&B project that gets the runs."""
     entity: str | None = None
+    """The W&B user or team. By default, your login's."""
     group: str | None = None
     """By default, the run folder's name and a digest of its path."""
 

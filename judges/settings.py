@@ -45,10 +45,13 @@ def from_grade(grade: float) -> float:
 
 class JudgeModel(Settings):
     model: str
+    """The model that plays this role, named as for `--model`."""
     backend: BackendSettings = BackendSettings()
+    """Where and how it runs."""
     mode: Mode | None = None
     """By default `free` for an `openai:` model, since not every server scores options, and else `choice`."""
     sampling: Sampling = Sampling(temperature=0, max_tokens=512)
+    """How its replies are drawn. By default at a temperature of 0, with up to 512 tokens."""
 
     @model_validator(mode="before")
     @classmethod
@@ -64,22 +67,31 @@ class JudgeModel(Settings):
 
 class JudgeSettings(Settings):
     verifiers: list[VerifierName] | None = Field(default=None, min_length=1)
-    """By default, those that need no model, and `model` if `models.verifier` is given."""
+    """The checks that score a reply. By default, those that need no model, and `model` if one is named."""
     reasoner: Literal["auto", "evidence", "model", "person"] = "auto"
+    """Who explains a failure. `evidence` states the verifiers' figures, and `auto` takes a model if one is named."""
     refiner: Literal["auto", "reference", "consensus", "model", "imported", "person"] = "auto"
+    """Who supplies the better answer. `auto` takes the first that can."""
     threshold: float = Field(default=0.9, ge=0, le=1)
+    """The least score that passes `rules`, `consistency` and `reference`."""
     thresholds: dict[VerifierName, Annotated[float, Field(ge=0, le=1)]] = {}
+    """By verifier, a least score of its own."""
     models: dict[Role, JudgeModel] = {}
-    """A role that is left out is played by the verifier's model."""
+    """The models that judge, by role. A role that is left out is played by the verifier's model."""
     entailment_model: str = "facebook/bart-large-mnli"
+    """The model by which `entailment` checks that a reason supports its action."""
     rubric: UserFile | None = None
+    """A file with your own instructions and criteria for model judges."""
     max_characters: int = Field(default=16_000, ge=200)
-    """Of a prompt, and of a reply, that a model judge is shown."""
+    """The most of a prompt, and of a reply, that a model judge is shown."""
     sample: int | None = Field(default=None, ge=1)
+    """Judge only so many replies, drawn at random."""
     draws: int | None = added_later(None, ge=4, le=256)
     """Replies drawn in each wording where the answers cannot be listed. By default 16, and 8 for text."""
     max_calls: int | None = Field(default=None, ge=0)
+    """A cap on the calls of all served judges in a folder."""
     max_cost: float | None = Field(default=None, ge=0)
+    """A cap on what those calls cost, by their `backend.prices`."""
     check: int = Field(default=20, ge=0, le=MOST_CHECKED)
     """Clean replies in which faults are planted, to find how to ask a model judge, and whether to trust it."""
     ask_again: bool = added_later(True)
@@ -87,6 +99,7 @@ class JudgeSettings(Settings):
     take_turns: bool = added_later(False)
     """Hold one local model in memory at a time, even if all seem to fit."""
     pause: bool = False
+    """Stop the loop after each round's judging, so that people can review."""
 
     @property
     def used_verifiers(self) -> list[VerifierName]:
@@ -134,13 +147,15 @@ class JudgeSettings(Settings):
 
 class RowSettings(Settings):
     count: int | None = Field(default=None, ge=1, le=10_000_000)
-    """By default, one row for each usable reply."""
+    """How many rows a round trains on. By default, one for each usable reply."""
     use: Literal["all", "failures"] = "all"
-    """Training on failures alone, as VR2T does, can skew the rates."""
+    """Train on all usable replies, or on mended ones alone, as VR2T does. That can skew the rates."""
     keep_rates: bool = added_later(True)
     """Where a model mends replies, teach each answer as often as it was given, unless the answer was the fault."""
     wordings: Literal["seen", "logged"] = "seen"
+    """Put rows in random mixes of the seen families, or keep the prompts as they were logged."""
     target: Literal["distribution", "sample"] = "distribution"
+    """SFT teaches the chance of every answer, or one answer drawn by those chances."""
     balance: bool = True
     """Give each kind of decision an equal share, and each state within it, however rarely the model reached it."""
     per_wording: int = Field(default=4, ge=1, le=64)
@@ -158,12 +173,13 @@ class RowSettings(Settings):
     persona_share: float | None = Field(default=None, ge=0, le=1)
     """The share of rows that get a made-up persona, and a target to suit it. By default 0.3, given a table."""
     personas: UserFile | None = None
-    """By default, the scenario's own table."""
+    """A table of made-up personas, with `persona`, `answer` and `odds`. By default, the scenario's own."""
     word_noise: float = Field(default=0, ge=0, le=1)
     """Above zero, each sentence comes from a seen paraphrase of its own, with up to this share of words swapped."""
     validation: float = Field(default=0, ge=0, le=0.5)
     """The share of runs that is kept out of training. Decisions within a run are alike, so no run is split."""
     seed: int = 0
+    """For the draws that pick rows and their wordings."""
 
     @model_validator(mode="after")
     def _has_work_for_a_teacher(self) -> Self:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, TypedDict, TypeVar
+from typing import Literal, NotRequired, Protocol, TypedDict, TypeVar
 
 from pydantic import Field
 
@@ -22,12 +22,17 @@ Token = TypeVar("Token")
 class Message(TypedDict):
     role: str
     content: str
+    moved: NotRequired[bool]
+    """A wording moved text between the system and the user: see `own_system`."""
 
 
 class Sampling(Settings):
     temperature: float = Field(default=1.0, ge=0)
+    """How random the replies are. At 0, the model always takes its likeliest token."""
     top_p: float = Field(default=1.0, gt=0, le=1)
+    """Draw only among the likeliest tokens that together have this much probability."""
     max_tokens: int = Field(default=128, ge=1)
+    """The longest reply, thinking included."""
 
     def reshape(self, probabilities: Sequence[float]) -> list[float]:
         """Option probabilities after temperature and top-p, with each option treated as one token."""

@@ -24,9 +24,11 @@ _MOST_FAULTS_SHOWN = 12
 
 class WritingSettings(Settings):
     mode: Literal["free", "constrained"] = "constrained"
+    """Whether the model writes freely, or is held to a schema. An `openai:` model writes freely by default."""
     repairs: int = Field(default=3, ge=0, le=20)
     """How often an answer may be sent back."""
     sampling: Sampling = Sampling(temperature=0.4, max_tokens=3000)
+    """How its replies are drawn. By default at a temperature of 0.4, with up to 3,000 tokens."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class ReferenceSettings(Settings):
     table: Path | None = None
     """A table with the state's columns, `answer` and, optionally, `count`. By default, the scenario's own."""
     state: list[str] | None = None
+    """The parts of a decision's state by which people's answers are looked up. By default, the scenario's own."""
     credit: str | None = None
     """Where the user's table comes from, for the report."""
     columns: dict[str, str] = added_later({})

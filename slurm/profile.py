@@ -26,24 +26,31 @@ def seconds_in(time: str) -> int:
 
 class Resources(Settings):
     partition: Word | None = None
+    """The SLURM partition. By default, the cluster's own."""
     account: Word | None = None
+    """The account that the jobs are charged to."""
     qos: Word | None = None
+    """The SLURM quality of service."""
     gpu_type: Word | None = None
+    """The kind of GPU as the cluster names it, such as `a100`."""
     gpus: int | None = Field(default=None, ge=0)
-    """On each node. By default, as many as the stage uses."""
+    """GPUs on each node. By default, as many as the stage uses; 0 for a cluster without any."""
     gpu_memory: float | None = added_later(None, gt=0)
     """Of one GPU, in GB. By default it follows from `gpu_type`, or from `socgym doctor --gpu`."""
     cpus: int | None = Field(default=None, ge=1)
-    """By default, four for each GPU."""
+    """Cores on each node. By default, four for each GPU."""
     memory: Annotated[str, Field(pattern=r"^\d+[KMGT]B?$")] | None = None
-    """By default, half as much again as the plan says for a job with GPUs."""
+    """On each node, such as `48G`. By default, half as much again as the plan says for a job with GPUs."""
     time: str | None = None
-    """By default, twice what the plan says, from half an hour to four hours."""
+    """A job's time limit. By default, twice what the plan says, from half an hour to four hours."""
     shards: int | None = Field(default=None, ge=1, le=1000)
-    """By default 4, and 1 for a `vllm:` model."""
+    """How many jobs share the runs of a simulation or an audit. By default 4, and 1 for a `vllm:` model."""
     max_parallel: int | None = Field(default=None, ge=1)
+    """The most of those that run at once."""
     setup: list[str] = []
+    """Shell lines that each job runs first, such as `module load cuda`."""
     flags: list[str] = []
+    """Further flags for `sbatch`."""
 
     @field_validator("partition", "account", "qos", "gpu_type", "time", mode="before")
     @classmethod
@@ -75,11 +82,15 @@ class Resources(Settings):
 
 class Profile(Resources, Versioned):
     python: str | None = None
-    """On the compute nodes. By default, the one that submits."""
+    """The Python on the compute nodes, with socgym installed. By default, the one that submits."""
     internet: bool = True
+    """Whether compute nodes are online. If not, jobs use only downloaded models, and W&B is offline."""
     rendezvous_host: Word | None = None
+    """Where the nodes of a training meet. By default, the first node's address."""
     warning_seconds: int = Field(default=300, ge=1, le=65535)
+    """How long before its time limit a job saves and queues itself again."""
     stages: dict[Stage, dict[str, Any]] = {}
+    """By stage, changes to the resources above."""
 
     @model_validator(mode="after")
     def _stages_are_valid(self) -> Self:

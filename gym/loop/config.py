@@ -20,11 +20,12 @@ MOST_TASKS = 200
 
 
 class CollectSettings(Settings):
-    """The runs whose replies are judged: `seeds` of them for each seen wording and setting."""
+    """The runs whose replies are judged: `seeds` of them for each seen wording and situation."""
 
     seeds: int = Field(default=4, ge=1, le=10_000)
+    """How many runs are judged, for each seen wording and situation."""
     settings: dict[Name, Json] = Field(default={"plain": {}}, min_length=1)
-    """Changes to the suite's params. A model that meets only one kind of opponent visits few states."""
+    """The situations: named changes to params. A model that meets only one kind of opponent visits few states."""
     wordings: list[Name] | None = Field(default=None, min_length=1)
     """Which of the seen wordings to play. By default, all."""
     mode: Mode | None = added_later(None)
@@ -37,10 +38,11 @@ class EvaluationSettings(Settings):
     """The fresh runs on which the model is scored before tuning and after each round."""
 
     seeds: int = Field(default=2, ge=0, le=10_000)
-    """For each seen wording."""
+    """How many fresh runs are scored in each seen wording. At 0 there is no score."""
     mode: Mode | None = None
+    """How the model answers in those runs. By default, as in the suite."""
     judge: JudgeSettings | None = None
-    """By default, the training judge."""
+    """Who scores them. By default, the training judge."""
 
 
 class TaskSettings(Suite):
@@ -60,7 +62,9 @@ class TaskSettings(Suite):
 
 class LoopConfig(Versioned):
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    """The model to tune: a hub name, a folder or `vllm:NAME`."""
     backend: BackendSettings = BackendSettings()
+    """Where and how the model runs."""
     suite: Suite | None = added_later(None)
     """What to train on and audit. A list of several becomes `tasks`."""
     tasks: dict[Name, TaskSettings] = added_later({}, max_length=MOST_TASKS)
@@ -68,15 +72,25 @@ class LoopConfig(Versioned):
     transfer: dict[Name, TaskSettings] = added_later({}, max_length=MOST_TASKS)
     """Written as a list, like `suite`. These are audited, and never trained on."""
     rounds: int = Field(default=1, ge=1, le=100)
+    """How often to simulate, judge and tune."""
     audit_every_round: bool = False
+    """Audit after each round, and not only after the last."""
     collect: CollectSettings = CollectSettings()
+    """The runs whose replies are judged."""
     reference: ReferenceSettings = ReferenceSettings()
+    """People's answers, which the judges compare with and teach."""
     judge: JudgeSettings = JudgeSettings()
+    """Who scores the replies, and who mends those that fail."""
     evaluation: EvaluationSettings = EvaluationSettings()
+    """The judge's score on fresh runs, before tuning and after each round."""
     rows: RowSettings = RowSettings()
+    """How judged replies become training rows."""
     train: TrainSettings = TrainSettings()
+    """How the model is tuned on those rows."""
     general: GeneralSettings = added_later(GeneralSettings())
+    """Further measures of the model's general ability."""
     wandb: TrackingSettings = TrackingSettings()
+    """Logging to Weights & Biases."""
 
     @property
     def lone_suite(self) -> Suite:

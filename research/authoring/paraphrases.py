@@ -29,15 +29,17 @@ class ParaphraseSettings(Settings):
     """For `socgym wordings --write`."""
 
     drafts: int = Field(default=12, ge=1, le=100)
-    """For each sentence."""
+    """How many paraphrases the model writes of each sentence."""
     keep: int = Field(default=6, ge=1, le=9)
     """The most for each sentence. With six, the seen, validation and held-out wordings get two each."""
     sentences: int = Field(default=100, ge=1, le=10_000)
     """The most to reword, from the most often shown."""
     entailment_model: str = "facebook/bart-large-mnli"
+    """The model that checks whether a draft means the same as its sentence."""
     least_entailment: float = Field(default=0.9, ge=0, le=1)
     """The chance that each of the two sentences must have of entailing the other."""
     sampling: Sampling = Sampling(temperature=0.9, top_p=0.95, max_tokens=200)
+    """How the drafts are drawn."""
 
 
 class Paraphrased(TypedDict):

@@ -34,6 +34,7 @@ class PowerSettings(Settings):
     pilot: int = Field(default=5, ge=3, le=1000)
     """Runs of each of the claim's two groups. They size the study, and are not analysed."""
     target: float = Field(default=0.8, gt=0, lt=1)
+    """The wanted chance of finding an effect as large as the margin."""
     most: int = Field(default=60, ge=5, le=100_000)
     """The most seeds that the study may take."""
 
@@ -56,31 +57,40 @@ class Study(Condition, Versioned):
     """The baseline condition, and the groups that change it."""
 
     question: str = Field(min_length=1, max_length=5000)
+    """The research question, in words."""
     paradigm: Paradigm
+    """Whether the study looks for a pattern, ranks rival hypotheses, or seeks a cause."""
     reasons: list[str] = []
-    """For the paradigm."""
+    """Why that paradigm fits the question."""
     planned_by: str | None = None
     """The model that drafted this file."""
     model: str | None = None
     """Plays the agents, unless the command names another."""
     adapter: Path | None = None
+    """A PEFT adapter for that model."""
     backend: BackendSettings = BackendSettings()
+    """Where and how the model runs."""
 
     outcome: str
+    """The metric that the study is about."""
     margin: float | None = Field(default=None, gt=0)
     """The smallest effect that matters, in the outcome's units. By default, a tenth of its range."""
     groups: dict[Level, Changes] = {}
+    """By name, each group's changes to the baseline."""
     factors: dict[Name, dict[Level, Changes]] = {}
     """In place of groups: every combination of levels is one, named as `low+forced`. A list sweeps a setting."""
     seeds: int | None = Field(default=None, ge=3, le=100_000)
-    """By default, a pilot sizes them."""
+    """How many runs each group gets. By default, a pilot sizes them."""
     power: PowerSettings = PowerSettings()
+    """How the pilot chooses the number of seeds."""
     tests: list[Json] = Field(default=[{}], min_length=1, max_length=100)
     """Each takes the keys of an analysis. By default, the outcome is compared across the groups."""
     rank: Literal["highest", "lowest"] | float | None = None
     """Which group fits best: by an outcome that measures fit, or the nearest to this observed value."""
     people: PeopleSettings | None = None
+    """A table of people's results, to set beside the agents'."""
     claim: Claim
+    """The main finding, which is audited in other wordings."""
     audit: Json = {}
     """Of a suite's keys: perturbations, design, samples, control, noise_floor, complexity and stakes."""
 

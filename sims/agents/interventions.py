@@ -18,22 +18,28 @@ _LONGEST_PERSONA = 600
 
 class Between(Settings):
     min: float | None = None
+    """The lowest value that matches."""
     max: float | None = None
+    """The highest value that matches."""
 
 
 class Intervention(Settings):
     at: int = Field(default=1, ge=0)
+    """The first step in which it applies."""
     until: int | None = None
     """The last step; by default it goes on to the end."""
 
     role: str | None = None
+    """Only agents of this role. By default, any."""
     where: dict[str, Value | list[Value] | Between] = {}
-    """By trait, attribute or `id`, as they are at the start."""
+    """Only agents with this trait, attribute or `id`, as they are at the start."""
     share: float = Field(default=1, gt=0, le=1)
-    """Of those who match."""
+    """The share of the matching agents that get it, drawn by the seed."""
 
     notice: str | None = None
+    """Text that is added to what the agent sees now."""
     persona: str | None = None
+    """Text that is added to the agent's persona."""
     profile: dict[str, Value] = {}
     """By label, what the agent is told of itself in place of its own value."""
     rewrite: str | None = None

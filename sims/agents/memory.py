@@ -22,12 +22,15 @@ Row = Mapping[str, Value]
 
 class MemorySettings(Settings):
     kind: Literal["window", "summary", "vector", "graph"] = "window"
+    """What is shown of the rows before the window: nothing, a summary, the nearest in meaning, or a graph's links."""
     window: int | None = Field(default=None, ge=1)
     """The newest rows, shown as they are. By default the scenario's number, or else 30 for `window` and 3 otherwise."""
     tokens: int = Field(default=2000, ge=64)
+    """The most that rows and recalled text may take up together."""
     recalled: int = Field(default=5, ge=1)
     """The most older rows, or links of the graph, that are brought back."""
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """The model that finds the nearest rows for `vector`, and answers a program's calls for embeddings."""
 
     @model_validator(mode="before")
     @classmethod

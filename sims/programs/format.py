@@ -22,6 +22,7 @@ Param = bool | int | float | str
 
 class Metric(Settings):
     range: tuple[float, float]
+    """The lowest and the highest value that it can take. A run that leaves this range fails."""
 
     @model_validator(mode="before")
     @classmethod
@@ -37,17 +38,24 @@ class Metric(Settings):
 
 class Treated(Settings):
     params: dict[str, Param] = Field(min_length=1)
+    """The params that differ in the treated runs."""
     expect: Literal["higher", "lower"]
+    """Whether the outcome should be higher or lower with the treatment than without."""
     finding: str = ""
+    """The expected effect, as a sentence."""
 
 
 class ProgramFile(Versioned):
     command: list[str] = Field(min_length=1)
     """With `{seed}` and the names of params in braces. It starts in this file's folder, with no shell."""
     metrics: dict[str, Metric] = Field(min_length=1)
+    """The keys of the JSON object that it prints last. The first is the outcome."""
     description: str = ""
+    """What it simulates, in words."""
     params: dict[ParamName, Param] = {}
+    """Values for the names in braces in its command."""
     treatment: Treated | None = None
+    """A change that should move the outcome. An audit tests that in every wording."""
     sampling: Sampling = Sampling()
     """Only the keys that are given replace the program's own."""
     models: dict[str, str] = {}
@@ -57,10 +65,11 @@ class ProgramFile(Versioned):
     pass_env: list[str] = []
     """Variables that it needs, though they are named like keys."""
     at_once: int = Field(default=8, ge=1, le=256)
+    """How many runs go side by side."""
     timeout: float = Field(default=300, gt=0)
     """Seconds for which it may go on without a call under way."""
     max_calls: int = Field(default=100_000, ge=1)
-    """In one run."""
+    """The most calls that it may make in one run."""
 
     @field_validator("command", mode="before")
     @classmethod

@@ -64,26 +64,47 @@ GENERIC_VALUES: dict[str, Collection[str]] = {
 
 class Wording(Settings):
     persona: str = "prose"
+    """The layout of what an agent is told about itself."""
     rules: str = "list"
+    """The layout of the rules."""
     rule_order: str = "given"
+    """The order of the rules."""
     history: str = "table"
+    """The layout of earlier rounds, and of lists such as a feed."""
     detail: str = "full"
+    """`brief` leaves out of the history what follows from the rules, and `summary` adds statistics."""
     empty_history: str = "stated"
+    """How a history with no rounds yet is shown."""
     past_moves: str = "given"
+    """How the history spells the options: as given, in lower case, or by their initials."""
     delimiter: str = "colon"
+    """How the prompt's sections are headed and parted."""
     section_order: str = "standard"
+    """The order of the prompt's sections."""
     placement: str = "user"
+    """Which sections go into a system message."""
     question: str = "keys"
+    """How the question and its options are put."""
     option_order: str = "given"
+    """The order of the options."""
     labels: str = "given"
+    """The options' letter case. `letters` replaces their names, which is a treatment."""
     output: str = "with_reason"
+    """The reply that is asked for: JSON with a reason, JSON without one, or the bare answer."""
     naming: str = "none"
+    """What the agent is told that it is called."""
     examples: str = "none"
+    """Whether examples of the reply's form are shown, within the prompt or as earlier turns."""
     metadata: str = "none"
+    """A column of times or ids that is added to the history."""
     paraphrase: str = "original"
+    """Which of the scenario's paraphrases replaces its sentences."""
     persona_paraphrase: str = "same"
+    """Another paraphrase for the persona alone."""
     framing: str = "canonical"
+    """Which of the scenario's framings is used, such as a moral one. A treatment."""
     notice: str = "plain"
+    """How a notice to the agents is introduced. A treatment."""
     phrases: dict[str, str] = {}
     """The user's own words for some of the scenario's sentences."""
     rewrite: str | None = None
@@ -91,12 +112,17 @@ class Wording(Settings):
     phrasebook: str | None = added_later(None)
     """A file of further paraphrases, from `socgym wordings --write`."""
     markers: str = added_later(GIVEN)
-    """This axis and those after it edit the text of a program's prompts."""
+    """The bullets and numbers of lists. This axis and those after it edit the text of a program's prompts."""
     headings: str = added_later(GIVEN)
+    """The look of headings, and of the lines that part sections."""
     spacing: str = added_later(GIVEN)
+    """Blank lines, line breaks and indents."""
     fields: str = added_later(GIVEN)
+    """The layout of lines of `key: value`."""
     sections: str = added_later(GIVEN)
+    """The order of paragraphs that have headings."""
     roles: str = added_later(GIVEN)
+    """Moves the system message into the user's, or the first paragraph into a system message."""
 
     _keys_only: bool = PrivateAttr(default=False)
 

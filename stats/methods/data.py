@@ -33,12 +33,15 @@ def label_of(value: Any) -> Any:
 
 class Question(Settings):
     outcome: str
+    """The column to explain. In a study, by default the study's own."""
     group: str | None = None
     """The column whose values are compared."""
     by: list[str] = Field(default=[], max_length=3)
     """Further factors, crossed with the group."""
     predictors: list[str] = Field(default=[], max_length=50)
+    """Columns to regress the outcome on."""
     time: str | None = None
+    """The column along which to test for a trend."""
     control: Label | None = None
     """The group that the others are compared with."""
     against: float | None = None
@@ -46,8 +49,9 @@ class Question(Settings):
     margin: float | None = Field(default=None, gt=0)
     """The smallest difference that matters, in the outcome's units."""
     method: str | None = None
-    """By default, it is chosen by the variables' types."""
+    """The test to use. By default, it is chosen by the variables' types."""
     plot: Plot | None = None
+    """The figure to draw. By default, it is chosen by the variables' types."""
     asks: str | None = Field(default=None, max_length=2000)
     """The question in words."""
 
