@@ -1,21 +1,31 @@
 """Judgements out to a spreadsheet, and reviews back in. Text stays text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from socgym.core.errors import SocgymError
-from socgym.core.records import Json, replacing, write_text
+from socgym.core.records import Json, read_records, replacing, write_text
 from socgym.core.tables import fold, read_table
 from socgym.judges.cases import Case, asked_in
 from socgym.judges.quoting import shortened, transcript
-from socgym.judges.reviews import FIELDS, Reviews, checked_review, read_judgements, rubric_of
+from socgym.judges.reviews import (
+    FIELDS,
+    JUDGEMENTS,
+    Reviews,
+    checked_review,
+    refuse_unused,
+    reviewer_name,
+    rubric_of,
+    standing,
+)
 from socgym.reports.escaping import as_csv
 
 MOST_ROWS = 100_000
 _MOST_IN_A_CELL = 16_000  # Excel's limit is 32,767, and it counts some characters twice
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_WIDE = ("prompt", "reply", "judge_explanation", "judge_reply", "explanation", "better_reply")
+_EARLIER, _REVIEWER = "earlier_review", "reviewer"
+_WIDE = ("prompt", "reply", "judge_explanation", "judge_reply", _EARLIER, "explanation", "better_reply")
 
 
 def shown(judgement: Json) -> Json:
@@ -36,21 +46,22 @@ def shown(judgement: Json) -> Json:
 def log_columns(judgements: Sequence[Json]) -> dict[str, str]:
     """The heading of each column that came with an imported log. None can pass for one of the sheet's own."""
     names = dict.fromkeys(name for one in judgements for name in one.get("columns", ()))
-    ours = {"id", "prompt", "reply", *FIELDS}
+    ours = {"id", "prompt", "reply", _EARLIER, _REVIEWER, *FIELDS}
     return {name: name + " (log)" * (fold(name) in ours or fold(name).startswith("judge_")) for name in names}
 
 
-def write_sheet(path: Path, judgements: Sequence[Json]) -> None:
+def write_sheet(path: Path, judgements: Sequence[Json], earlier: Mapping[str, str], reviewer: str) -> None:
+    """`earlier` describes reviews, by reply. It has a column to itself, so that an old sheet cannot put them back."""
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise SocgymError(f"{path} must end in .xlsx or .csv")
     if path.exists():
         raise SocgymError(f"{path} exists, and may hold reviews: choose another name")
-    if not judgements:
-        raise SocgymError("every reply has been reviewed; add --again to go over them once more")
     rows, headings = list[Json](), log_columns(judgements)
     for one in judgements:
         ours, kept = shown(one), {heading: one.get("columns", {}).get(name, "") for name, heading in headings.items()}
-        cells = {"id": ours["id"], **kept, **ours, **dict.fromkeys(FIELDS, "")}
+        ours |= {_EARLIER: earlier.get(one["id"], "")} if earlier else {}
+        named = {_REVIEWER: reviewer} if reviewer else {}
+        cells = {"id": ours["id"], **named, **kept, **ours, **dict.fromkeys(FIELDS, "")}
         rows.append({str(_fitted(name)): _fitted(cell) for name, cell in cells.items()})
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix.lower() == ".csv":
@@ -92,28 +103,41 @@ def _write_workbook(path: Path, rows: list[Json]) -> None:
         book.save(file)
 
 
-def read_sheet(path: Path, judged: Path) -> list[Json]:
-    """The reviews that are new. One bad row refuses the whole sheet."""
-    table = read_table(path, ["id", "grade"], optional=FIELDS[1:])
+def read_sheet(path: Path, judged: Path, reviewer: str) -> list[Json]:
+    """The reviews that are new, by `reviewer` or else by whom a row names, if anybody. One bad row refuses them all."""
+    table = read_table(path, ["id", "grade"], optional=[*FIELDS[1:], _EARLIER, _REVIEWER])
     filled: dict[str, tuple[object, dict[str, str]]] = {}
     for row, cells in zip(table.cells.index, table.cells.to_dict("records"), strict=True):
-        given = {name: re.sub(r"^'(?=\s*[=+\-@])", "", cells[name]) for name in FIELDS if cells.get(name)}
-        if given and filled.setdefault(cells["id"].casefold(), (row, given))[1] != given:
+        given = {str(name): re.sub(r"^'(?=\s*[=+\-@])", "", cell) for name, cell in cells.items() if name != "id"}
+        if any(map(given.get, FIELDS)) and filled.setdefault(cells["id"].casefold(), (row, given))[1] != given:
             raise table.error(
                 row, f"the reply {cells['id']} has another review in row {filled[cells['id'].casefold()][0]}"
             )
-    earlier, rubric, reviews = Reviews(judged).latest(), rubric_of(judged), []
-    for judgement in read_judgements(judged):
+    histories, rubric, reviews = Reviews(judged).histories(), rubric_of(judged), []
+    spelt = {one["reviewer"].casefold(): one["reviewer"] for history in histories.values() for one in history}
+    for judgement in read_records(judged / JUDGEMENTS):
         if judgement["id"] in filled:
-            row, given = filled.pop(judgement["id"])
+            (row, given), history = filled.pop(judgement["id"]), histories.get(judgement["id"], [])
+            name = reviewer or reviewer_name(given.get(_REVIEWER, ""))
+            name = spelt.setdefault(name.casefold(), name)
             try:
-                review = checked_review(judgement, given, rubric)
+                review = _new_in(checked_review(judgement, given, rubric), history, name, path.name)
+                refuse_unused(review, history)
             except ValueError as why:
                 raise table.error(row, f"{why}. No review was taken from this file") from None
-            if not review.items() <= earlier.get(judgement["id"], {}).items():
-                reviews.append({"id": judgement["id"], **review})
+            if review:
+                signed = {"reviewer": name, "blind": not given.get(_EARLIER)} if name else {}
+                reviews.append({"id": judgement["id"], **review, **signed, "sheet": path.name})
     for key, (row, _) in filled.items():
         raise table.error(
             row, f"{judged} has no reply with the id '{key[:40]}'; is the sheet from another folder or round?"
         )
     return reviews
+
+
+def _new_in(review: Json, history: list[Json], reviewer: str, sheet: str) -> Json:
+    """A sheet that is read again must not put back what has been changed since. One with no name may be anybody's."""
+    own, stands = [one for one in history if reviewer in ("", one["reviewer"])], standing(history)
+    read_before = {name: said for one in own if one.get("sheet") == sheet for name, said in one.items()}
+    repeated = {name: stands.get(name, "") for name in FIELDS if name not in stands or any(name in one for one in own)}
+    return {name: said for name, said in review.items() if said not in (read_before.get(name), repeated.get(name))}

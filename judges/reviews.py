@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from socgym.core.errors import SocgymError, unknown
 from socgym.core.records import Json, RecordLog, read_records, write_json
@@ -20,11 +20,21 @@ from socgym.sims.wording.parsing import Unparsed
 JUDGEMENTS, MENDED = "judgements.jsonl", "mended.jsonl"
 FIELDS = ("grade", "failure", "explanation", "better_reply")
 DROP = "drop"
+REMOVE = "-"
+"""Given for a field, it takes away what stood there. It is stored as an empty text."""
 _REVIEWS, _DONE = "reviews.jsonl", "reviewed.json"
+_LONGEST_NAME = 80
+
+
+class WouldNotBeUsed(ValueError):
+    pass
 
 
 class Reviews:
-    """They lie outside the judge's folder, so that judging afresh loses none."""
+    """They lie outside the judge's folder, so that judging afresh loses none.
+
+    The log only grows, and undoing is an entry too, so its `first` so many entries give the reviews as they once were.
+    """
 
     def __init__(self, judged: Path) -> None:
         self._path, self._done = judged.parent / _REVIEWS, judged.parent / _DONE
@@ -35,20 +45,37 @@ class Reviews:
                 raise SocgymError(f"{self._path} has a review in format {review.get('format')}: upgrade socgym")
             yield review
 
+    def histories(self, first: int | None = None) -> dict[str, list[Json]]:
+        """By reply, the reviews that are not undone, each with its `number` in the log."""
+        found: dict[str, list[Json]] = {}
+        for number, entry in enumerate(islice(self, first), 1):
+            if "undoes" in entry:
+                found[entry["id"]] = [one for one in found.get(entry["id"], ()) if one["number"] != entry["undoes"]]
+            else:
+                found.setdefault(entry["id"], []).append(entry | {"number": number})
+        return {reply: history for reply, history in found.items() if history}
+
     def latest(self, first: int | None = None) -> dict[str, Json]:
-        """By reply, each field as it was last given. A new grade sets aside what was said under the old one."""
-        merged: dict[str, Json] = {}
-        for review in islice(self, first):
-            earlier = merged.get(review["id"], {})
-            stands = review.get("grade", earlier.get("grade")) == earlier.get("grade", review.get("grade"))
-            merged[review["id"]] = (earlier if stands else {}) | review
-        return merged
+        return {reply: standing(history) for reply, history in self.histories(first).items()}
 
     def add(self, reviews: Iterable[Json], reviewer: str) -> None:
+        """`reviewer` gave those that name nobody."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        with FileLock(self._path.with_name(".reviews.lock")), RecordLog(self._path) as log:
+        with self.lock(), RecordLog(self._path) as log:
             for review in reviews:
-                log.append({"format": FORMAT, **review, "reviewer": reviewer, "time": now})
+                log.append({"format": FORMAT, "reviewer": reviewer, **review, "time": now})
+
+    def undo(self, reviews: Iterable[Json], reviewer: str) -> None:
+        self.add([{"id": one["id"], "undoes": one["number"]} for one in reviews], reviewer)
+
+    def just_undone(self, reviewer: str) -> Json | None:
+        """The review that this person's latest entry took back, so that a slip of the finger can be mended."""
+        entries = list(self)
+        latest = next((one for one in reversed(entries) if one["reviewer"] == reviewer), {})
+        return entries[latest["undoes"] - 1] if "undoes" in latest else None
+
+    def lock(self) -> BaseFileLock:
+        return FileLock(self._path.with_name(".reviews.lock"))
 
     @property
     def is_done(self) -> bool:
@@ -58,9 +85,32 @@ class Reviews:
         write_json(self._done, {"format": FORMAT})
 
 
+def givers(history: Iterable[Json]) -> dict[str, Json]:
+    """For each field that stands, the review that gave it. A review replaces only the fields that it gives."""
+    found: dict[str, Json] = {}
+    for review in history:
+        found |= {name: review for name in FIELDS if name in review and review[name] != found.get(name, {}).get(name)}
+    return {name: found[name] for name in FIELDS if name in found and found[name][name] != ""}
+
+
+def standing(history: Iterable[Json]) -> Json:
+    return {name: review[name] for name, review in givers(history).items()}
+
+
+def describe_standing(history: Iterable[Json]) -> str:
+    lines = (f"{name.replace('_', ' ')}, by {one['reviewer']}: {one[name]}" for name, one in givers(history).items())
+    return "\n".join(lines)
+
+
+def reviewer_name(given: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in given).split())[:_LONGEST_NAME]
+
+
 def checked_review(judgement: Json, given: Mapping[str, str], rubric: Rubric) -> Json:
     """The fields that are filled in. Raises `ValueError`, with the cause, for one that cannot be used."""
     review: Json = {name: given[name].strip() for name in FIELDS if given.get(name, "").strip()}
+    removed = {name: "" for name in FIELDS[1:] if review.get(name) == REMOVE}
+    review = {name: text for name, text in review.items() if name not in removed}
     if "grade" in review:
         review["grade"] = _read_grade(review["grade"])
     if "failure" in review:
@@ -75,7 +125,15 @@ def checked_review(judgement: Json, given: Mapping[str, str], rubric: Rubric) ->
             raise ValueError(f"the better reply cannot be used: {why}") from None
         if better.text.split() == judgement["text"].split() or (answer and answer == judgement["answer"]):
             raise ValueError("the better reply is the same as the logged one")
-    return review
+    return review | removed
+
+
+def refuse_unused(review: Json, history: list[Json]) -> None:
+    """A dropped reply is not trained on, so nobody is left to write a better one in vain."""
+    grader = review if "grade" in review else givers(history).get("grade", {})
+    if review.get("better_reply") and grader.get("grade") == DROP:
+        dropped = "it is graded drop" if grader is review else f"{grader['reviewer']} dropped it"
+        raise WouldNotBeUsed(f"a better reply to this one would never be used, since {dropped}: grade it from 1 to 5")
 
 
 def _read_grade(given: str) -> int | str:
@@ -98,7 +156,7 @@ def read_judgements(judged: Path, first: int | None = None, *, mended: bool = Tr
     reviews, threshold = Reviews(judged).latest(first), read_stage(judged).config["judge"]["person_threshold"]
     later = {one["id"]: one for one in read_records(judged / MENDED)} if mended else {}
     for judgement in read_records(judged / JUDGEMENTS):
-        if review := reviews.get(judgement["id"]):
+        if (review := reviews.get(judgement["id"])) is not None:
             judgement = _overlaid(judgement, review, threshold)
             if _lacks_a_refinement(judgement):
                 judgement |= later.get(judgement["id"], {})
@@ -137,4 +195,5 @@ def _overlaid(judgement: Json, review: Json, threshold: float) -> Json:
     if text := review.get("better_reply"):
         better = {"refiner": "person", "text": text, "answer": Case(asked_in(judgement), text).answer}
         result |= {"status": "refined", "refined": {**better, "distribution": None, "score": None}}
-    return result | _said(review)
+    # A failure that was named under an earlier grade is kept in the review, and no longer counts as one.
+    return result | _said(review) | ({"failure": None} if result["status"] == "passed" else {})

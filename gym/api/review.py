@@ -2,38 +2,24 @@
 
 import getpass
 import heapq
-import sys
-import unicodedata
-from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from pathlib import Path
 
 from socgym.core.errors import SocgymError
-from socgym.core.records import Json
+from socgym.core.records import Json, read_records
 from socgym.core.settings import PathLike
-from socgym.core.stage import read_stage
+from socgym.gym.api.review_terminal import Sitting, fields_asked
 from socgym.judges import review_sheet
+from socgym.judges.checks.against_people import agreement_between_people
 from socgym.judges.folders import find_judged
 from socgym.judges.judging import summarise
 from socgym.judges.logged import as_played
-from socgym.judges.reviews import DROP, Reviews, checked_review, read_judgements, rubric_of
-from socgym.judges.rubric import Rubric
+from socgym.judges.review_clashes import own_clash
+from socgym.judges.review_queue import Queue, by_doubt
+from socgym.judges.reviews import JUDGEMENTS, Reviews, describe_standing, read_judgements, reviewer_name
 
 _MOST_IN_A_SITTING = 1000
-_QUESTIONS = {
-    "grade": f"Grade from 1 to 5 (4 passes), or {DROP}",
-    "failure": "Failure",
-    "explanation": "Explanation",
-    "better_reply": "Better reply, on one line",
-}
-_ASKED_OF = {"verifier": ["grade"], "reasoner": ["failure", "explanation"], "refiner": ["better_reply"]}
-
-
-def most_doubtful(judged: Path, limit: int, *, again: bool) -> list[Json]:
-    """Unscored replies first, and then those whose score lies nearest to a threshold."""
-    waiting = (one for one in read_judgements(judged) if again or "review" not in one)
-    return heapq.nsmallest(
-        limit, waiting, key=lambda one: (one["status"] != "unscored", round(abs(one["margin"]), 6), one["id"])
-    )
 
 
 def review(
@@ -46,81 +32,106 @@ def review(
     limit: int | None = None,
     again: bool = False,
     reviewer: str | None = None,
+    reply: str | None = None,
+    undo: bool = False,
+    listed: bool = False,
+    twice: float | None = None,
 ) -> Json:
-    """Write a sheet to `export`, read one back from `load`, or else, unless only `done`, ask in the terminal."""
+    """Write a sheet to `export`, read one back from `load`, or else ask in the terminal, perhaps about one `reply`.
+
+    Nothing is asked with `undo`, which takes back the reviewer's latest review or sheet, with `listed`, which adds the
+    reviewed replies to the result, with `twice`, the share of replies that two people are to grade, or with `done`.
+    """
     if limit is not None and limit < 1:
         raise SocgymError(f"the limit must be 1 or more, not {limit}")
-    judged, name, added, exported = find_judged(Path(folder), round), reviewer or usual_reviewer(), 0, 0
-    reviews = Reviews(judged)
+    asks = not (load or export or done or undo or listed or twice is not None)
+    if reply and not asks:
+        raise SocgymError("a reply is opened in the terminal: give its id with no sheet, and nothing else to do")
+    judged, named = find_judged(Path(folder), round), reviewer_name(reviewer or "")
+    reviews, queue = Reviews(judged), Queue(judged, named or _login())
+    name, named = queue.reviewer, named and queue.reviewer
+    result: Json = {"reviewer": name, "added": 0, "exported": 0, "undone": 0, "clashes": []}
+    if twice is not None:
+        queue.grade_twice(twice)
+    if undo:
+        if not (latest := queue.latest_own()):
+            raise SocgymError(f"{name} has no review to undo in {judged.parent}")
+        reviews.undo(latest, name)
+        result["undone"] = len(latest)
     if load:
-        reviews.add(found := review_sheet.read_sheet(Path(load), judged), name)
-        added = len(found)
+        result |= _load(Path(load), judged, queue, named)
     if export:
-        chosen = most_doubtful(judged, min(limit or review_sheet.MOST_ROWS, review_sheet.MOST_ROWS), again=again)
-        review_sheet.write_sheet(Path(export), as_played(chosen, judged))
-        exported = len(chosen)
-    if not (load or export or done):
-        roles = read_stage(judged).config["judge"]["people"] or list(_ASKED_OF)
-        fields = [field for role in roles for field in _ASKED_OF[role]]
-        chosen = as_played(most_doubtful(judged, limit or _MOST_IN_A_SITTING, again=again), judged)
-        added = _ask_about(chosen, fields, rubric_of(judged), lambda one: reviews.add([one], name))
+        result["exported"] = _export(Path(export), judged, Queue(judged, name), named, limit, again=again)
+    if asks:
+        result["added"] = _ask(judged, queue, reply, limit or _MOST_IN_A_SITTING, again=again)
     if done:
         reviews.finish()
-    return {"added": added, "exported": exported, "done": reviews.is_done, **summarise(read_judgements(judged))}
+    queue = Queue(judged, name)
+    if listed:
+        texts = {one["id"]: one["text"] for one in read_records(judged / JUDGEMENTS) if one["id"] in queue.histories}
+        result["list"] = [row | {"reply": texts[row["id"]]} for row in queue.reviewed() if row["id"] in texts]
+    return result | {
+        "news": [{"id": clash.review["id"], "what": clash.told_to(name)} for clash in queue.take_news()],
+        "with_others": dict(queue.with_others()),
+        "twice": queue.twice,
+        "agreement": agreement_between_people(judged),
+        "done": reviews.is_done,
+        **summarise(read_judgements(judged)),
+    }
 
 
-def usual_reviewer() -> str:
+def _login() -> str:
     try:
         return getpass.getuser()
     except (OSError, KeyError):
         return "unknown"
 
 
-def _tell(text: str, end: str = "\n") -> None:
-    """A model's text must not move the cursor, recolour the terminal or turn the line round."""
-    shown = (c if c in "\n\t" or unicodedata.category(c) not in ("Cc", "Cf", "Cs") else ascii(c)[1:-1] for c in text)
-    print("".join(shown), end=end, file=sys.stderr, flush=True)
+def _load(sheet: Path, judged: Path, queue: Queue, named: str) -> Json:
+    Reviews(judged).add(found := review_sheet.read_sheet(sheet, judged, named), queue.reviewer)
+    authors = {one["id"]: one.get("reviewer", queue.reviewer) for one in found}
+    queue.sheet_came_back(authors.keys(), set(authors.values()))
+    clashes = filter(None, (own_clash(queue.histories[reply], author) for reply, author in authors.items()))
+    told = [{"id": clash.review["id"], "what": clash.told_to(queue.reviewer)} for clash in clashes]
+    return {"added": len(found), "clashes": told}
 
 
-def _ask_about(chosen: Sequence[Json], fields: list[str], rubric: Rubric, keep: Callable[[Json], None]) -> int:
-    _tell(
-        "Enter leaves a question open, and q ends. Each review is saved at once.\nFailures: "
-        f"{', '.join(rubric.failures)}"
-    )
-    added, is_over = 0, False
-    waiting = [one for one in chosen if "grade" in fields or one["failed"]]
-    for number, judgement in enumerate(waiting, 1):
-        _tell(f"\n===== {number} of {len(waiting)} =====")
-        _tell("".join(f"{name}: {str(cell)[:200]!r}\n" for name, cell in judgement.get("columns", {}).items()), end="")
-        for name, text in review_sheet.shown(judgement).items():
-            if text != "" and name != "id":
-                _tell(
-                    f"{name.replace('_', ' ').capitalize()}:\n"
-                    + "\n".join(f"  | {line}" for line in str(text).split("\n"))
-                )
-        given: Json = {}
-        for field in fields:
-            if (answer := _ask(field, judgement, rubric)) is None:
-                is_over = True
-                break
-            given |= answer
-            if field == "grade" and given.get("grade", 5) in (4, 5, DROP):
-                break
-        if given:
-            keep({"id": judgement["id"], **given})
-            added += 1
-        if is_over:
-            break
-    return added
+def _export(sheet: Path, judged: Path, queue: Queue, named: str, limit: int | None, *, again: bool) -> int:
+    """Only one person's part of the work is set aside. A sheet of everything would leave none for the others."""
+    most = min(limit or review_sheet.MOST_ROWS, review_sheet.MOST_ROWS)
+    order = [key for *_, key in sorted(map(by_doubt, read_records(judged / JUDGEMENTS)))]
+    # A second grade must be another person's, so it goes only into a sheet with a name.
+    offered = (key for key in order if named or key not in queue.histories)
+    if again:
+        choosing: AbstractContextManager[list[str]] = nullcontext(order[:most])
+    elif named or limit:
+        choosing = queue.taking_for_a_sheet(offered, most)
+    else:
+        choosing = nullcontext(list(islice(queue.free(offered), most)))
+    with choosing as chosen:
+        if not chosen:
+            held = "".join(f", apart from {count:,} that are with {who}" for who, count in queue.with_others().items())
+            raise SocgymError(f"every reply has been reviewed{held}; add --again to go over them once more")
+        wanted = set(chosen)
+        found = {one["id"]: one for one in read_records(judged / JUDGEMENTS) if one["id"] in wanted}
+        earlier = {key: describe_standing(queue.histories[key]) for key in chosen if not queue.is_due(key)}
+        if earlier:
+            found |= {one["id"]: one for one in read_judgements(judged) if one["id"] in earlier}
+        review_sheet.write_sheet(sheet, as_played([found[key] for key in chosen], judged), earlier, named)
+    return len(chosen)
 
 
-def _ask(field: str, judgement: Json, rubric: Rubric) -> Json | None:
-    """None once the person has had enough."""
-    while True:
-        _tell(f"{_QUESTIONS[field]}: ", end="")
-        if not (line := sys.stdin.readline()) or line.strip().casefold() == "q":
-            return None
-        try:
-            return checked_review(judgement, {field: line}, rubric)
-        except ValueError as why:
-            _tell(f"Not taken: {why}")
+def _ask(judged: Path, queue: Queue, reply: str | None, most: int, *, again: bool) -> int:
+    takes_all = "grade" in fields_asked(judged)
+    failed = set() if takes_all else {one["id"] for one in read_judgements(judged) if one["failed"]}
+
+    def is_wanted(key: str) -> bool:
+        return key == reply if reply else (takes_all or key in failed) and (again or queue.is_due(key))
+
+    # Enough to leave some after those that others take meanwhile.
+    room = most + queue.with_others().total() + _MOST_IN_A_SITTING
+    wanted = (one for one in read_records(judged / JUDGEMENTS) if is_wanted(one["id"]))
+    chosen = heapq.nsmallest(room, wanted, key=by_doubt)
+    if reply and not chosen:
+        raise SocgymError(f"{judged} has no reply with the id '{reply[:40]}'; --list shows those that are reviewed")
+    return Sitting(judged, queue).ask_about(chosen, most, again=again or bool(reply))

@@ -9,12 +9,10 @@ from pathlib import Path
 
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
-from socgym.gym.api.review import most_doubtful
 from socgym.gym.web.root import NotFound
+from socgym.judges.review_queue import by_doubt
 from socgym.judges.reviews import JUDGEMENTS
 from socgym.models.recorded import Address
-
-_REVIEWS_A_SORTING = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +23,8 @@ class Verdicts:
     offsets: dict[str, int]
     replies_to: dict[tuple[object, ...], list[str]]
     """By run, step, actor and purpose."""
+    order: list[str]
+    """The most doubtful first."""
 
     def of(self, reply: str) -> Json:
         if reply not in self.offsets:
@@ -33,11 +33,8 @@ class Verdicts:
             file.seek(self.offsets[reply])
             return dict(json.loads(file.readline()))
 
-    def waiting(self, reviewed: set[str], skip: int) -> Json | None:
-        # A review leaves the others in their order, so one sorting serves for many.
-        limit = (skip // _REVIEWS_A_SORTING + 2) * _REVIEWS_A_SORTING
-        queue = [one for one in _sorted(self, len(reviewed) // _REVIEWS_A_SORTING, limit) if one not in reviewed]
-        return self.of(queue[skip]) if queue[skip:] else None
+    def after(self, reply: str) -> list[str]:
+        return self.order[self.order.index(reply) + 1 :] if reply in self.offsets else self.order
 
 
 def verdicts_in(judged: Path) -> Verdicts:
@@ -53,18 +50,15 @@ def takes_reviews(judged: Path) -> bool:
 @lru_cache(8)
 def _scan(judged: Path, version: tuple[int, int]) -> Verdicts:
     offsets, replies_to, offset = dict[str, int](), defaultdict[tuple[object, ...], list[str]](list), 0
+    doubts = []
     with (path := judged / JUDGEMENTS).open("rb") as file:
         for number, line in enumerate(file, start=1):
             try:
                 one = json.loads(line)
                 offsets[one["id"]] = offset
                 replies_to[Address.of(one["source"])[:4]].append(one["id"])
+                doubts.append(by_doubt(one))
             except (ValueError, KeyError, TypeError):
                 raise SocgymError(f"{path} is damaged at line {number}: it is not a judgement") from None
             offset += len(line)
-    return Verdicts(judged, offsets, dict(replies_to))
-
-
-@lru_cache(8)
-def _sorted(verdicts: Verdicts, sorting: int, limit: int) -> list[str]:
-    return [one["id"] for one in most_doubtful(verdicts.judged, limit, again=False)]
+    return Verdicts(judged, offsets, dict(replies_to), [reply for *_, reply in sorted(doubts)])

@@ -14,6 +14,7 @@ from socgym.core.progress import say
 from socgym.core.records import Json, read_records, write_json, write_records, write_text
 from socgym.core.stage import CONFIG, FORMAT, has_results, is_finished, read_stage
 from socgym.judges.cases import closed
+from socgym.judges.checks.against_people import agreement_between_people, describe_between_people
 from socgym.judges.checks.doubts import stored_warnings
 from socgym.judges.folders import find_judged, trained_tasks
 from socgym.judges.importing.stage import DATASET
@@ -134,6 +135,7 @@ def _read(rows: Path, judged: Path, method: str, *, is_made: bool = False) -> tu
         "verifiers": {k: at for k, at in judge["judge"]["thresholds"].items() if k in counts["scored_by"]},
         "judge_models": {role: one["name"] for role, one in judge["judge"]["models"].items()},
         "judged": describe_judging(with_reviews(judged, reviews)),
+        "agreement": [describe_between_people(one, named=False) for one in agreement_between_people(judged, reviews)],
         "reference": counts["credit"] if count_from_people(chain(*splits.values()), judged, reviews) else None,
         "warnings": stored_warnings(judged),
         "rows": len(splits["train"]),
@@ -220,6 +222,7 @@ def _card(sets: Json) -> str:
         lines = [
             f"Source: {one['source']}",
             one["judged"],
+            *one["agreement"],
             f"Verifiers: {verifiers}",
             f"Judge models, whose verdicts are model-labelled: {models}" if models else "",
             f"Reference: {one['reference']}" if one["reference"] else _without_credit(one),
