@@ -7,7 +7,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
@@ -26,10 +26,10 @@ class _Attended:
     request: Json
     has_claimed: bool
     noted_at: float = 0
-    shows_progress: bool = False
+    doing: Json = field(default_factory=dict)
 
-    def note(self, **state: object) -> None:
-        self.noted_at, self.shows_progress = time.monotonic(), "progress" in state
+    def note(self, state: Json) -> None:
+        self.noted_at = time.monotonic()
         # It is a courtesy, and a full disk is for the work itself to report.
         with suppress(OSError):
             note_activity(self.folder, self.request, os.getpid(), **state)
@@ -72,7 +72,7 @@ def attending(folder: Path, request: Json) -> Iterator[None]:
     finally:
         _attended.remove(own)
         if own.has_claimed:
-            own.note(**ending)
+            own.note(ending)
 
 
 def ending_by(error: BaseException) -> Json:
@@ -86,16 +86,21 @@ def on_claim(folder: Path) -> None:
     for one in _attended:
         if one.folder == folder.absolute() and not one.has_claimed:
             one.has_claimed = True
-            one.note()
+            one.note(one.doing)
 
 
-def on_progress(label: str, done: int, total: int) -> None:
+def on_doing(*, is_news: bool = True, **doing: object) -> None:
+    """Its `models`, `steps`, `progress`, `waiting` and `spent`. All but news may be noted a little later."""
     for one in _attended:
-        if done >= total:
-            if one.shows_progress:  # or it would stand, short of its end, through whatever comes next
-                one.note()
-        elif one.has_claimed and time.monotonic() - one.noted_at >= _SECONDS_BETWEEN_NOTES:
-            one.note(progress={"label": label, "done": done, "total": total})
+        one.doing |= doing
+        if one.has_claimed and (is_news or time.monotonic() - one.noted_at >= _SECONDS_BETWEEN_NOTES):
+            one.note(one.doing)
+
+
+def on_progress(label: str, done: int, total: int, **estimate: float) -> None:
+    # One that has ended must go at once, or it would stand, short of its end, through whatever comes next.
+    shown = {"label": label, "done": done, "total": total, **estimate} if done < total else None
+    on_doing(progress=shown, is_news=any(bool(shown) != bool(one.doing.get("progress")) for one in _attended))
 
 
 def read_activity(folder: Path) -> Json | None:

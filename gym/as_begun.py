@@ -94,9 +94,9 @@ def _earlier_overrides(folder: Path, request: Json) -> Json | None:
         return None
     # A folder knows a scenario's file by its content, but of a config it holds only what that resolved to.
     configs, is_elsewhere = set[Path](), last["cwd"] != request["cwd"] and Path(last["cwd"]).is_dir()
-    known = Inputs.of(folder).files.values()
+    known, read_at = Inputs.of(folder).files.values(), noted.get("read_at", noted["born"])
     for path in _own_configs(request["arguments"], Path(), configs):
-        if content_of(path) not in known and (is_elsewhere or path.stat().st_mtime > noted["born"]):
+        if content_of(path) not in known and (is_elsewhere or path.stat().st_mtime > read_at):
             return None
     return _recordable(last) if has_results(folder) else None
 

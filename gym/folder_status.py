@@ -5,12 +5,14 @@ from typing import cast
 
 from socgym.core.activity import ACTIVITY, read_activity
 from socgym.core.errors import SocgymError, first_line
+from socgym.core.progress import describe_doing
 from socgym.core.records import Json
 from socgym.core.stage import CONFIG, has_results, read_stage, read_versioned
 from socgym.gym.graph.requests import REQUEST
 from socgym.gym.grid.report import headline_of
 from socgym.gym.grid.rows import GridResult
 from socgym.gym.loop.summary import SUMMARY
+from socgym.gym.stage_names import step_in_words
 from socgym.judges.judging import describe_judging
 from socgym.judges.result_types import JudgeResult
 from socgym.judges.reviews import Reviews
@@ -30,7 +32,8 @@ def state_of(folder: Path) -> Json:
 
 
 def damaged(why: str) -> Json:
-    return {"kind": None, "state": "damaged", "why": why, "progress": None, "headline": "", "can_resume": False}
+    nothing = {"refused": None, "headline": "", "can_resume": False, "model": "", **_under_way({})}
+    return {"kind": None, "state": "damaged", "why": why, **nothing}
 
 
 def is_slurms(folder: Path) -> bool:
@@ -57,10 +60,36 @@ def _state_of(folder: Path) -> Json:
         "kind": stage.kind if stage else noted.get("request", {}).get("command"),
         "state": state,
         "why": noted.get("why"),
-        "progress": noted.get("progress") if state == "running" else None,
+        "refused": noted.get("refused"),
+        "model": _model(noted, stage.config if stage else {}),
+        **_under_way(noted if state == "running" else {}),
         "headline": _headline(folder, stage.kind, result) if stage and result is not None else "",
         "can_resume": bool(noted) and state != "finished" and not (state == "running" and noted["is_here"]),
     }
+
+
+def _model(noted: Json, config: Json) -> str:
+    given = noted.get("request", {}).get("arguments", {})
+    model = given.get("model") or (given.get("overrides") or {}).get("model") or config.get("model")
+    model = noted.get("models") or (model.get("name") if isinstance(model, dict) else model) or ""
+    return ", ".join(model) if isinstance(model, list) else str(model)
+
+
+def _under_way(noted: Json) -> Json:
+    """`doing` says all in a line. Each of `steps` is done, now or to come."""
+    plan, stage = noted.get("steps") or {"all": []}, ""
+    done = set(plan.get("done", ()))
+    steps = [
+        {"title": step_in_words(name), "state": "now" if name == plan["now"] else "done" if name in done else "to come"}
+        for name in plan["all"]
+        if plan["all"][2:]
+    ]
+    if steps:
+        stage = f"Stage {len(done) + 1} of {len(steps)}. {step_in_words(plan['now'])}."
+    elif noted.get("is_starting"):
+        stage = "Starting: checking the settings and opening the model."
+    doing = " ".join(filter(None, [stage, describe_doing(noted)]))
+    return {"steps": steps, "doing": doing, **{key: noted.get(key) for key in ("progress", "waiting", "spent")}}
 
 
 def _headline(folder: Path, kind: str, result: Json) -> str:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
+from socgym.core.progress import count_spending, spend_for
 from socgym.core.records import Json, RecordLog, read_records
 from socgym.models.settings import BackendSettings
 
@@ -58,6 +59,8 @@ class Meter:
         self.traffic, self._files = Traffic(), ExitStack()
         self._faults = Counter[str]()
         self._calls_under_way, self._cost_under_way = 0, 0.0
+        if folder:
+            spend_for(folder)
 
     def cap_in_the_way(self, most_cost: float) -> str | None:
         """Calls under way count at the most that they can cost, so that they cannot overshoot together."""
@@ -71,6 +74,7 @@ class Meter:
     def reserve(self, most_cost: float) -> None:
         self._calls_under_way += 1
         self._cost_under_way += most_cost
+        self._show_spending()
 
     def release(self, most_cost: float) -> None:
         self._calls_under_way -= 1
@@ -83,6 +87,7 @@ class Meter:
         """One answered call."""
         self._spent["calls"] += 1
         self._spent["cost"] += cost
+        self._show_spending()
         is_kept = snapshot and self.snapshots.setdefault(asked_for, snapshot) == snapshot
         self._write((1, prompt_tokens, reply_tokens, cost), snapshot, asked_for if is_kept else None)
 
@@ -90,6 +95,10 @@ class Meter:
         with self._files:
             if self._faults and "_log" in vars(self):
                 self._write((0, 0, 0, 0), None)
+
+    def _show_spending(self) -> None:
+        if self.folder:
+            count_spending(self._account, self._spent["calls"], self._spent["cost"])
 
     def _write(self, totals: tuple[float, ...], model: str | None, asked_for: str | None = None) -> None:
         if self._log:

@@ -13,6 +13,7 @@ from socgym.judges.cases import closed
 from socgym.models.base import GenerateRequest, Message, Sampling
 from socgym.models.of_folder import player_settings
 from socgym.models.source import Source
+from socgym.sims.decision import MAIN
 from socgym.sims.index import index_of
 from socgym.sims.played import prompt_seen
 from socgym.sims.simulation import DECISIONS
@@ -41,7 +42,8 @@ def ask(
     found = index.records(run=seed, actor=agent, step=max(steps)) if steps else []
     if not (own := [one for one in found if not re.search(":|^classifier$", one["purpose"])] or found):
         raise SocgymError(f"no agent '{agent}' has decided in run {seed}" + f" by step {step}" * (step is not None))
-    if (record := own[-1])["mode"] == "scripted":
+    # The decision itself, and not what followed from it, such as the text of a post.
+    if (record := next((one for one in own if one["purpose"] == MAIN), own[-1]))["mode"] == "scripted":
         raise SocgymError(f"{agent} followed a rule in step {record['step']}, so there is no model to ask")
     if not (seen := prompt_seen(folder, record)):
         raise SocgymError(f"{agent} was not asked in step {record['step']}, since an earlier call failed")

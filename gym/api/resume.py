@@ -1,6 +1,7 @@
 """Taking up the command that last worked in a run folder."""
 
 import os
+from collections.abc import Sequence
 from contextlib import chdir, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +9,7 @@ from tempfile import TemporaryDirectory
 from socgym import gym
 from socgym.core.activity import ending_by, note_activity, own_activity
 from socgym.core.copies import KEPT, is_listing, working_folder
-from socgym.core.errors import SocgymError
+from socgym.core.errors import SocgymError, unknown
 from socgym.core.inputs import Inputs, restored
 from socgym.core.progress import say
 from socgym.core.records import Json, write_text
@@ -38,18 +39,19 @@ def last_request(folder: Path) -> Json:
     return dict(noted["request"])
 
 
-def resume(folder: PathLike, *, overrides: Overrides = None) -> Json:
+def resume(folder: PathLike, *, overrides: Overrides = None, unset: Sequence[str] = ()) -> Json:
     """Give the `run`, `simulate`, `audit` or `study` that last worked in the folder again, with these changes.
 
-    Jobs that have begun are submitted again as they were, and then it returns what `submit` does.
+    `unset` names settings that it was given, and now is not. Jobs that have begun are submitted again as they were,
+    and then it returns what `submit` does.
     """
-    if is_slurms(home := Path(folder).resolve()) and has_results(home) and not overrides:
+    if is_slurms(home := Path(folder).resolve()) and has_results(home) and not (overrides or unset):
         return submit_again(home)
-    request = last_request(home)
-    overrides = dict(overrides or {})
-    if "model" in overrides and request["arguments"].get("model"):  # it may lie elsewhere on this machine
-        request["arguments"]["model"] = _anchored(overrides.pop("model"), Path())
+    last, overrides = last_request(home), dict(overrides or {})
     try:
+        request = last | {"arguments": _without(last["arguments"], unset)}
+        if "model" in overrides and request["arguments"].get("model"):  # it may lie elsewhere on this machine
+            request["arguments"]["model"] = _anchored(overrides.pop("model"), Path())
         if _has_lost_its_files(request, home):
             return _from_the_record(request, home, overrides)
         try:
@@ -59,15 +61,34 @@ def resume(folder: PathLike, *, overrides: Overrides = None) -> Json:
                 raise
             return _from_the_record(request, home, overrides)
     except BaseException as error:
-        # It may have failed before it claimed the folder.
         with suppress(SocgymError, OSError):
-            if (noted := own_activity(home)) and (noted["state"], noted["pid"]) == ("running", os.getpid()):
-                note_activity(home, request, os.getpid(), **ending_by(error))
+            _end_unclaimed(home, last, ending_by(error))
         raise
+
+
+def _without(arguments: Json, unset: Sequence[str]) -> Json:
+    given = arguments.get("overrides") or {}
+    own = ["seeds"] * (arguments.get("seeds") is not None)
+    for key in (key for key in unset if key not in (*given, *own)):
+        raise SocgymError(f"only a setting that was given can be taken back: {unknown('setting', key, [*given, *own])}")
+    kept = {key: value for key, value in given.items() if key not in unset}
+    return arguments | {"overrides": kept} | {key: None for key in own if key in unset}
+
+
+def _end_unclaimed(folder: Path, request: Json, ending: Json) -> None:
+    """The workbench notes a command as running before it has claimed the folder. Refused changes alter nothing."""
+    if (noted := own_activity(folder)) and (noted["state"], noted["pid"]) == ("running", os.getpid()):
+        if "if_refused" in noted:
+            ending = noted["if_refused"] | {"refused": ending.get("why")}
+        note_activity(folder, request, os.getpid(), read_at=noted.get("read_at", noted["born"]), **ending)
 
 
 def _give(command: str, arguments: Json, cwd: Path, folder: Path, overrides: Json) -> Json:
     arguments = arguments | {"overrides": {**(arguments.get("overrides") or {}), **overrides}}
+    if command == "simulate" and "seeds" in overrides:
+        if type(seeds := arguments["overrides"].pop("seeds")) is not int:
+            raise SocgymError(f"seeds must be a whole number, not {str(seeds)[:60]}")
+        arguments["seeds"] = seeds
     with chdir(cwd if cwd.is_dir() else Path.cwd()):
         return dict(getattr(gym, command)(**arguments, out=folder))
 

@@ -6,6 +6,8 @@ from itertools import groupby
 
 from filelock import FileLock, Timeout
 
+from socgym.core.activity import on_doing
+from socgym.core.progress import say
 from socgym.gym.graph.steps import Graph, Site, Step
 
 _LOCKS = ".locks"
@@ -17,12 +19,17 @@ def run_here(graph: Graph) -> object:
     for source in graph.models:
         with source.open():
             pass
-    result = None
+    result, models = None, list(dict.fromkeys(source.model for source in graph.models))
+    names, done = [step.name for step in graph.steps], list[str]()
     with graph.claim() as held, closing(_in_turn(graph)) as in_turn:
+        if models and any(step.stage == "train" for step in graph.steps):
+            say(f"Tuning {', '.join(models)}, in {len(names):,} stages")
         for source, steps in groupby(in_turn, lambda step: step.model):
             with source.open(graph.folder) if source else nullcontext() as opened:
                 for step in steps:
+                    on_doing(models=models, steps={"all": names, "done": done, "now": step.name})
                     result = step.work(Site(opened, claim=lambda: nullcontext(held)))
+                    done.append(step.name)
     return result
 
 

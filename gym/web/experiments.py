@@ -1,7 +1,6 @@
 """The experiments under the served folder, each with its stages, and their files."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from fastapi import APIRouter, Response
@@ -11,18 +10,22 @@ from socgym import gym
 from socgym.audits.overview import overview
 from socgym.core.activity import ACTIVITY
 from socgym.core.errors import SocgymError
-from socgym.core.records import Json
+from socgym.core.records import AnyResult, Json
 from socgym.core.stage import CONFIG, MANIFEST, read_finished, read_stage, read_versioned
 from socgym.gym.cli import lines as terminal
-from socgym.gym.documents import DOCUMENTS
+from socgym.gym.discarding import CONSOLE, holds_nothing
+from socgym.gym.documents import DOCUMENTS, document_of
 from socgym.gym.folder_status import damaged, is_slurms, state_of
 from socgym.gym.graph.requests import REQUEST
 from socgym.gym.loop.summary import SUMMARY
+from socgym.gym.stage_names import folder_in_words
+from socgym.gym.web.going_on import summary_of_request
 from socgym.gym.web.pages import Served, page
+from socgym.gym.web.report_blocks import sections_html
 from socgym.gym.web.root import NotFound, Root, in_natural_order
-from socgym.gym.web.starting import CONSOLE
 from socgym.gym.web.verdicts import takes_reviews
 from socgym.models.usage import read_usage
+from socgym.reports.blocks import plain
 from socgym.reports.files import REPORT
 from socgym.research.reports.outlines import summary
 from socgym.slurm.jobs import HOME
@@ -88,16 +91,22 @@ def experiment(root: Served, path: str) -> Response:
     inner = [place for place in inner if own["kind"] == "audit" or "cells" not in place.relative_to(folder).parts]
     inner.sort(key=_in_order_of_work)
     stages = [_row(root, place) | {"name": place.relative_to(folder).as_posix()} for place in inner[:_MOST_STAGES]]
-    everything = [own, *stages]
-    jobs = _jobs(root, folder) if own["state"] != "damaged" and is_slurms(folder) else None
+    if own["kind"] in ("loop", "task"):
+        stages = [row | {"title": folder_in_words(row["name"])} for row in stages]
+    if own["state"] == "running":  # only the outermost folder has a note of the command
+        stages = [row | {"state": "under way"} if row["state"] in ("unfinished", "empty") else row for row in stages]
+    everything, is_sound = [own, *stages], own["state"] != "damaged"
+    jobs = _jobs(root, folder) if is_sound and is_slurms(folder) else None
     return page(
         "experiment",
         root,
         own=own,
+        asked=summary_of_request(folder) if is_sound else None,
+        can_discard=own["can_resume"] and folder != root.path and holds_nothing(folder),
         stages=stages,
         more=len(inner) - len(stages),
         jobs=jobs,
-        lines=list(_results(folder)) if own["state"] == "finished" else [],
+        results=_results(folder, own["path"]) if own["state"] == "finished" else {},
         audits=[row["path"] for row in everything if (row["kind"], row["state"]) == ("audit", "finished")],
         judged=[row["path"] for row in everything if _can_be_reviewed(row)],
         report=root.name(folder / REPORT) if (folder / REPORT).is_file() else None,
@@ -118,19 +127,20 @@ def _can_be_reviewed(row: Json) -> bool:
     return (row["kind"], row["state"]) == ("judge", "finished") and takes_reviews(Path(row["path"]))
 
 
-def _results(folder: Path) -> Iterator[str]:
-    """As the command printed them."""
-    if (kind := read_stage(folder).kind) in ("loop", "task", "recipes"):
-        yield from terminal.report(read_versioned(folder / SUMMARY))
+def _results(folder: Path, path: str) -> Json:
+    """The report's `headline` and `blocks`, or else the `lines` that the command printed."""
+    kind, spent = read_stage(folder).kind, list(terminal.usage(read_usage(folder)))
+    result: AnyResult
+    if kind in ("loop", "task", "recipes"):
+        result = read_versioned(folder / SUMMARY)
     else:
-        result = read_finished(folder, kind)[1]
-        if kind in ("study", "analysis"):
-            yield from summary(result)
-        elif kind == "simulate":
-            yield from terminal.report(overview(folder))
-        elif result.get("kind") in DOCUMENTS:
-            yield from terminal.report(result)
-    yield from terminal.usage(read_usage(folder))
+        result = overview(folder) if kind == "simulate" else read_finished(folder, kind)[1]
+    if kind in ("study", "analysis"):
+        return {"lines": list(summary(dict(result))), "spent": spent}
+    if result.get("kind") not in DOCUMENTS:
+        return {"spent": spent}
+    document = document_of(result)
+    return {"headline": plain(document.title), "blocks": sections_html(document, path), "spent": spent}
 
 
 @routes.get("/file")

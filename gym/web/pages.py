@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.settings import parse_overrides
+from socgym.gym.web.form_words import as_a_sentence, in_form_words
 from socgym.gym.web.guard import INLINE, MOST_BODY_BYTES, pass_for
 from socgym.gym.web.root import Root
 from socgym.stats.numbers import number
@@ -24,6 +25,7 @@ def link(route: str, **query: object) -> str:
 
 
 _TEMPLATES.globals |= {"link": link, "inline": INLINE}
+_TEMPLATES.filters |= {"in_form_words": in_form_words, "as_a_sentence": as_a_sentence}
 _TEMPLATES.filters["number"] = lambda value: "undefined" if value is None else number(value)
 
 
@@ -53,6 +55,11 @@ async def _form(request: Request) -> dict[str, str]:
 def overrides_in(form: dict[str, str]) -> Json:
     lines = [line for line in form.get("settings", "").splitlines() if line.strip()]
     return parse_overrides(lines) | ({"backend.base_url": [url]} if (url := form.get("base_url", "").strip()) else {})
+
+
+def settings_in(form: dict[str, str]) -> Json:
+    """With the model, as one of them."""
+    return overrides_in(form) | ({"model": model} if (model := form.get("model", "").strip()) else {})
 
 
 Served = Annotated[Root, Depends(_root)]

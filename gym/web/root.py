@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from socgym.core.activity import ACTIVITY
 from socgym.core.copies import KEPT
 from socgym.core.errors import SocgymError
+from socgym.core.stage import CONFIG
 
 _READ = (".json", ".jsonl", ".parts", ".gz", ".yaml", ".yml", ".txt", ".log")
+_PARTS_OF_A_RUN = ("wandb", "usage", "adapter", KEPT)
 _MOST_FOLDERS, _DEEPEST = 5000, 4
 
 
@@ -54,14 +57,10 @@ class Root:
         """Folders with their files' names. It enters no link, and nothing below a folder with a file in `ends_at`."""
         for count, (place, folders, files) in enumerate(os.walk(start)):
             is_end = len(Path(place).relative_to(start).parts) >= _DEEPEST or any(name in files for name in ends_at)
-            folders[:] = sorted(
-                (
-                    name
-                    for name in folders
-                    if not is_end and name[0] != "." and name not in ("wandb", "usage", "adapter", KEPT)
-                ),
-                key=in_natural_order,
-            )
+            # Only within a run do these names mean something. Elsewhere a user may have chosen them.
+            skipped = _PARTS_OF_A_RUN if CONFIG in files or ACTIVITY in files else ()
+            inner = (name for name in folders if not is_end and name[0] != "." and name not in skipped)
+            folders[:] = sorted(inner, key=in_natural_order)
             if count == _MOST_FOLDERS:
                 return
             yield Path(place), sorted(files)

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 
 from socgym.core.errors import SocgymError, first_line
 from socgym.core.records import Json
-from socgym.gym.web import audits, decisions, experiments, playback, reviews, scenarios, starting
+from socgym.gym.web import audits, decisions, experiments, going_on, playback, reviews, scenarios, starting
 from socgym.gym.web.guard import guard
 from socgym.gym.web.pages import page
 from socgym.gym.web.root import NotFound, Root
@@ -26,8 +26,13 @@ def make_app(folder: Path, token: str) -> FastAPI:
     app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
     app.state.root = root = Root(folder.resolve())
     app.middleware("http")(guard(token))
-    for module in (experiments, starting, audits, playback, decisions, reviews, scenarios):
+    for module in (experiments, starting, going_on, audits, playback, decisions, reviews, scenarios):
         app.include_router(module.routes)
+
+    @app.get("/alive")
+    async def alive() -> Response:
+        """A page asks before it sends a form, which would be lost if the workbench had gone or had a new token."""
+        return Response(status_code=204)
 
     def explain(request: Request, error: Exception) -> Response:
         if isinstance(error, StillIndexing):

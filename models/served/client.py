@@ -13,6 +13,7 @@ from socgym.core.keys import spellings_of_keys, with_keys
 from socgym.core.records import Json
 from socgym.models.served.faults import Fault
 from socgym.models.served.replica import Replica
+from socgym.models.served.watch import Watch
 from socgym.models.settings import BackendSettings
 from socgym.models.usage import Meter
 
@@ -40,6 +41,7 @@ class Client:
         further_keys = list(spellings_of_keys([list(urls), settings.extra_body]))
         self.replicas = [Replica(url, key, settings.concurrency, settings.timeout, further_keys) for url in urls]
         self._settings, self._meter = settings, meter
+        self._watch = Watch(urls, settings.timeout, meter.traffic)
         self._answers = 0
         self._newest_answered = -math.inf
         """When the latest request that got an answer was sent."""
@@ -58,7 +60,8 @@ class Client:
             name: value for name, value in self._extra_body.items() if body.get(name) == given[name] != value
         }
         try:
-            return await self._try_until_answered(call, lambda replica: replica.send(path, body), read, run, most_cost)
+            with self._watch.call():
+                return await self._try_until_answered(call, lambda one: one.send(path, body), read, run, most_cost)
         finally:
             self._failing_since.pop(call, None)
 
@@ -85,6 +88,7 @@ class Client:
                         fault = caught
                     else:
                         self._answers += 1
+                        self._watch.answered()
                         self._newest_answered = max(self._newest_answered, sent_at)
                         return result
                 self._meter.fault(fault.kind)
@@ -99,12 +103,16 @@ class Client:
             answers_seen = self._answers
             if wait > _LONGEST_RETRY_AFTER:
                 await self.stop(f"{replica.url} asks for a wait of {wait / 60:,.0f} minutes ({fault}). {RESUME}")
-            if failures >= self._settings.retries + len(self.replicas):
+            if failures >= (most_tries := self._settings.retries + len(self.replicas)):
                 # An outage must stop the run, since a fallback would stay in the log for good.
                 alone = len(self._failing_since) == 1 and self._answers > answers_before and not self._stopped
                 if (alone or self._newest_answered > first_failure) and fault.kind not in _NEVER_THE_PROMPT:
                     raise fault
                 await self.stop(f"{describe_outage(replica.url, fault)}, on try {failures}. {RESUME}")
+            if fault.kind == "rate_limited":
+                self._watch.failed(f"{replica.url} is at its rate limit ({fault})", wait, pauses_all=True)
+            else:
+                self._watch.failed(f"{describe_outage(replica.url, fault)}, on try {failures} of {most_tries}", wait)
             if self._route(run) is replica:
                 await asyncio.sleep(wait)
 

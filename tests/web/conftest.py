@@ -41,9 +41,9 @@ class Workbench:
 
 
 @contextmanager
-def serving(folder):
+def serving(folder, port=0):
     environment = os.environ | {"XDG_CACHE_HOME": str(folder.parent / "cache")}
-    command = [*SOCGYM, "serve", str(folder), "--port", "0", "--json"]
+    command = [*SOCGYM, "serve", str(folder), "--port", str(port), "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             yield Workbench(folder, **json.loads("".join(iter(process.stdout.readline, "}\n")) + "}"))

@@ -87,16 +87,21 @@ def test_a_loop_is_stopped_while_it_tunes_and_resumed(open_page, bench, llama):
     click(page, "Start", "button")
     expect(page.get_by_role("button", name="Stop")).to_be_visible()
     assert wait_for(lambda: any(folder.glob("round-1/train/*/checkpoint-2")), 180)
+    expect(page.locator("#asked")).to_contain_text(f"played by {llama}")
+    expect(page.locator("#steps [aria-current]")).to_contain_text("Round 1: tune the model")
+    expect(page.locator("#steps li").first).to_have_text("Audit before tuning done")
     click(page, "Stop", "button")
     expect(page.locator("h1")).to_contain_text("stopped")
     paid = {path: path.read_bytes() for path in folder.rglob("calls.jsonl")}
     click(page, "Resume", "button")
     expect(page.locator("h1")).to_contain_text("finished", timeout=180_000)
     assert paid and all(path.read_bytes() == calls for path, calls in paid.items())
-    stages = [name for name in page.locator("tbody th").all_inner_texts() if "simulate" not in name]
+    stages = [name for name in page.locator("#stages th .quiet").all_inner_texts() if "simulate" not in name]
     assert stages == ["audit-0", "general-0", "round-1/judge", "round-1/rows", "round-1/train", "audit-1", "general-1"]
-    assert set(page.locator("tbody .state").all_inner_texts()) == {"finished"}
+    assert set(page.locator("#stages .state").all_inner_texts()) == {"finished"}
+    expect(page.locator("#stages")).to_contain_text("General ability after round 1")
     click(page, "Log")
+    expect(page.locator("body")).to_contain_text(f"Tuning {llama}, in 7 stages")
     expect(page.locator("body")).to_contain_text("Training goes on from step")
     page.goto("/run?path=loop/audit-1/cells/baseline")
     expect(page.locator("h1")).to_contain_text("with the adapter")

@@ -6,7 +6,7 @@ import pytest
 
 from socgym import gym
 from socgym.core.errors import SocgymError
-from tests.support import socgym, wait_for
+from tests.support import socgym
 from tests.web.conftest import serving
 
 DECISION = {"path": "game", "seed": 0, "step": 2, "actor": "A", "purpose": "decide"}
@@ -106,14 +106,6 @@ def test_empty_failed_and_damaged_runs_each_have_a_page(bench, tmp_path):
             route = "/experiment" if name == "manifest.json" else "/run"
             assert f"{name} is damaged" in served.ask(route, path=name)[1]
         assert served.read("/").count("state damaged") == 2
-
-
-def test_a_command_that_fails_to_start_says_why(bench):
-    form = {"what": "simulate:jury", "model": "scripted:random", "name": "typo"}
-    assert "did you mean" in bench.ask("/start", form | {"settings": "params.round=3\nbackend.api_key=sk-1"})[1]
-    assert not (bench.folder / "typo").exists()
-    assert bench.ask("/start", form | {"model": "scripted:randm"})[0] == 303
-    assert wait_for(lambda: "Unknown scripted model" in bench.read("/experiment", path="typo"), 60, 0.5)
 
 
 def test_an_edit_never_replaces_one_that_it_has_not_seen(bench):

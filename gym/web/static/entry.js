@@ -4,3 +4,5 @@ if (localStorage.socgymToken && wanted.searchParams.get("token") !== localStorag
   wanted.searchParams.set("token", localStorage.socgymToken);
   location.replace(wanted);
 }
+// The new address of a restarted workbench may be opened in another tab.
+addEventListener("storage", () => location.reload());

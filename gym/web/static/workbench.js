@@ -16,22 +16,63 @@ function withToken(place) {
 const byId = (id) => document.getElementById(id);
 const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
-async function fetchPart(id) {
-  const text = await (await fetch(withToken(address))).text();
-  return new DOMParser().parseFromString(text, "text/html").getElementById(id);
+const GONE = "The workbench does not answer. This page goes on when it is back.";
+const RESTARTED = "The workbench was restarted. Open the new address that it printed in another tab, and come back here.";
+
+function notify(text) {
+  byId("notice").hidden = !text;
+  if (text && byId("notice").textContent !== text) byId("notice").textContent = text;
+}
+
+// The text at a place, or why there is none.
+async function ask(place, patience) {
+  try {
+    const reply = await fetch(withToken(place), { signal: AbortSignal.timeout(patience) });
+    if (reply.status === 401) return { trouble: RESTARTED };
+    return reply.status > 500 ? { trouble: GONE } : { text: await reply.text() };
+  } catch (error) {
+    return { trouble: GONE, isSlow: error.name === "TimeoutError" };
+  }
+}
+
+// It asks until it is answered, since a tunnel may come back. Null if the page no longer has that part.
+async function fetchPart(id, isWanted = () => true) {
+  for (let patience = 8000, wasCut = false; isWanted(); wasCut = true) {
+    const { text, trouble, isSlow } = await ask(address, patience);
+    if (trouble || wasCut) notify(trouble);
+    if (!trouble) return new DOMParser().parseFromString(text, "text/html").getElementById(id);
+    if (isSlow) patience *= 2;
+    await pause(700);
+  }
+}
+
+const keyOf = (node) => node.getAttribute?.("id") ?? node.dataset?.key ?? node.getAttribute?.("action") ?? node.getAttribute?.("href");
+
+// Makes `old` like `fresh`. What is in both stays in place, and so keeps the focus, its tick and a selection.
+function update(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.data === fresh.data || (old.data = fresh.data));
+  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  const left = [...old.childNodes];
+  for (const node of [...fresh.childNodes]) {
+    const isSame = (one) => one.nodeName === node.nodeName && keyOf(one) === keyOf(node);
+    const place = (keyOf(node) ? left : left.slice(0, 1)).findIndex(isSame);
+    if (place < 0) {
+      old.insertBefore(node, left[0] ?? null);
+      continue;
+    }
+    for (const gone of left.splice(0, place)) gone.remove();
+    update(left.shift(), node);
+  }
+  for (const gone of left) gone.remove();
 }
 
 async function keepLive() {
   while (byId("live")?.dataset.every) {
     await pause(Number(byId("live").dataset.every));
-    const fresh = await fetchPart("live").catch(() => undefined);
-    if (fresh === undefined) continue; // the tunnel may come back
+    const fresh = await fetchPart("live");
     if (!fresh) return location.reload();
-    for (const box of fresh.querySelectorAll("[type=checkbox]")) {
-      box.checked = [...document.querySelectorAll(":checked")].some((old) => old.value === box.value);
-    }
-    // A button that is replaced between press and release loses its click.
-    if (!byId("live").matches(":active")) byId("live").replaceWith(fresh);
+    if (!document.querySelector("[aria-busy]")) update(byId("live"), fresh);
   }
 }
 
@@ -41,8 +82,10 @@ function setUpPlayback(slider, button) {
     address.searchParams.set("step", wanted);
     address.searchParams.delete("skip");
     history.replaceState(null, "", address);
-    const frame = await fetchPart("frame");
-    if (frame && slider.value === wanted) byId("frame").replaceWith(frame);
+    const frame = await fetchPart("frame", () => slider.value === wanted);
+    if (slider.value !== wanted) return;
+    if (frame) byId("frame").replaceWith(frame);
+    else location.reload();
   }
   let playing = null;
   slider.addEventListener("input", show);
@@ -74,11 +117,49 @@ function setUpEditor(text) {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
 });
-document.addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
-  event.target.setAttribute("action", withToken(event.target.getAttribute("action")));
-  if (event.target.ariaBusy) event.preventDefault();
-  event.target.ariaBusy = "true";
+
+// What is typed stays in this tab until it is sent, so it outlasts a restart of the workbench.
+const draftOf = (form) => `draft ${address.pathname} ${address.searchParams.get("what")} ${(form.dataset.sendsTo ??= form.getAttribute("action"))}`;
+const fieldsOf = (form) => [...form.elements].filter((one) => one.name && one.matches("input, textarea, select"));
+const isTick = (field) => ["radio", "checkbox"].includes(field.type);
+const contentsOf = (form) => JSON.stringify(fieldsOf(form).map((one) => [one.name, isTick(one) ? one.checked : one.value]));
+
+function restoreDraft(form) {
+  const draft = sessionStorage[draftOf(form)];
+  if (!draft || draft === contentsOf(form)) return;
+  const values = JSON.parse(draft);
+  for (const field of fieldsOf(form)) {
+    const place = values.findIndex(([name]) => name === field.name);
+    if (place >= 0) field[isTick(field) ? "checked" : "value"] = values.splice(place, 1)[0][1];
+  }
+  notify("The form holds what you typed here earlier and did not send. ");
+  const clear = Object.assign(document.createElement("button"), { className: "plain", textContent: "Forget it" });
+  clear.addEventListener("click", () => (sessionStorage.removeItem(draftOf(form)), location.assign(withToken(address))));
+  byId("notice").append(clear);
+}
+
+document.addEventListener("input", ({ target: { form } }) => {
+  if (form?.method === "post") sessionStorage[draftOf(form)] = contentsOf(form);
+});
+
+let cleared = null;
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (form.method !== "post" || event.defaultPrevented || form === cleared) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  const { trouble, isSlow } = await ask("/alive", 3000);
+  if (trouble && !isSlow) {
+    form.ariaBusy = null;
+    return notify(`Nothing was sent, and what you typed is kept. ${trouble === GONE ? "The workbench does not answer: try again when it is back." : trouble}`);
+  }
+  sessionStorage.removeItem(draftOf(form));
+  form.setAttribute("action", withToken(form.getAttribute("action")));
+  if (submitter?.hasAttribute("formaction")) submitter.formAction = withToken(submitter.getAttribute("formaction"));
+  cleared = form;
+  form.requestSubmit(submitter);
+  cleared = null;
 });
 // Links and searches would get there without this too, by way of entry.js.
 document.addEventListener("formdata", (event) => {
@@ -93,6 +174,7 @@ document.addEventListener("click", (event) => {
 addEventListener("pageshow", () => document.querySelectorAll("[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
 globalThis.workbench = { address, byId, fetchPart, pause, withToken };
+document.querySelectorAll("form[method=post]").forEach(restoreDraft);
 keepLive();
 if (byId("step")) setUpPlayback(byId("step"), byId("play"));
 if (byId("editor")) setUpEditor(byId("editor").elements.text);
