@@ -20,6 +20,7 @@ from socgym.audits.probe import Probe, disagreement, scoring
 from socgym.audits.repeats import check_replies_are_drawn
 from socgym.audits.result_types import AuditResult, CellResult, MetricPair
 from socgym.audits.results import why_withheld
+from socgym.audits.rounding import describe_rounding, room_in
 from socgym.audits.sentences import Scale, describe_group
 from socgym.audits.suite import Suite
 from socgym.audits.template_types import RankedTemplate
@@ -34,6 +35,7 @@ from socgym.core.stage import CONFIG, FORMAT, MANIFEST, Stage, is_finished, open
 from socgym.models.base import Backend
 from socgym.models.lineup import Lineup
 from socgym.models.recorded import Address, RecordedModel, recording
+from socgym.models.rounding import rounding_of
 from socgym.sims.decision import Decision
 from socgym.sims.editions import edition_of
 from socgym.sims.fixed_decisions import logged_decisions
@@ -93,7 +95,7 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
         result["pairs"] = _pairs(result)
         remarks = [cell["remarks"] for cell in result["cells"].values() if cell["by_run"]]
         result["remarks"] = [remark for remark in remarks[0] if all(remark in others for others in remarks)]
-        result["remarks"] = _with_a_programs_remarks(result)
+        result["remarks"] = _with_a_programs_remarks(result) + describe_rounding(result["cells"].values())
         result["card"] = audit_card(suite, result)
         result["inputs"] = stage.inputs()
         return stage.finish(result)
@@ -205,6 +207,9 @@ class _Audit:
         async def play(name: str) -> None:
             cell, outcome, forced = design.cells[name], design.suite.outcome_name, design.suite.forced_choice
             played = await play_cell(*players[name], range(seeds), outcome, self.place(name), advance, forced)
+            if played["values"] and (reach := await rounding_of(self.lineup.model(cell.model))):
+                scale, sampling = self.result["outcome"], cell.condition.sampling
+                played["rounding"] = room_in(self.place(name), played, scale, sampling, reach)
             if name not in self._heard:
                 self._heard[name], _ = await self._guarding.ask(self.model, name)
             if cell.model:

@@ -12,6 +12,8 @@ class Price:
     """At their limit."""
     trained_tokens: int = 0
     cost: float = 0
+    judge_prompt_tokens: int = 0
+    judge_reply_tokens: int = 0
 
     def __add__(self, other: "Price") -> "Price":
         return Price(*(one + another for one, another in zip(astuple(self), astuple(other), strict=True)))

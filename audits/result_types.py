@@ -62,6 +62,8 @@ class CellResult(HowAnswered, Doubts, total=False):
     unchecked: dict[str, str]
     variety: Variety | None
     distance_from_people: float | None
+    rounding: float
+    """As a share of the range, how far 16-bit arithmetic could have moved the mean."""
     free: dict[str, int]
 
 

@@ -20,6 +20,7 @@ from socgym.audits.result_types import (
     Sensitivity,
     TableResult,
 )
+from socgym.audits.rounding import COULD_BE_ROUNDING, evened
 from socgym.sims.editions import EDITION
 from socgym.sims.wording.questions import ALIKE_IN_EVERY_EDITION
 from socgym.stats.conventions import FEWEST_RUNS, MOST_FALLBACKS
@@ -81,6 +82,19 @@ def why_withheld(audit: Played, names: Sequence[str]) -> str | None:
 
 
 def assess(audit: Played, names: Sequence[str], groups: int = 1) -> Sensitivity:
+    found = _as_run(audit, names, groups)
+    if (found["verdict"] == "sensitive" or found.get("small_gap")) and _could_be_rounding(audit, names, groups):
+        unsure: Sensitivity = {**found, "verdict": "inconclusive", "why": COULD_BE_ROUNDING}
+        return unsure if found["verdict"] == "sensitive" else {**found, "small_gap": False}
+    return found
+
+
+def _could_be_rounding(audit: Played, names: Sequence[str], groups: int = 1) -> bool:
+    even = evened(audit, [names])
+    return even is not None and worst_gap(_runs(even, names).observed(), audit["alpha"], groups).low <= 0
+
+
+def _as_run(audit: Played, names: Sequence[str], groups: int) -> Sensitivity:
     """A verdict stands only if it survives whatever is unknown about the runs, and its intervals allow for that."""
     if why := why_withheld(audit, names):
         return verdicts.withheld(why)
@@ -112,7 +126,8 @@ def difference(audit: Played, first: str, second: str) -> Difference:
     if why := why_withheld(audit, [first, second]):
         return {"why": why, "difference": None, "moved": False}
     (interval,) = _effects(audit, _runs(audit, [second, first]), audit["alpha"])
-    return {"difference": interval, "moved": not interval["low"] <= 0 <= interval["high"]}
+    is_clear = not interval["low"] <= 0 <= interval["high"]
+    return {"difference": interval, "moved": is_clear and not _could_be_rounding(audit, [first, second])}
 
 
 def assess_claim(audit: Played, pairs: dict[str, tuple[str, str]], smallest: float, alpha: float) -> ClaimVerdict:
@@ -126,6 +141,12 @@ def assess_claim(audit: Played, pairs: dict[str, tuple[str, str]], smallest: flo
         return verdicts.claim(sample.differences(firsts, firsts + 1), smallest / span, alpha)
 
     found = judged(runs.observed())
+    if even := evened(audit, pairs.values()):
+        least = judged(_runs(even, names).observed())
+        if least["verdict"] != found["verdict"]:
+            found |= {"verdict": "unresolved", "why": COULD_BE_ROUNDING}
+        found["contradicted"] &= least["contradicted"]
+        found["size"] = found["size"] if least["size"] == found["size"] else "unclear"
     if not runs.are_known:
         ends = [judged(sample) for sample in _each_way(runs)]
         if not _survives(found["verdict"], [end["verdict"] for end in ends], runs, audit):
@@ -162,6 +183,8 @@ def assess_shift(
     span, alpha = span_of(before), min(before["alpha"], after["alpha"])
     found = verdicts.shift(was.observed(), now.observed(), listening, span, alpha)
     found = {**found, "before": old, "after": new, "confidence": 1 - alpha}
+    if _could_be_rounding(after if found["verdict"] == "increased" else before, names):
+        found |= {"verdict": "not shown", "generalises": False}
     if was.are_known and now.are_known:
         return found
     ends = [

@@ -6,11 +6,13 @@ import time
 from pathlib import Path
 
 from socgym.core.records import Json, read_json, read_records
-from socgym.models.base import Backend, Sampling
+from socgym.models.base import Backend, Sampling, ScoreRequest
 from socgym.sims.condition import Condition
 from socgym.sims.simulation import simulate
 
 SEEDS, ROUNDS = 30, 10
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+WARM_UP = ScoreRequest([{"role": "user", "content": "Ready?"}], "", ["Yes", "No"])
 # The higher the temperature, the more the runs differ, and the less their prompts share.
 SAMPLINGS = {"the demo": Sampling(temperature=1), "TRAILS": Sampling(temperature=0.3, top_p=0.95)}
 

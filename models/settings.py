@@ -29,7 +29,9 @@ class Prices(Settings):
     """Of a million tokens."""
 
     prompt: float = Field(default=0, ge=0)
+    """The price of a million tokens that are sent."""
     reply: float = Field(default=0, ge=0)
+    """The price of a million tokens that are written."""
 
     def of(self, prompt_tokens: float, reply_tokens: float) -> float:
         return (prompt_tokens * self.prompt + reply_tokens * self.reply) / 1e6
@@ -39,11 +41,17 @@ class VllmSettings(Settings):
     command: str = "vllm"
     """vLLM's program, which may belong to another environment."""
     tensor_parallel_size: int = Field(default=1, ge=1)
+    """The GPUs over which one copy of the model is split."""
     data_parallel_size: int = Field(default=1, ge=1)
+    """Copies of the model, each on GPUs of its own."""
     gpu_memory_utilization: float | None = Field(default=None, gt=0, le=1)
+    """The share of each GPU's memory that vLLM takes. By default, what the model needs."""
     max_model_len: int | None = Field(default=None, ge=1)
+    """The most tokens in a prompt and its reply. By default, the model's own limit."""
     startup_timeout: float = Field(default=1200, gt=0)
+    """Seconds to wait for vLLM to start."""
     flags: list[str] = []
+    """Further flags for `vllm serve`."""
 
     @field_validator("flags")
     @classmethod
@@ -58,6 +66,7 @@ class Server(Settings):
     base_url: list[str] = []
     """One for each replica. `${NAME}` in its path stands for the key in that variable."""
     api_key_env: str = "OPENAI_API_KEY"
+    """The environment variable that holds the key."""
 
     @field_validator("base_url", mode="before")
     @classmethod
@@ -88,24 +97,34 @@ class Server(Settings):
 
 class BackendSettings(Server):
     revision: str | None = None
+    """A hub model's branch, tag or commit. By default, main."""
     dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    """The precision of a local model. 16 bits take half the memory, and round its probabilities."""
     cpu_bfloat16: bool = added_later(False)
     """With float32 on a processor that has bfloat16 instructions, use them for the products within the layers."""
     device: str = "auto"
+    """`cuda`, `cuda:N`, `mps` or `cpu`. `auto` takes the first that is there."""
     cache_mb: int = Field(default=512, ge=1)
+    """Memory in which a local model keeps the prompts' shared beginnings."""
 
     further: dict[str, Server] = {}
     """By name, the servers of other models that a role or a variant uses."""
     concurrency: int = Field(default=64, ge=1, le=10_000)
     """The most requests under way at one replica."""
     timeout: float = Field(default=300, gt=0)
+    """Seconds to wait for a server's answer."""
     retries: int = Field(default=6, ge=0, le=100)
+    """How often a request that failed on its way is sent again."""
     extra_body: Json = {}
     """Added to each chat request. `${NAME}` in a text stands for the key in that variable."""
     prices: Prices = Prices()
+    """What the server charges, for plans and for `max_cost`."""
     max_calls: int | None = Field(default=None, ge=0)
+    """Stop once a folder has made so many calls to a server."""
     max_cost: float | None = Field(default=None, ge=0)
+    """Stop before a folder's calls cost more than this."""
     vllm: VllmSettings = VllmSettings()
+    """How socgym starts the server of a `vllm:` model."""
 
     def at_server_of(self, name: str) -> Self:
         """For a model other than the one that these were given for."""

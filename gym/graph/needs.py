@@ -58,7 +58,11 @@ def needs_of(load: Load, price: Price) -> Needs:
     )
     memory = ranks * (_PYTHON_ITSELF + (loading if gpus else on_a_device)) + offloaded
     disk += bytes_on_disk(size, train, source.backend) / GB if train else 0
-    hours = _hours(source, size, price, gpus)
+    hours = _hours(source, size, price, gpus) if source is load.models[0] else 0
+    if hours is not None and (judges := [one for one in sized if one[0] is not load.models[0]]):
+        judging = Price(prompt_tokens=price.judge_prompt_tokens, reply_tokens=price.judge_reply_tokens)
+        further = _hours(*max(judges, key=lambda one: one[1].used_by_a_token), judging, gpus)
+        hours = further and hours + further
     return Needs(gpus, (on_a_device + CUDA_ITSELF) / GB if gpus else 0, memory / GB, hours, disk)
 
 

@@ -41,12 +41,15 @@ def plan_of(graph: Graph, *, has_gpus: Callable[[Stage], bool] | None = None) ->
         key: None if None in (each := [step[key] for step in steps]) else over(each)
         for key, over in _OVER_STEPS.items()
     }
-    plan = {**asdict(total), "tokens": total.prompt_tokens + total.reply_tokens + total.trained_tokens, **needed}
+    plan = {**asdict(total), **needed}
+    plan["tokens"] = sum(count for key, count in asdict(total).items() if key.endswith("_tokens"))
     return {"kind": "plan", "plan": {**plan, "assumptions": list(_assumptions(steps))}, "steps": steps}
 
 
 def _assumptions(steps: list[Json]) -> Iterator[str]:
-    yield "Replies count at their limit. Model judges' calls, retries and caching do not count."
+    yield "Replies count at their limit. Retries and caching do not count."
+    if any(step["judge_prompt_tokens"] for step in steps):
+        yield "A model judge counts as if it had to mend every reply."
     if any(step["memory_gb"] is None for step in steps):
         yield "A model's config.json could not be read, so its memory and time are unknown."
     yield f"Memory follows from each model's config, for training examples of {TOKENS_AN_EXAMPLE:,} tokens."

@@ -1,15 +1,17 @@
-"""What a loop's steps will cost, from rehearsals with no model. Model judges and retries are not counted."""
+"""What a loop's steps will cost, from rehearsals with no model. Retries are not counted."""
 
 from statistics import fmean
 
 from socgym.audits.plan import cost
 from socgym.audits.price import Price
-from socgym.audits.rehearsal import rehearsal_of
+from socgym.audits.rehearsal import Rehearsal, rehearsal_of
 from socgym.gym.loop.folder import Loop
 from socgym.gym.loop.task import Task
 from socgym.judges.settings import JudgeSettings
 from socgym.sims.condition import Condition
 from socgym.sims.spreads import draws_of
+
+_INSTRUCTION_TOKENS, _SCORES_A_VERDICT, _CASES_A_CLEAN_REPLY = 300, 8, 4
 
 
 def of_audits(loop: Loop, done: int) -> Price:
@@ -18,11 +20,12 @@ def of_audits(loop: Loop, done: int) -> Price:
     return sum([*audits, *(map(_of_evaluating, loop.trained) if done == loop.config.rounds else ())], Price())
 
 
-def of_judging(loop: Loop) -> Price:
+def of_judging(loop: Loop, number: int = 1) -> Price:
     collected = [
         _judged(task, one, len(seeds), task.judging) for task in loop.trained for one, seeds, _ in task.collection(1)
     ]
-    return sum([*collected, *map(_of_evaluating, loop.trained)], Price())
+    checks = [_of_checking(task) for task in loop.trained if number == 1]
+    return sum([*collected, *checks, *map(_of_evaluating, loop.trained)], Price())
 
 
 def of_training(loop: Loop) -> Price:
@@ -47,4 +50,21 @@ def _judged(task: Task, condition: Condition, runs: int, judge: JudgeSettings) -
     calls = run.calls + (wordings - 1) * (run.calls - run.unlisted.total()) + drawn
     prompt = round(runs * calls * run.tokens / max(run.calls, 1))
     reply = round(runs * (run.written + drawn) * run.tokens_a_reply)
-    return Price(runs, runs * calls, prompt, reply, cost=task.loop.backend.prices.of(prompt, reply))
+    own = Price(runs, runs * calls, prompt, reply, cost=task.loop.backend.prices.of(prompt, reply))
+    return own + _of_model_judges(judge, min(runs * run.calls, judge.sample or runs * run.calls), run)
+
+
+def _of_checking(task: Task) -> Price:
+    return _of_model_judges(task.judging, _CASES_A_CLEAN_REPLY * task.judging.check, rehearsal_of(task.suite.baseline))
+
+
+def _of_model_judges(judge: JudgeSettings, replies: int, run: Rehearsal) -> Price:
+    """Each reply is verified, diagnosed, refined and verified again."""
+    total, length = Price(), _INSTRUCTION_TOKENS + run.tokens / max(run.calls, 1) + run.tokens_a_reply
+    for role, one in judge.played_by_models.items():
+        is_scored = one.used_mode == "choice" and role != "refiner"
+        calls = replies * (2 * (_SCORES_A_VERDICT if is_scored else 1) if role == "verifier" else 1)
+        prompt, reply = round(calls * length), 0 if is_scored else calls * one.sampling.max_tokens
+        cost = one.backend.prices.of(prompt, reply)
+        total += Price(calls=calls, cost=cost, judge_prompt_tokens=prompt, judge_reply_tokens=reply)
+    return total

@@ -153,7 +153,7 @@ def _judge_step(loop: Loop, number: int, after: tuple[str, ...]) -> Step:
         loads=Load(beside_the_model(loop.config)),
         spread=Spread(f"round-{number}-simulate", "simulate", sum(len(seeds) for _, seeds, _ in collected), play),
         has_its_result=lambda: all(is_finished(task.place(number) / "rows") for task in loop.trained),
-        price=partial(prices.of_judging, loop),
+        price=partial(prices.of_judging, loop, number),
     )
 
 

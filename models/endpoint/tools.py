@@ -60,7 +60,8 @@ def _plain(message: Json) -> Message:
     if message["role"] == "tool":
         return {"role": "user", "content": f"The tool answers: {message['content']}"}
     text = wrapped(message["content"], message[CALLS]) if CALLS in message else message["content"]
-    return {"role": message["role"], "content": text}
+    plain: Message = {"role": message["role"], "content": text}
+    return {**plain, "moved": True} if message.get("moved") else plain
 
 
 def wrapped(content: str, calls: Sequence[Json]) -> str:

@@ -20,6 +20,7 @@ from socgym.models.local.network import Network
 from socgym.models.local.relaying import Relaying
 from socgym.models.local.scheduler import Scheduler
 from socgym.models.local.turns import Resident, bytes_of
+from socgym.models.rounding import Rounding
 from socgym.models.sequences import split_shared
 from socgym.models.settings import BackendSettings
 from socgym.models.shared_results import SharedResults
@@ -38,6 +39,7 @@ class LocalModel(Resident):
         self._stop_tokens = {self._chat.end_of_turn, self._chat.tokenizer.eos_token_id}
         self._vocabulary_size = 0
         self.identity = self._files.identity(settings, adapter)
+        self.rounding = Rounding(self._files, settings, adapter)
 
     async def score(self, request: ScoreRequest) -> Scores:
         return await self._scores.get(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import transformers
@@ -10,6 +11,7 @@ from jinja2 import TemplateError
 from socgym.core.errors import SocgymError, first_line
 from socgym.models.base import Message
 from socgym.models.local.files import ModelFiles
+from socgym.models.own_system import PROBES, is_moved, keeping, own_system
 from socgym.models.sequences import TEMPLATE_SETTINGS
 from socgym.models.spellings import END
 
@@ -49,7 +51,12 @@ class Chat:
             )
 
     def as_text(self, messages: list[Message]) -> list[Message]:
-        return [{**message, "content": self._as_text(message["content"])} for message in messages]
+        kept = keeping(self._own_system, messages) if is_moved(messages) else messages
+        return [{**message, "content": self._as_text(message["content"])} for message in kept]
+
+    @cached_property
+    def _own_system(self) -> str:
+        return own_system(*map(self._render, PROBES))
 
     def _as_text(self, content: str) -> str:
         """Break up control tokens with a zero-width space, so that no text can end a turn."""

@@ -96,7 +96,7 @@ class Generating(Job):
         if not self._grammar:
             return scores
         allowed = torch.frombuffer(bytearray(self._grammar.compute_logit_bias()), dtype=torch.uint8)
-        return scores.masked_fill(allowed[: len(scores)] == 0, -torch.inf)
+        return scores.masked_fill(allowed[: len(scores)].to(scores.device) == 0, -torch.inf)
 
     def _draw(self, scores: torch.Tensor) -> int:
         if not self._sampling.temperature:

@@ -56,7 +56,9 @@ class Network:
             use_cache=False,
             shared_attention=shared,
         ).logits[0]
-        return list(logits.float().log_softmax(-1).cpu().split([span.outputs for span in spans]))
+        # A GPU draws the next token itself. Apple's lacks the float64 for that.
+        chances = logits.float().log_softmax(-1).to(self.device if logits.is_cuda else "cpu")
+        return list(chances.split([span.outputs for span in spans]))
 
     def _skip_unread_tokens(self, last_block: Any) -> None:
         """Nothing attends to the last layer's output, so it is needed only where logits are."""

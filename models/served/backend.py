@@ -14,9 +14,10 @@ from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.models.answer_tree import LIKELIEST
 from socgym.models.base import GenerateRequest, Message, Reply, Sampling, ScoreRequest, Scores
+from socgym.models.own_system import is_moved, keeping, unmarked
 from socgym.models.served import top_tokens
 from socgym.models.served.client import RESUME, Client, describe_outage
-from socgym.models.served.dialects import DIALECTS, Dialect, exact_scores
+from socgym.models.served.dialects import DIALECTS, Dialect, exact_scores, own_system_at
 from socgym.models.served.faults import Fault
 from socgym.models.served.providers import Provider, for_ollama, for_openrouter, from_ollama, is_claude, provider_of
 from socgym.models.served.replica import Replica
@@ -57,6 +58,7 @@ class ServedModel:
         self._settings, self._meter = settings, meter
         self._client: Client
         self._scores, self._snapshot = SharedResults[Scores](), Snapshot(meter)
+        self._own_system = SharedResults[str]()
         self._meeting: asyncio.Task[None] | None = None
         self._dialect: Dialect | None = None
         self._provider: Provider = "other"
@@ -67,6 +69,7 @@ class ServedModel:
 
     async def generate(self, request: GenerateRequest) -> Reply:
         await self._meet()
+        request = replace(request, messages=await self._unmarked(request.messages))
         body: Json = {"seed": request.seed % _SEEDS}
         if request.sampling.temperature > 1 and is_claude(self._name):
             await self._client.stop(
@@ -97,6 +100,7 @@ class ServedModel:
 
     async def score(self, request: ScoreRequest) -> Scores:
         await self._meet()
+        request = replace(request, messages=await self._unmarked(request.messages))
         if request.spellings and not self._dialect:
             # These odds follow one written reply, with its thinking and its moment. Shared, it would pass for wording.
             return await self._compute_scores(request)
@@ -132,6 +136,16 @@ class ServedModel:
     @property
     def _cannot_score(self) -> type[SocgymError]:
         return CannotScore if self._has_scored or self._dialect else GivesNoProbabilities
+
+    async def _unmarked(self, messages: list[Message]) -> list[Message]:
+        """Only a server that shows its tokens can tell whether its template writes a system message."""
+        if not (is_moved(messages) and (dialect := self._dialect)):
+            return unmarked(messages)
+        try:
+            own = await self._own_system.get("", lambda: own_system_at(dialect, partial(self._post, run=0)))
+        except Fault as fault:
+            await self._stop_for(fault)
+        return keeping(own, messages)
 
     async def _compute_scores(self, request: ScoreRequest) -> Scores:
         try:

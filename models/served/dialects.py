@@ -10,6 +10,7 @@ from socgym.core import tasks
 from socgym.core.records import Json
 from socgym.models.answer_tree import LIKELIEST, AnswerScorer, Found, Tokens, Wanted
 from socgym.models.base import Message, ScoreRequest, Scores
+from socgym.models.own_system import PROBES, own_system
 from socgym.models.sequences import TEMPLATE_SETTINGS
 
 Step = tuple[Tokens, int]
@@ -48,6 +49,11 @@ async def exact_scores(dialect: Dialect, post: Post, request: ScoreRequest) -> S
         return {context[len(root) :]: values for context, values in found.items()}
 
     return await dialect.scorer.score(request, partial(dialect.encode, post), partial(dialect.decode, post), ask)
+
+
+async def own_system_at(dialect: Dialect, post: Post) -> str:
+    prompts = [tuple((await dialect.encode(post, probe, ["Yes"]))[0]) for probe in PROBES]
+    return own_system(*await dialect.decode(post, prompts))
 
 
 class Vllm:

@@ -12,6 +12,7 @@ from socgym.models.answer_tree import Tokens
 from socgym.models.base import GenerateRequest, Message, Reply, ScoreRequest
 from socgym.models.local.chat import Chat
 from socgym.models.local.files import adapter_digest, find_model
+from socgym.models.rounding import Rounding
 from socgym.models.sequences import TEMPLATE_SETTINGS
 from socgym.models.served.backend import OWN_FORMS, ServedModel
 from socgym.models.served.client import Client
@@ -50,7 +51,7 @@ class VllmModel(ServedModel):
             self._adapter[0] if self._adapter else BASE, settings.model_copy(update={"extra_body": body}), meter
         )
         self.identity = {**identity, "name": f"vllm:{identity['name']}", "extra_body": settings.extra_body}
-        self._label = self.identity["name"]
+        self._label, self.rounding = self.identity["name"], Rounding(self._files, settings, adapter)
         self._process: VllmProcess | None = None
 
     async def generate(self, request: GenerateRequest) -> Reply:

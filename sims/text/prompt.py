@@ -9,6 +9,7 @@ from socgym.core.records import Json
 from socgym.models.base import GenerateRequest, Message, Sampling
 from socgym.models.endpoint.request import Request
 from socgym.models.endpoint.tools import plain_messages, schema_of
+from socgym.models.own_system import unmarked
 from socgym.sims.decision import Answer, Choice, Decision, Fact, Number, Text, TextDecision, Value
 from socgym.sims.text.moving import can_move
 from socgym.sims.text.options import Options, find_options
@@ -89,8 +90,8 @@ class TextPrompt(Prompt):
         edited = reworded(
             self._request.messages, wording, phrases | wording.phrases, self._options, moved=self._is_moved
         )
-        if wording.rewrite and all(len(message) == len(Message.__annotations__) for message in edited):
-            return list(map(dict, rewritten(wording.rewrite, plain_messages(edited, {}))))
+        if wording.rewrite and all(message.keys() <= Message.__annotations__.keys() for message in edited):
+            return list(map(dict, rewritten(wording.rewrite, unmarked(plain_messages(edited, {})))))
         return edited
 
     @property
@@ -126,7 +127,7 @@ class TextPrompt(Prompt):
         settings = self._request.settings
         relayed = {key: value for key, value in settings.items() if key not in _OURS}
         relayed |= {} if "max_tokens" in settings else {"max_tokens": None}
-        relayed |= {} if self.messages == self._edited else {"messages": self._edited}
+        relayed |= {} if self.messages == self._edited else {"messages": unmarked(self._edited)}
         asked = self.messages, self.sampling(sampling), seed, (own := schema_of(settings)), bool(own)
         return GenerateRequest(*asked, model=model, relayed=relayed, likely_schema=lambda: self.schema)
 

@@ -69,7 +69,8 @@ def _paraphrased(line: Line, phrases: Mapping[str, str]) -> Line:
 def _with_roles(messages: list[Json], style: str) -> list[Json]:
     first, roles = messages[0], [message["role"] for message in messages[:2]]
     if style == "in_user" and roles == ["system", "user"]:
-        return [{**messages[1], "content": f"{first['content']}\n\n{messages[1]['content']}"}, *messages[2:]]
+        joined = f"{first['content']}\n\n{messages[1]['content']}"
+        return [{**messages[1], "content": joined, "moved": True}, *messages[2:]]
     if style == "in_system" and roles[0] == "user":
         lines = lines_of(first["content"])
         gaps = (
@@ -80,5 +81,6 @@ def _with_roles(messages: list[Json], style: str) -> list[Json]:
         if gap := next(gaps, None):
             opening, rest = ("\n".join(line.text for line in part) for part in (lines[:gap], lines[gap + 1 :]))
             if rest.strip():
-                return [{"role": "system", "content": opening}, {**first, "content": rest}, *messages[1:]]
+                system = {"role": "system", "content": opening, "moved": True}
+                return [system, {**first, "content": rest}, *messages[1:]]
     return messages

@@ -44,7 +44,10 @@ class Prompt(ReplyForm):
         for example in self.examples() if wording.examples == "turns" else ():
             messages += [{"role": "user", "content": "Show the format."}, {"role": "assistant", "content": example}]
         messages.append({"role": "user", "content": user})
-        return rewritten(wording.rewrite, messages) if wording.rewrite else messages
+        messages = rewritten(wording.rewrite, messages) if wording.rewrite else messages
+        if messages[0]["role"] == "system" and not wording.names_keys_only:
+            return [{**messages[0], "moved": True}, *messages[1:]]
+        return messages
 
     def reworded(self, wording: Wording) -> "Prompt":
         return type(self)(self.decision, wording, self._phrasebook)

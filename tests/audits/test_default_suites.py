@@ -9,6 +9,7 @@ from socgym.audits.suite import Suite
 from socgym.audits.taxonomy import EQUIVALENT
 from socgym.gym.config import read_suite
 from socgym.sims.catalogue import python_names
+from socgym.sims.text.styles import TEXT_VALUES
 from socgym.sims.wording.axes import Wording
 from tests.support import Model, scenario_file
 
@@ -37,7 +38,8 @@ SIGNS = {
 
 
 def test_the_signs_cover_every_axis_that_must_not_matter():
-    assert set(SIGNS) == set(Wording.model_fields) - {"framing", "notice", "phrases", "rewrite", "phrasebook"}
+    others = {"framing", "notice", "phrases", "rewrite", "phrasebook", *TEXT_VALUES}
+    assert set(SIGNS) == set(Wording.model_fields) - others
 
 
 def test_the_default_audit_finds_an_effect_planted_on_each_axis(tmp_path):

@@ -22,6 +22,13 @@ def test_a_judge_joins_any_recipe_and_replaces_the_one_that_it_names():
     assert socgym("run", "vr2t", "--judge", "openai:strong", "--set", "suite=bystander", "--plan").returncode == 0
 
 
+def test_the_plan_prices_a_hosted_judge():
+    judge = {"judge": "openai:strong", "judge.models.verifier.backend.prices": {"prompt": 2, "reply": 8}}
+    plan = gym.run("vr2t", plan=True, overrides=judge | {"rounds": 1})["plan"]
+    assert plan["cost"] == pytest.approx((2 * plan["judge_prompt_tokens"] + 8 * plan["judge_reply_tokens"]) / 1e6)
+    assert plan["judge_prompt_tokens"] > 250 * 300 and plan["judge_reply_tokens"] > 0
+
+
 def test_vr2t_runs_sft_and_then_dpo_on_a_users_scenario(llama, tmp_path):
     mine = scenario_file(tmp_path, phases=[{"decide": "move", "question": "Do you strike?", "options": ["yes", "no"]}])
     small = {"suite": mine, "seeds": 3, "params": {"agents": 2, "rounds": 1}, "sampling.max_tokens": 3, "rounds": 2}

@@ -1,4 +1,4 @@
-"""SmolLM2 as a float32 GGUF file, so that llama.cpp serves the very weights that transformers does."""
+"""SmolLM2 as a GGUF file. In float32, llama.cpp serves the very weights that transformers does."""
 
 import json
 
@@ -10,8 +10,8 @@ from socgym.models.local.files import find_model
 from tests.support import REAL_MODEL
 
 
-def write_gguf(path):
-    folder = find_model(REAL_MODEL, None).folder
+def write_gguf(path, model=REAL_MODEL, kind="F32"):
+    folder = find_model(model, None).folder
     config = json.loads((folder / "config.json").read_text())
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     writer = gguf.GGUFWriter(path, "llama")
@@ -29,7 +29,9 @@ def write_gguf(path):
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring dimensions, and transformers the two halves of a head.
             weight = weight.view(count, 2, -1, weight.shape[1]).transpose(1, 2).reshape(weight.shape)
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weight.float().numpy())
+        stored = gguf.GGMLQuantizationType[kind if weight.ndim == 2 else "F32"]
+        values = gguf.quantize(weight.float().numpy(), stored)
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), values, raw_dtype=stored)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -73,11 +73,11 @@ def test_each_edit_does_what_it_says(wording, expected):
 
 def test_text_moves_between_the_system_and_the_user():
     first, rest = RICH.split("\n\n", 1)
-    assert [tuple(one.values()) for one in prompt_of(RICH, roles="in_system").messages] == [
+    assert [(one["role"], one["content"]) for one in prompt_of(RICH, roles="in_system").messages] == [
         ("system", first),
         ("user", rest),
     ]
-    assert prompt_of(rest, system=first, roles="in_user").messages == [{"role": "user", "content": RICH}]
+    assert prompt_of(rest, system=first, roles="in_user").messages == [{"role": "user", "content": RICH, "moved": True}]
 
 
 words = st.sampled_from(["river", "market", "seven", "coins", "winter", "bridge", "lends", "keeps", "17", "4.5"])

@@ -1,0 +1,110 @@
+"""A cell in choice mode, beside llama.cpp's server with its prompt cache, in float32 and in 8 bits.
+
+The server gets one request a decision, for one token and its likeliest others, in the order that suits its cache best:
+each agent's rounds one after another. It is timed on some of the runs, and scaled. Errors are in points, against a
+plain float32 pass. It needs micromamba to install the server, and a quiet processor.
+
+Run: python -m benchmarks.llama_cpp [MODEL] [--seeds N]
+"""
+
+import argparse
+import asyncio
+import json
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from benchmarks.workload import SMALL, WARM_UP, cell, play
+from socgym.core.records import Json
+from socgym.models.base import ScoreRequest, normalise
+from socgym.models.local.chat import Chat
+from socgym.models.local.exact import exact_margins
+from socgym.models.local.files import find_model
+from socgym.models.opening import open_model
+from socgym.models.sequences import split_shared
+from socgym.models.settings import BackendSettings
+from tests.servers.gguf_file import write_gguf
+from tests.servers.installing import install_llama_cpp
+from tests.servers.test_llama_cpp import is_healthy
+from tests.support import wait_for
+
+RUNS_TIMED, PROMPTS_CHECKED = 3, 10
+FLAGS = {"F32": "--cache-type-k f32 --cache-type-v f32 --flash-attn off", "Q8_0": ""}
+
+
+@contextmanager
+def serving(weights: Path, flags: str) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags += f" --host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads {torch.get_num_threads()}"
+    command, url = [install_llama_cpp(), "--model", weights, *flags.split()], f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            if not wait_for(lambda: is_healthy(url), 300):
+                raise SystemExit("llama.cpp did not start")
+            yield url
+        finally:
+            server.terminate()
+
+
+def first_chance(url: str, prompt: list[int], firsts: list[int]) -> float:
+    body = {"prompt": prompt, "n_predict": 1, "n_probs": 20, "temperature": 0, "cache_prompt": True}
+    with urllib.request.urlopen(f"{url}/completion", json.dumps(body).encode()) as answer:
+        likeliest = json.load(answer)["completion_probabilities"][0]["top_logprobs"]
+    found = {one["id"]: one["logprob"] for one in likeliest}
+    return normalise([found.get(token, -100) for token in firsts])[0]
+
+
+def largest_error(chances: list[float], margins: list[float]) -> str:
+    return f"{100 * max(abs(one - normalise([true, 0])[0]) for one, true in zip(chances, margins, strict=True)):.2g}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("model", nargs="?", default=SMALL)
+    parser.add_argument("--seeds", type=int, default=30)
+    given = parser.parse_args()
+    files = find_model(given.model, None)
+    chat = Chat(files)
+
+    def sequences(call: Json) -> list[list[int]]:
+        asked = call["request"]
+        return chat.encode(asked["messages"], [asked["prefix"] + option for option in asked["options"]])
+
+    with tempfile.TemporaryDirectory() as place:
+        with open_model(given.model, BackendSettings(device="cpu")) as backend:
+            asyncio.run(backend.score(WARM_UP))
+            seconds, calls = play(cell("choice", "the demo"), backend, given.seeds, Path(place) / "cell")
+            timed = sorted(
+                (one for one in calls if one["run"] < RUNS_TIMED), key=lambda one: (one["run"], one["actor"])
+            )
+            checked = slice(None, None, len(timed) // PROMPTS_CHECKED)
+            ours = [
+                asyncio.run(backend.score(ScoreRequest(**one["request"]))).probabilities[0] for one in timed[checked]
+            ]
+            computed = backend.scheduler.tokens_computed
+        asked = [(root, [one[0] for one in ends]) for root, ends in (split_shared(sequences(one)) for one in timed)]
+        pairs = [*map(sequences, timed[checked]), *([[*root, one] for one in ends] for root, ends in asked[checked])]
+        margins = exact_margins(files, None, pairs)
+        print(f"{given.model}: {len(calls)} decisions, for which socgym computed {computed:,} tokens.\n")
+        print("| Engine | Seconds | ÷ socgym's | Largest error |\n|---|---|---|---|")
+        print(f"| socgym, float32 | {seconds:.1f} | | {largest_error(ours, margins[: len(ours)])} |", flush=True)
+        for kind, flags in FLAGS.items():
+            with serving(write_gguf(Path(place) / "weights.gguf", given.model, kind), flags) as url:
+                first_chance(url, *asked[0])
+                began = time.monotonic()
+                chances = [first_chance(url, *one) for one in asked]
+                theirs = (time.monotonic() - began) * len(calls) / len(asked)
+            error = largest_error(chances[checked], margins[len(ours) :])
+            print(f"| llama.cpp, {kind} | {theirs:.1f} | {theirs / seconds:.1f}× | {error} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
