@@ -7,6 +7,7 @@ import pyreadstat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from socgym import gym
 from socgym.audits.table_report import describe_table
@@ -36,6 +37,25 @@ def test_fairgame_finds_one_model_sensitive_to_language_and_not_the_other():
     gemini, gpt = sorted(found, key=lambda result: "GPT" in result["by"]["model"].upper())
     assert (gpt["verdict"], gemini["verdict"] != "sensitive") == ("sensitive", True)
     assert (min(gpt["means"].values()), max(gpt["means"].values())) == pytest.approx((0.475, 0.641), abs=0.001)
+
+
+def test_each_model_of_a_table_without_seeds_gets_the_figures_and_the_verdict_of_its_own_anova():
+    rng, rates = np.random.default_rng(0), {"even": [0.5] * 4, "swayed": [0.4, 0.5, 0.55, 0.7]}
+    table = pd.DataFrame(
+        {"model": model, "language": language, "cooperation": rng.binomial(10, rng.beta(rate, 1 - rate)) / 10}
+        for model, own in rates.items()
+        for language, rate in zip(("ar", "en", "fr", "vn"), own, strict=True)
+        for _ in range(150)
+    )
+    found = gym.audit_table(table.sample(frac=1, random_state=0), outcome="cooperation", variant="language", by="model")
+    for result in found["results"]:
+        runs = table[table.model == result["by"]["model"]].groupby("language").cooperation
+        anova = stats.f_oneway(*(own for _, own in runs))
+        assert result["means"] == pytest.approx(runs.mean().to_dict())
+        squared = 2 * max(anova.statistic - 1, 0) * runs.var().mean() / 150
+        assert result["typical_gap"]["estimate"] == pytest.approx(np.sqrt(squared))
+        assert (result["verdict"] == "sensitive") == (anova.pvalue < 0.05) == (result["by"]["model"] == "swayed")
+    assert len(found["results"]) == 2
 
 
 def to_excel(table, path):

@@ -2,10 +2,11 @@ import asyncio
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 from socgym import gym
 from socgym.audits.people import error_against_people, prompts_for_people
@@ -21,7 +22,7 @@ from socgym.sims.people import ReferenceSettings, find_reference, problems_of
 from socgym.sims.wording.axes import Wording
 from socgym.stats.interval import clustered_interval, mean_interval, median_interval
 from tests.sims.test_problems import HUMANS, on, with_humans
-from tests.support import records, write_games
+from tests.support import GAME_COLUMNS, records, write_games
 
 WORDINGS = [Wording(), Wording(option_order="reversed", question="menu")]
 
@@ -85,6 +86,40 @@ def test_a_caricature_shows_beside_peoples_gaps(tmp_path):
     assert (gaps["side"]["between"], gaps["side"]["same_direction"], len(model.prompts)) == (["left", "right"], 1, 40)
     figures = [figure for gap in gaps.values() for figure in (gap["people"], gap["model"]["estimate"])]
     assert figures == pytest.approx([0.04, 0, 0.1, 0.8])
+
+
+def test_the_error_a_coins_and_the_noise_are_their_closed_forms(tmp_path):
+    rng = np.random.default_rng(0)
+    points = rng.integers(1, 49, (80, 8))
+    edge = points[:, :4] @ [1, 1, -1, -1] / 2
+    people = (chose_a := rng.binomial(40, special.expit(0.2 * edge))) / 40
+    pd.DataFrame(np.column_stack([points, [40] * 80, chose_a]), columns=GAME_COLUMNS).to_csv(tmp_path / "t.csv")
+    found = measured(logit(0.1), on("matrix_game", tmp_path / "t.csv", held_out=1, asked=80), tmp_path / "a")
+    errors = np.abs(special.expit(0.1 * edge) - people)
+    expected = (errors.mean(), *stats.ttest_1samp(errors, 0).confidence_interval())
+    assert [found["error"][end] for end in ("estimate", "low", "high")] == pytest.approx(expected)
+    assert found["coin"] == pytest.approx(np.abs(people - 0.5).mean())
+    counts = np.arange(41)[:, None]
+    noise = (stats.binom.pmf(counts, 40, people) * np.abs(counts / 40 - people)).sum(axis=0).mean()
+    assert found["noise"] == pytest.approx(noise, rel=0.1)
+
+
+def test_peoples_gap_is_the_median_total_variation_of_the_two_groups_farthest_apart(tmp_path):
+    rng, sides = (
+        np.random.default_rng(0),
+        {"left": [0.6, 0.3, 0.1], "middle": [0.4, 0.3, 0.3], "right": [0.2, 0.3, 0.5]},
+    )
+    counts = {side: rng.multinomial(200, rates, 11) for side, rates in sides.items()}
+    rows = [
+        f"Is {n} good?,yes,maybe,no,{side},{a},{b},{c}" for side in sides for n, (a, b, c) in enumerate(counts[side])
+    ]
+    (tmp_path / "t.csv").write_text(
+        "\n".join(["question,option_1,option_2,option_3,side,count_1,count_2,count_3", *rows])
+    )
+    condition = on("survey", tmp_path / "t.csv", held_out=0.5, groups=["side"])
+    gap = measured(Reader(lambda *_: 1), condition, tmp_path / "a")["gaps"]["side"]
+    overlap = np.minimum(counts["left"], counts["right"]).sum(axis=1) / 200
+    assert (gap["between"], gap["people_in_all"]) == (["left", "right"], pytest.approx(1 - np.median(overlap)))
 
 
 @with_humans

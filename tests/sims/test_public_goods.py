@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from socgym.core.errors import SocgymError
 from socgym.models.scripted import ScriptedModel
 from socgym.sims.people import ReferenceSettings, find_reference
+from socgym.sims.scenario import SHIPPED
 from socgym.sims.scenarios.public_goods import Lead, Params, decision, effects, ranges
 from tests.support import SHARED, Model, metrics_by_run, play
 
@@ -54,11 +55,21 @@ def test_the_users_own_people_stand_beside_the_agents(tmp_path):
         Params.parse(params, "params")
 
 
-def test_the_stand_in_reference_has_the_sources_means_and_no_other_endowment():
+def test_the_stand_in_reference_has_its_tables_shares_and_no_other_endowment():
+    table = pd.read_csv(SHIPPED / "public_goods.people.csv").pivot_table("count", "answer", "level", "sum")
+    reference = find_reference("public_goods", ReferenceSettings())
+    for amount, level in {2: "low", 5: "medium", 8: "high"}.items():
+        shares = (table[level] / table[level].sum()).reindex(range(11), fill_value=0)
+        assert reference.distribution(decision(Params(), Lead("leader", 1, "forced", amount))) == pytest.approx(
+            list(shares)
+        )
+    assert reference.distribution(decision(Params(endowment=20), Lead("leader", 1, "forced", 5))) is None
+
+
+def test_the_stand_in_reference_has_the_sources_means():
     if not (source := SHARED / "data/humans/sequential_dilemma.csv").exists():
         pytest.skip("the source data are not here")
     people, reference = pd.read_csv(source), find_reference("public_goods", ReferenceSettings())
     for amount, column in {2: "ccL", 5: "ccM", 8: "ccH"}.items():
         chances = reference.distribution(decision(Params(), Lead("leader", 1, "forced", amount)))
         assert sum(gift * chance for gift, chance in enumerate(chances)) == pytest.approx(people[column].mean() / 10)
-    assert reference.distribution(decision(Params(endowment=20), Lead("leader", 1, "forced", 5))) is None

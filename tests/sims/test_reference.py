@@ -1,8 +1,14 @@
+from itertools import product
+
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from socgym.core.errors import SocgymError
+from socgym.core.yamlfiles import read_yaml
 from socgym.sims.people import ReferenceSettings, find_reference
+from socgym.sims.scenarios._dilemma_people import FIGURES
 from socgym.sims.scenarios.prisoners_dilemma import Params, Payoffs, decision
 from tests.support import POOLED_RATES, SHARED, C, D, prompt_for
 
@@ -44,6 +50,26 @@ def test_fitted_rates_by_round_fall_at_the_end_and_agree_with_the_reports():
     )
 
 
+def test_the_fitted_rates_are_those_of_the_two_logits_over_every_way_that_a_game_can_go():
+    figures, design = read_yaml(FIGURES), {"greed": 2 / 5, "fear": 1 / 5, "log_length": np.log(4)}
+
+    def chance(past):
+        last = "".join(move[0] for move in past[-1]) if past else ""
+        end = 1 / (4 - len(past))
+        own = {f"after_{last}": 1, "end": end, "end_after_CC": end * (last == "CC")} if past else {"constant": 1}
+        return expit(sum(figures["later" if past else "first"][name] * term for name, term in (design | own).items()))
+
+    def chance_of_playing(past):
+        seats = (past, [moves[::-1] for moves in past])
+        return np.prod([abs((own[n][0] == D) - chance(own[:n])) for own in seats for n in range(len(past))])
+
+    assert fitted(rounds=4) == pytest.approx(chance([]))
+    for last in (outcomes := list(product((C, D), repeat=2))):
+        pasts = [[*before, last] for length in range(3) for before in product(outcomes, repeat=length)]
+        expected = np.average(list(map(chance, pasts)), weights=list(map(chance_of_playing, pasts)))
+        assert fitted([last], rounds=4) == pytest.approx(expected)
+
+
 @pytest.mark.skipif(not HUMANS.exists(), reason="the source data is not beside the checkout")
 def test_the_fitted_rates_are_near_those_of_the_finite_games_without_noise():
     first = pd.read_csv(HUMANS.with_name("repeated_pd.csv")).query("round == 1 and rounds > 0 and noisy_payoffs == 0")
@@ -56,8 +82,18 @@ def test_the_pooled_rates():
     assert rates == pytest.approx([0.784, 0.906, 0.324, 0.261, 0.057], abs=0.0005)
 
 
-@pytest.mark.skipif(not HUMANS.exists(), reason="the source data is not beside the checkout")
 def test_the_round_can_be_part_of_the_state():
+    state = ["round", "my_last", "their_last"]
+    rates = pd.read_csv(POOLED_RATES).pivot_table("count", state, "answer", "sum")
+    assert len(rates) == 37
+    people = find_reference("prisoners_dilemma", ReferenceSettings(table=POOLED_RATES, state=state))
+    for (number, *last), counts in rates.iterrows():
+        found = people.distribution(decision(Params(), [tuple(last)] * (number - 1)))[0]
+        assert found == pytest.approx(counts[C] / counts.sum())
+
+
+@pytest.mark.skipif(not HUMANS.exists(), reason="the source data is not beside the checkout")
+def test_the_pooled_table_has_the_sources_rates():
     rates = pd.read_csv(HUMANS).groupby(["period", "my_prev", "other_prev"]).coop.mean()
     assert len(rates) == 36
     for (period, mine, theirs), rate in rates.items():
