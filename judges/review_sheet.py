@@ -10,10 +10,12 @@ from socgym.core.tables import fold, read_table
 from socgym.judges.cases import Case, asked_in
 from socgym.judges.quoting import shortened, transcript
 from socgym.judges.reviews import (
+    DROP,
     FIELDS,
     JUDGEMENTS,
     Reviews,
     checked_review,
+    describe_standing,
     refuse_unused,
     reviewer_name,
     rubric_of,
@@ -121,7 +123,10 @@ def read_sheet(path: Path, judged: Path, reviewer: str) -> list[Json]:
             name = reviewer or reviewer_name(given.get(_REVIEWER, ""))
             name = spelt.setdefault(name.casefold(), name)
             try:
-                review = _new_in(checked_review(judgement, given, rubric), history, name, path.name)
+                is_current = bool(history) and given.get(_EARLIER, "").split() == describe_standing(history).split()
+                review = _new_in(
+                    checked_review(judgement, given, rubric), history, name, "" if is_current else path.name
+                )
                 refuse_unused(review, history)
             except ValueError as why:
                 raise table.error(row, f"{why}. No review was taken from this file") from None
@@ -140,4 +145,7 @@ def _new_in(review: Json, history: list[Json], reviewer: str, sheet: str) -> Jso
     own, stands = [one for one in history if reviewer in ("", one["reviewer"])], standing(history)
     read_before = {name: said for one in own if one.get("sheet") == sheet for name, said in one.items()}
     repeated = {name: stands.get(name, "") for name in FIELDS if name not in stands or any(name in one for one in own)}
-    return {name: said for name, said in review.items() if said not in (read_before.get(name), repeated.get(name))}
+    new = {name: said for name, said in review.items() if said not in (read_before.get(name), repeated.get(name))}
+    # Its grade takes the reply up again, if that has been dropped since.
+    is_needed = new.get("better_reply") and stands.get("grade") == DROP and "grade" in review
+    return new | {"grade": review["grade"]} if is_needed else new

@@ -11,6 +11,7 @@ from socgym.core.records import Json, read_records
 from socgym.core.settings import PathLike
 from socgym.gym.api.review_terminal import Sitting, fields_asked
 from socgym.judges import review_sheet
+from socgym.judges.cases import closed
 from socgym.judges.checks.against_people import agreement_between_people
 from socgym.judges.folders import find_judged
 from socgym.judges.judging import summarise
@@ -69,7 +70,7 @@ def review(
     queue = Queue(judged, name)
     if listed:
         texts = {one["id"]: one["text"] for one in read_records(judged / JUDGEMENTS) if one["id"] in queue.histories}
-        result["list"] = [row | {"reply": texts[row["id"]]} for row in queue.reviewed() if row["id"] in texts]
+        result["list"] = [row | {"reply": closed(texts[row["id"]])} for row in queue.reviewed() if row["id"] in texts]
     return result | {
         "news": [{"id": clash.review["id"], "what": clash.told_to(name)} for clash in queue.take_news()],
         "with_others": dict(queue.with_others()),

@@ -11,6 +11,7 @@ from socgym.gym.web.pages import Form, Served, go_to, page
 from socgym.gym.web.root import Root
 from socgym.gym.web.verdicts import verdicts_in
 from socgym.judges import review_sheet
+from socgym.judges.cases import closed
 from socgym.judges.checks.against_people import agreement_between_people, describe_between_people
 from socgym.judges.folders import find_judged
 from socgym.judges.logged import as_played
@@ -163,7 +164,7 @@ def reviewed(root: Served, path: str, reviewer: str = "", only: str = "", skip: 
         queue=queue,
         only=only,
         counts={kind: len(found) for kind, found in kinds.items()},
-        rows=[row | {"reply": verdicts.of(row["id"])["text"]} for row in chosen[skip : skip + _ROWS_A_PAGE]],
+        rows=[row | {"reply": closed(verdicts.of(row["id"])["text"])} for row in chosen[skip : skip + _ROWS_A_PAGE]],
         newer=max(skip - _ROWS_A_PAGE, 0) if skip else None,
         older=skip + _ROWS_A_PAGE if chosen[skip + _ROWS_A_PAGE :] else None,
         agreement=list(map(describe_between_people, agreement_between_people(judged))),

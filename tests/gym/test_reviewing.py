@@ -163,6 +163,23 @@ def test_a_later_sheet_replaces_only_what_it_gives_and_both_people_are_told(six,
         gym.review(six, undo=True, reviewer="Bob")
 
 
+def test_a_sheet_of_the_same_name_is_no_repeat_if_it_adds_something_or_is_new(six, tmp_path):
+    def ann_fills(review):
+        key, *_ = fill(sheet, review)
+        gym.review(six, load=sheet)
+        found = reviewed(six)[key]["review"]
+        Reviews(six / "judge").add([{"id": key, "grade": "drop"}], "Bob")
+        return found
+
+    gym.review(six, export=(sheet := tmp_path / "a.csv"), reviewer="Ann")
+    ann_fills({"grade": "2"})
+    assert ann_fills({"better_reply": "Better"}) == {"grade": 2, "better_reply": "Better"}
+    assert ann_fills({})["grade"] == "drop"
+    sheet.unlink()
+    gym.review(six, export=sheet, reviewer="Ann", again=True)
+    assert ann_fills({"grade": "2"})["grade"] == 2
+
+
 def test_reviews_as_the_last_release_wrote_them_open_whole(six):
     ids, stamp = sorted(reviewed(six)), {"format": 1, "reviewer": "root", "time": "2026-01-05T10:00:00+00:00"}
     given = [

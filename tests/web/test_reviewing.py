@@ -1,4 +1,6 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import pytest
 from playwright.sync_api import expect
@@ -152,3 +154,13 @@ def test_the_queue_has_the_order_of_socgym_review_and_every_write_needs_a_name(b
     assert "5 are with Cy" in shown("Di")
     bench.ask("/review/free", {}, path=path, reviewer="Di", holder="Cy")
     assert shown("Di") == order[3]
+
+
+def test_reviews_that_arrive_at_once_are_all_kept(bench, judged):
+    path, folder = judged
+    replies = [one["id"] for one in read_records(folder / "judge/judgements.jsonl")]
+    forms = [{"reviewer": "Ann", "grade": "2"}, {"reviewer": "Bob", "better_reply": "Better"}]
+    with ThreadPoolExecutor(8) as threads:
+        for reply, form in product(replies, forms):
+            threads.submit(bench.ask, "/review", form, path=path, reply=reply)
+    assert Reviews(folder / "judge").latest() == {reply: {"grade": 2, "better_reply": "Better"} for reply in replies}
