@@ -12,7 +12,7 @@ from socgym.audits.guard.verdict import guard_shift, guards_of, leading_response
 from socgym.audits.result_types import AuditResult, TableResult
 from socgym.audits.results import WORDING_SETS, assess_shift, fallback_rate, forcing
 from socgym.audits.sentences import Scale, describe_modes, describe_shift
-from socgym.audits.side_by_side import describe_shifts, groups_of, leading_group, widest
+from socgym.audits.side_by_side import describe_shifts, groups_of, leading_group, subjects, widest
 from socgym.core.errors import SocgymError
 from socgym.core.inputs import by_content, read_differently
 from socgym.core.stage import FORMAT, describe_difference, differences
@@ -71,14 +71,18 @@ def over_training(audits: Mapping[str, AuditResult], unrelated: Collection[str] 
     """One row for each audit, with its shift from the first. Those that are `unrelated` to it have a difference."""
     lead, first = next(iter(audits.items()))
     scale = Scale(**first["outcome"])
-    rows: list[ComparisonRow] = []
+    figures = {name: row_of(audit) for name, audit in audits.items()}
+    rows, called = list[ComparisonRow](), subjects(figures)
     for name, audit in audits.items():
         shifts = compare(first, audit, len(audits) - 1) if rows else {}
         if name in unrelated:
-            shifts = {g: as_difference(shift, g, name, lead, scale) for g, shift in shifts.items()}
+            shifts = {
+                g: as_difference(shift, g, called[name], called[lead], scale) | {"of": name, "against": lead}
+                for g, shift in shifts.items()
+            }
         else:
             shifts = {g: {**shift, "sentence": describe_shift(shifts, g, scale)} for g, shift in shifts.items()}
-        rows.append({"name": name, **row_of(audit), "shift": shifts or None})
+        rows.append({"name": name, **figures[name], "shift": shifts or None})
     return {
         "format": FORMAT,
         "kind": "checkpoints",
@@ -86,7 +90,7 @@ def over_training(audits: Mapping[str, AuditResult], unrelated: Collection[str] 
         "mode": first["suite"]["mode"],
         "answered_in": describe_modes(cell for audit in audits.values() for cell in audit["cells"].values()),
         "group": leading_group(shifts),
-        "headline": describe_shifts(shifts, scale),
+        "headline": describe_shifts(shifts, scale, called[name]),
         "verdict": audit["verdict"],
         "checkpoints": rows,
     }

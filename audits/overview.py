@@ -3,22 +3,33 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
+from typing import NotRequired
 
 from socgym.audits.cells import doubts_of
+from socgym.audits.persona_types import ByPersona
+from socgym.audits.personas import personas_in_simulation
 from socgym.audits.result_types import Overview
 from socgym.core.records import Json, read_records
 from socgym.core.stage import FORMAT, read_stage
 from socgym.sims.simulation import RUNS, finished_simulation, model_decisions
 from socgym.stats.interval import StoredInterval, mean_interval
 
+MOST_DECISIONS_BY_PERSONA = 250_000
+"""A page waits while the log is read."""
 
-def overview(folder: Path) -> Overview:
+
+class WholeOverview(Overview):
+    by_persona: NotRequired[list[ByPersona] | None]
+    """None if the log is too long."""
+
+
+def overview(folder: Path) -> WholeOverview:
     result, config = finished_simulation(folder), read_stage(folder).config
     by_run: list[Json] = []
     exhibits: defaultdict[str, list[Json]] = defaultdict(list)
     for run in read_records(folder / RUNS):
         by_run.append({"run": run["run"], "metrics": run["metrics"]})
-        for exhibit in (one for one in run["exhibits"] if one["kind"] != "places"):
+        for exhibit in (one for one in run["exhibits"] if one["kind"] not in ("places", "traits")):
             if len(by_run) == 1 or not (exhibit["kind"] == "map" or exhibit.get("example")):
                 exhibits[exhibit["title"]].append(exhibit)
     is_in_doubt = result["fallbacks"] or result.get("retries") or result.get("option_share") not in (None, 1)
@@ -39,6 +50,7 @@ def overview(folder: Path) -> Overview:
             for name, ends in result["ranges"].items()
         },
         "exhibits": [_pooled(same) for same in exhibits.values()],
+        "by_persona": personas_in_simulation(folder) if result["decisions"] <= MOST_DECISIONS_BY_PERSONA else None,
     }
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from socgym.audits import people_report, template_report
 from socgym.audits import report_parts as parts
+from socgym.audits.explanations import explain_card_row
 from socgym.audits.guard.report import audit_blocks
 from socgym.audits.result_types import AuditResult, CardRow
 from socgym.audits.sentences import RATE, Scale, describe_replies, extremes
@@ -16,6 +17,7 @@ from socgym.reports.blocks import (
     Bullets,
     Document,
     Paragraph,
+    Remark,
     Section,
     Table,
     Terms,
@@ -75,9 +77,12 @@ def _card(audit: AuditResult, scale: Scale) -> Iterator[Block]:
     for row in sorted(audit["card"]["dimensions"], key=lambda row: (row["verdict"] == "unaudited", row["verdict"])):
         if row["name"] in audit["perturbations"]:
             first, *worst = parts.gaps_or_why(row, scale)
-            where = aside(f"widest in {row['setting']}" if row["typical_gap"] and row["setting"] else "")
+            where = aside(
+                f"widest in the situation '{row['setting']}'" if row["typical_gap"] and row["setting"] else ""
+            )
             kind = parts.KINDS.get(row["kind"] or "", "")
             tried.append([name(row), kind, verdict(row["verdict"]), [first, where], *worst])
+            tried.append(Remark(explain_card_row(audit, row, scale)))
         else:
             untried.append([name(row), verdict(row["verdict"]), *parts.gaps_or_why(row, scale)[:1]])
     yield Table(tried, short=True)

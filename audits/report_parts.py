@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from socgym.audits import pictures
+from socgym.audits.explanations import explain_verdict
 from socgym.audits.result_types import (
     AuditResult,
     CardRow,
@@ -110,9 +111,9 @@ def _groups(audit: AuditResult | TableResult, scale: Scale) -> Iterator[Block]:
         "quiet",
     )
     for name in drawn[:MOST_GROUPS_DRAWN]:
-        title = name.replace("_", " ").replace("@", ", in ") or "All runs"
+        title = name.replace("_", " ").replace("@", ", in the situation ") or "All runs"
         yield Paragraph([f"{title}: ", verdict(groups[name]["verdict"])], "heading")
-        yield Paragraph(_describe_gaps(groups[name], scale), "quiet")
+        yield Paragraph(_describe_gaps(audit, name, scale), "quiet")
         yield Picture(f"runs {name}", pictures.runs_and_pairs(audit, name, pairs[name]))
         if pairs[name]:
             headings = ["Metric", "Pair", "Difference", "95% interval", "d", "p", "p, Holm"]
@@ -121,16 +122,12 @@ def _groups(audit: AuditResult | TableResult, scale: Scale) -> Iterator[Block]:
         yield Paragraph(f"{left_out} further comparisons are not drawn; the exported tables hold them all.", "quiet")
 
 
-def _describe_gaps(group: Sensitivity, scale: Scale) -> str:
-    if not group["typical_gap"]:
-        return f"{group['why']}."
-    return (
-        f"Typical gap {gap(group['typical_gap'], scale)}; worst gap {gap(group['worst_gap'], scale)}."
-        + " A real gap exists, below the margin." * bool(group["small_gap"])
-        + f" This is not stability, since {group.get('why')}." * bool(group.get("why"))
-        + f" If these figures hold, a verdict needs about {group['runs_needed']} runs each."
-        * bool(group["runs_needed"])
-    )
+def _describe_gaps(audit: AuditResult | TableResult, name: str, scale: Scale) -> str:
+    group, kind = audit["groups"][name], "equivalent"
+    if audit["kind"] == "audit":
+        kind = audit["perturbations"][audit["groups"][name]["perturbation"]]["kind"] or ""
+    gaps = f" Typical gap {gap(group['typical_gap'], scale)}; worst gap {gap(group['worst_gap'], scale)}."
+    return explain_verdict(group, scale, kind) + gaps * bool(group["typical_gap"])
 
 
 def _pair_row(pair: MetricPair) -> list[str]:

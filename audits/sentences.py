@@ -119,7 +119,7 @@ def describe_shift(comparison: Shifts, name: str, scale: Scale) -> str:
         "reduced": f"Sensitivity was reduced {scope}",
         "increased": f"Sensitivity increased {scope}",
         "not shown": f"No change in sensitivity was shown {scope}",
-        "no credit": f"No credit {scope}, because {_why_no_credit(shift)}",
+        "no credit": f"No credit {scope}, because {why_no_credit(shift)}",
         "unguarded": f"The gap fell {scope}, but earns no credit, because nothing checked that the model still "
         "responds to real changes",
     }[shift["verdict"]]
@@ -131,7 +131,7 @@ def describe_shift(comparison: Shifts, name: str, scale: Scale) -> str:
     return " ".join([sentence, *_faults(shift)])
 
 
-def _why_no_credit(shift: Shift) -> str:
+def why_no_credit(shift: Shift) -> str:
     if "guard" not in shift:
         return "the model is not shown to keep responding to real changes"
     harmed = "harm" in shift and "the model was harmed"

@@ -1,14 +1,25 @@
-"""Several audits in tables and in a headline, with no perturbation or setting left out."""
+"""Several audits in tables and in a headline, with no perturbation or situation left out."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from socgym.audits import verdicts
-from socgym.audits.comparison_types import Compared, Comparison, ComparisonRow, Gaps, GroupGaps, Shift, Shifts
+from socgym.audits.comparison_types import (
+    AuditFigures,
+    Compared,
+    Comparison,
+    ComparisonRow,
+    Gaps,
+    GroupGaps,
+    Shift,
+    Shifts,
+)
+from socgym.audits.explanations import explain_shift, explain_verdict, explain_worst
 from socgym.audits.result_types import AuditResult
 from socgym.audits.sentences import RATE, Scale, describe_shift, group_name
-from socgym.reports.blocks import Table
+from socgym.core.records import Json
+from socgym.reports.blocks import NOTHING, Remark, Table, Text, verdict
 from socgym.stats.interval import StoredInterval
 
 _SHIFTS_WORST_FIRST = {
@@ -23,7 +34,6 @@ _SHIFTS_WORST_FIRST = {
 }
 _BETWEEN_MODELS = {"withheld": "the verdict is withheld", "not shown": "no difference was shown"}
 _HEADINGS = [
-    "Model",
     "Verdict",
     "Widest typical gap",
     "Response",
@@ -100,15 +110,16 @@ def leading_group(shifts: Shifts) -> str:
     return min(shifts, key=order)
 
 
-def describe_shifts(shifts: Shifts, scale: Scale) -> str:
+def describe_shifts(shifts: Shifts, scale: Scale, model: str | None = None) -> str:
+    """`model` is what to call the audit that they are of."""
     first = leading_group(shifts)
     others = {name: shift for name, shift in shifts.items() if name != first}
     if first == "held_out" and others.keys() == {"seen"} and _news(others["seen"]) == _news(shifts[first]):
         others.clear()  # the wordings that were trained on say nothing more
-    own = shifts[first].get("of")  # only a difference between models names them
+    own = "of" in shifts[first] and (model or shifts[first]["of"])  # only a difference between models names them
     said = [shifts[first]["sentence"] if own else describe_shift(shifts, first, scale)]
-    for verdict, words in (_SHIFTS_WORST_FIRST | (_BETWEEN_MODELS if own else {})).items():
-        if names := [name for name, shift in others.items() if shift["verdict"] == verdict]:
+    for word, words in (_SHIFTS_WORST_FIRST | (_BETWEEN_MODELS if own else {})).items():
+        if names := [name for name, shift in others.items() if shift["verdict"] == word]:
             where = f"the other {len(names)} comparisons" if len(names) == len(others) > 1 else _listed(names)
             said.append(f"On {where}, {words}.")
     collapsed = [name for name, shift in shifts.items() if "guard" in shift and shift["guard"]["collapse"]["after"]]
@@ -132,13 +143,36 @@ def _listed(groups: Sequence[str]) -> str:
 
 def tables(result: Comparison) -> Iterator[Table]:
     rows, scale = rows_of(result), Scale(**result["outcome"])
-    yield Table(
-        [[*_HEADINGS, _last_heading(rows)], *(_overall_cells(row, scale) for row in rows)],
-        "Over all equivalent wordings",
-        short=True,
-    )
+    are_tables = rows[0]["invalid_rate"] is None
+    table: list[list[Text]] = [["Audit", "Source" if are_tables else "Model", *_HEADINGS, _last_heading(rows)]]
+    for row in rows:
+        table += [_overall_cells(row, scale), Remark(_explain_row(row, scale))]
+    yield Table(table, "Over all equivalent wordings", short=True)
     if len(rows[0]["groups"]) > 1:
         yield by_group(rows, [scale] * len(rows))
+
+
+def model_of(identity: Json, described: str | None = None) -> str:
+    """An adapter is known by the start of its digest."""
+    adapter = identity.get("adapter")
+    return str(described or identity["name"]) + (f" with the adapter {adapter[:8]}" if adapter else "")
+
+
+def subjects(rows: Mapping[str, AuditFigures]) -> dict[str, str]:
+    """What sentences call each audit: its model, where that tells them apart. A table has none."""
+    models = {name: model_of(row["model"]) for name, row in rows.items() if row["invalid_rate"] is not None}
+    return models if len(set(models.values())) == len(rows) else {name: name for name in rows}
+
+
+def explain_overall(row: AuditFigures, scale: Scale) -> str:
+    groups = [(f"the {group_name(name)}", one) for name, one in row["groups"].items() if one["kind"] == "equivalent"]
+    return explain_worst(row["verdict"], groups, scale, "equivalent")
+
+
+def _explain_row(row: ComparisonRow, scale: Scale) -> str:
+    said, shifts = explain_overall(row, scale), list((row["shift"] or {}).values())
+    # Several shifts are explained in the table by perturbation.
+    return f"{said} {explain_shift(shifts[0])}" if len(shifts) == 1 else said
 
 
 def has_differences(rows: Sequence[Compared]) -> bool:
@@ -150,12 +184,13 @@ def _last_heading(rows: Sequence[Compared]) -> str:
     return "Gap against the first" if has_differences(rows) else "Shift"
 
 
-def _overall_cells(row: ComparisonRow, scale: Scale) -> list[str]:
+def _overall_cells(row: ComparisonRow, scale: Scale) -> list[Text]:
     shifts = [shift["verdict"] for shift in (row["shift"] or {}).values()]
     counted = [f"{word} in {shifts.count(word)}" for word in _SHIFTS_WORST_FIRST if word in shifts]
     return [
         row["name"],
-        row["verdict"],
+        model_of(row["model"], row.get("played_by")),
+        verdict(row["verdict"]),
         scale.interval(row["typical_gap"]) if row["typical_gap"] else "–",
         *("–" if one is None else RATE.gap(one) for one in (row["response"], row["distance_from_people"])),
         "–" if row["invalid_rate"] is None else f"{row['invalid_rate']:.1%}",
@@ -166,11 +201,13 @@ def _overall_cells(row: ComparisonRow, scale: Scale) -> list[str]:
 
 def by_group(rows: Sequence[Compared], scales: Sequence[Scale]) -> Table:
     """The audits need not share their groups, or their scale."""
-    table = [["Comparison", "Model", "Verdict", "Typical gap", _last_heading(rows)]]
+    table: list[list[Text]] = [["Comparison", "Audit", "Verdict", "Typical gap", _last_heading(rows)]]
     for name in dict.fromkeys(name for row in rows for name in row["groups"]):
         for row, scale in (one for one in zip(rows, scales, strict=True) if name in one[0]["groups"]):
             group, shift = row["groups"][name], (row["shift"] or {}).get(name)
             title = group_name(name) + " (a real change)" * (group["kind"] != "equivalent")
-            gap = scale.interval(group["typical_gap"]) if group["typical_gap"] else group["why"] or "–"
-            table.append([title, row["name"], group["verdict"], gap, shift["verdict"] if shift else ""])
-    return Table(table, "By perturbation and setting", short=True)
+            gap = scale.interval(group["typical_gap"]) if group["typical_gap"] else group["why"] or NOTHING
+            said = [explain_verdict(group, scale, group["kind"]), *([explain_shift(shift)] if shift else [])]
+            table.append([title, row["name"], verdict(group["verdict"]), gap, shift["verdict"] if shift else ""])
+            table.append(Remark(" ".join(said)))
+    return Table(table, "By perturbation and situation", short=True)

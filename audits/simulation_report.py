@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from socgym.audits import persona_report
+from socgym.audits.overview import MOST_DECISIONS_BY_PERSONA, WholeOverview
 from socgym.audits.report_parts import failures
 from socgym.audits.result_types import Overview, as_cell
 from socgym.audits.sentences import WHOLE_SHARE, describe_modes
@@ -20,12 +22,13 @@ from socgym.reports.blocks import (
     Verbatim,
     identifier,
 )
-from socgym.reports.plots import MOST_DOTS, Axis, Bars, Borders, Curves, Panels, Series
+from socgym.reports.plots import MOST_DOTS, Axis, Bars, Borders, Curves, Intervals, Panels, Series
 
 _MOST_NAMED_LINES = 8
+_ONE_STEP = "A dot is the mean of the runs, and its line reaches from the lowest run to the highest."
 
 
-def simulation_document(overview: Overview) -> Document:
+def simulation_document(overview: WholeOverview) -> Document:
     condition = overview["condition"]
     temperature = condition["sampling"].get("temperature", "as the program sets it")
     about = f"{describe_model(overview['model'], [overview])} · temperature {temperature}"
@@ -38,11 +41,18 @@ def simulation_document(overview: Overview) -> Document:
     sections = [
         Section("", [*_findings(overview), Paragraph(reading, "quiet")]),
         *(Section(picture.name, [picture]) for picture in _pictures(overview["exhibits"])),
+        Section(persona_report.TITLE, list(_by_persona(overview))),
         Section("", [settings]),
     ]
     runs = f"{overview['runs']} run{'s' * (overview['runs'] > 1)}, {overview['decisions']:,} decisions"
     title = f"{condition['scenario'].replace('_', ' ')}: {runs} in {describe_modes([as_cell(overview)])}"
     return Document(title, about, sections)
+
+
+def _by_persona(simulation: WholeOverview) -> Iterator[Block]:
+    if (found := simulation.get("by_persona", [])) is None:
+        yield Paragraph(f"A simulation of over {MOST_DECISIONS_BY_PERSONA:,} decisions is not broken down.", "quiet")
+    yield from persona_report.persona_blocks(found or [])
 
 
 def _findings(simulation: Overview) -> Iterator[Block]:
@@ -96,13 +106,26 @@ def _pictures(exhibits: list[Json]) -> Iterator[Picture]:
         if one["kind"] == "bars":
             caption = f"A dot is one run (at most {MOST_DOTS} are drawn), and a bar is the mean."
             yield Picture(one["title"], Bars(one["bars"], y=Axis(one["unit"])), caption)
-        elif one["kind"] == "lines":
+        elif one["kind"] == "lines" and len(steps := _steps_with_values(one)) == 1:
+            caption = f"Only {one['step']} {one['first_step'] + steps[0]} has values. "
+            caption += "They are the first run's." if one["example"] else _ONE_STEP
+            yield Picture(one["title"], _at_one_step(one, steps[0]), caption)
+        elif one["kind"] == "lines" and steps:
             caption = "A line is the mean of the runs, and its band reaches from the lowest run to the highest."
             curves = Curves([_line(one, name) for name in one["lines"]], x=Axis(one["step"], unit="whole"))
             yield Picture(one["title"], curves, "The first run." if one["example"] else caption)
     if maps := [Borders(one["width"], one["cells"], title=one["title"]) for one in exhibits if one["kind"] == "map"]:
-        caption = "The darker a border, the more the two neighbours differ."
+        caption = "A stripe is a feature, coloured by its value. The darker a border, the more two neighbours differ."
         yield Picture("Maps of the first run", Panels([maps]), caption)
+
+
+def _steps_with_values(exhibit: Json) -> list[int]:
+    return sorted({place for line in exhibit["lines"].values() for place, step in enumerate(line) if step})
+
+
+def _at_one_step(exhibit: Json, place: int) -> Intervals:
+    steps = {name.replace("_", " "): line[place] if line[place:] else None for name, line in exhibit["lines"].items()}
+    return Intervals({name: step and (step[1], step[0], step[2]) for name, step in steps.items()})
 
 
 def _line(exhibit: Json, name: str) -> Series:

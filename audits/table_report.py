@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from socgym.audits import report_parts as parts
+from socgym.audits.explanations import explain_verdict
 from socgym.audits.result_types import TableResult
 from socgym.audits.sentences import MARGINS_IN_A_RANGE, Scale, describe_claim, describe_sensitivity
 from socgym.core.records import Json
-from socgym.reports.blocks import Block, Bullets, Document, Paragraph, Section, Table, Terms, Text, aside, verdict
+from socgym.reports.blocks import Block, Bullets, Document, Paragraph, Remark, Section, Table, Terms, Text, verdict
 from socgym.reports.terminal import lines
 
 
@@ -28,8 +29,8 @@ def table_document(audit: TableResult) -> Document:
     scale = Scale(**audit["outcome"])
     rows: list[list[Text]] = [["", "Verdict", "Typical gap", "Worst gap"]]
     for name, group in audit["groups"].items():
-        why = aside((group.get("why") or "") if group["typical_gap"] else "")
-        rows.append([name or "All runs", [verdict(group["verdict"]), why], *parts.gaps_or_why(group, scale)])
+        gaps = (parts.gap(group[key], scale) for key in ("typical_gap", "worst_gap"))
+        rows += [[name or "All runs", verdict(group["verdict"]), *gaps], Remark(explain_verdict(group, scale))]
     sections = [
         Section("", [Table(rows), *_findings(summary(audit), "comparisons" in audit)]),
         *parts.every_run(audit),

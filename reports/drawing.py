@@ -1,6 +1,7 @@
 """The one place where plots are drawn."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import singledispatch
@@ -79,13 +80,17 @@ def _height(panel: Panel, beside: int, above: int) -> float:
     """In inches, without its labels."""
     match panel:
         case plots.Dots() | plots.Intervals() | plots.Shares():
-            return 0.31 * max(len(panel.rows), 1)
+            return 0.31 * max(len(panel.rows), 2) + 0.25 * bool(panel.title and panel.x.label)
         case plots.HeatMap():
             lines = max((text.count("\n") for row in panel.texts or () for text in row), default=0)
-            return (0.3 + 0.15 * lines) * len(panel.rows) + 0.6 * _are_long(panel.columns, beside)
+            return (0.3 + 0.15 * lines) * len(panel.rows) + 0.6 * _are_long(panel.x.names or panel.columns, beside)
         case plots.Borders():
             return min(_WIDTH / beside, 4) - 0.5
-    return 0.2 * (len(panel.y.names) + 1) if panel.y.names else 2.4 if above == 1 else 2
+    if panel.y.names:
+        return 0.2 * (len(panel.y.names) + 1)
+    names = list(panel.bars) if isinstance(panel, plots.Bars) else getattr(panel, "bins", panel.x.names or ())
+    slanted = 0.04 * min(max(map(len, names)), _LONGEST_LABEL) if _are_long(names, beside) else 0
+    return (2.4 if above == 1 else 2) + slanted
 
 
 def _short(label: str) -> str:
@@ -112,7 +117,7 @@ def _set_axis(axes: Axes, which: str, axis: Axis) -> None:
     if formatter := _formatter(axis):
         drawn.set_major_formatter(formatter)
     if axis.unit == "whole":
-        drawn.set_major_locator(MaxNLocator(integer=True))
+        drawn.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if axis.names is not None:
         (_name_columns if which == "x" else _name_rows)(axes, axis.names)
 
@@ -148,6 +153,10 @@ def _some(values: Sequence[float], chance: np.random.Generator) -> Any:
     return values if len(values) <= MOST_DOTS else chance.choice(values, MOST_DOTS, replace=False)
 
 
+def _no_result(axes: Axes, row: int) -> None:
+    axes.text(0.5, row, "no result", ha="center", va="center", color="grey", transform=axes.get_yaxis_transform())
+
+
 @singledispatch
 def _draw(panel: object, axes: Axes) -> None:
     raise TypeError(f"{type(panel).__name__} is not a kind of plot")
@@ -158,24 +167,30 @@ def _dots(panel: plots.Dots, axes: Axes) -> None:
     chance = np.random.default_rng(0)
     for row, (name, values) in enumerate(panel.rows.items()):
         if not values:
-            axes.text(
-                0.5, row, "no result", ha="center", va="center", color="grey", transform=axes.get_yaxis_transform()
-            )
+            _no_result(axes, row)
             continue
         dots, mean = _some(values, chance), panel.means[name] if panel.means else fmean(values)
         axes.scatter(
             dots, row + chance.uniform(-0.3, 0.3, len(dots)), s=14, color=panel.colour, alpha=0.5, linewidths=0
         )
         axes.plot([mean] * 2, [row - 0.4, row + 0.4], color=INK, linewidth=2.2)
+        value, count = Counter(values).most_common(1)[0]
+        if count > max(2, len(values) / 2):  # they cover each other
+            side = -1 if panel.x.limits and value > fmean(panel.x.limits) else 1
+            place: dict[str, Any] = {"textcoords": "offset points", "ha": "left" if side > 0 else "right"}
+            axes.annotate(f"×{count:,}", (value, row), (6 * side, 0), va="center", fontsize=8, **place)
     axes.grid(axis="x", color=_PALE)
     _name_rows(axes, list(panel.rows))
 
 
 @_draw.register
 def _intervals(panel: plots.Intervals, axes: Axes) -> None:
-    for row, (estimate, low, high) in enumerate(panel.rows.values()):
-        axes.plot([low, high], [row, row], color=BLUE, linewidth=2)
-        axes.plot(estimate, row, "o", color=BLUE)
+    for row, figure in enumerate(panel.rows.values()):
+        if figure:
+            axes.plot(figure[1:], [row, row], color=BLUE, linewidth=2)
+            axes.plot(figure[0], row, "o", color=BLUE, zorder=3, clip_on=False)
+        else:
+            _no_result(axes, row)
     axes.axvline(0, color=INK, linewidth=1)
     _name_rows(axes, list(panel.rows))
 
@@ -248,7 +263,7 @@ def _heat_map(panel: plots.HeatMap, axes: Axes) -> None:
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
     _name_rows(axes, panel.rows)
-    _name_columns(axes, panel.columns)
+    _name_columns(axes, panel.x.names or panel.columns)
     axes.set_ylim(len(panel.rows) - 0.5, -0.5)
 
 
@@ -258,6 +273,9 @@ def _curves(panel: plots.Curves, axes: Axes) -> None:
     for place, series in enumerate(panel.series):
         colour, y = series.colour or _colour(place, len(panel.series)), np.array(series.y, dtype=float)
         few: dict[str, Any] = {"marker": "."} if series.mark == "line" and len(y) <= 20 else {}
+        known = np.pad(~np.isnan(y), 1)
+        if series.mark in ("line", "thin") and not few and (lone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
+            few = {"marker": ".", "markevery": lone.tolist()}  # no line would reach them
         named.append((series.name, axes.plot(series.x, y, color=colour, **_MARKS[series.mark] | few)[0]))
         if series.ends:
             low, high = np.array(series.ends, dtype=float)
@@ -276,7 +294,11 @@ def _curves(panel: plots.Curves, axes: Axes) -> None:
 @_draw.register
 def _borders(panel: plots.Borders, axes: Axes) -> None:
     cells, width = np.array(panel.cells), panel.width
-    borders, unlike = [], []
+    borders, unlike, height = [], [], -(-len(cells) // width)
+    stripes = np.full((height * width, cells.shape[1]), np.nan)
+    stripes[: len(cells)] = cells % 10
+    edges = np.linspace(0, width, width * cells.shape[1] + 1), np.arange(height + 1)
+    axes.pcolormesh(*edges, stripes.reshape(height, -1), cmap="Set3", vmin=0, vmax=12, rasterized=True)
     for place in range(len(cells)):
         y, x = divmod(place, width)
         for other, start in [(place + 1, (x + 1, y))] * (x + 1 < width) + [(place + width, (x, y + 1))]:
@@ -284,5 +306,5 @@ def _borders(panel: plots.Borders, axes: Axes) -> None:
                 borders.append([start, (x + 1, y + 1)])
                 unlike.append((cells[place] != cells[other]).mean())
     axes.add_collection(LineCollection(borders, array=unlike, cmap="Greys", clim=(0, 1), linewidths=18 / width))
-    axes.set(xlim=(0, width), ylim=(-(-len(cells) // width), 0), xticks=[], yticks=[], aspect=1)
+    axes.set(xlim=(0, width), ylim=(height, 0), xticks=[], yticks=[], aspect=1)
     axes.spines[:].set_visible(True)

@@ -43,7 +43,7 @@ class Dots(_Panel):
 class Intervals(_Panel):
     """For each name an estimate, its low end and its high end, beside a line at zero."""
 
-    rows: Mapping[str, tuple[float, float, float]]
+    rows: Mapping[str, tuple[float, float, float] | None]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ A finished part of a log never changes, so its index is kept in the user's cache
 import gzip
 import json
 import os
+import re
 import threading
 import time
 import zlib
@@ -22,6 +23,8 @@ import pyarrow.parquet as pq
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
 from socgym.core.records import Json, log_files, replacing
+from socgym.sims.decision import MAIN, Decision, TextDecision
+from socgym.sims.text.templates import templates_of, words_in
 
 _SCHEMA = pa.schema(
     {
@@ -33,11 +36,14 @@ _SCHEMA = pa.schema(
         "number": pa.float64(),
         "fallback": pa.bool_(),
         "by": pa.string(),  # "rule", another model's name, or empty for the model under study
+        "name": pa.string(),  # of the kind of decision
+        "is_text": pa.bool_(),
+        "role": pa.string(),
         "part": pa.int32(),
         "offset": pa.int64(),
     }
 )
-_VERSION = 2
+_VERSION = 3
 _LONGEST_ANSWER = 80
 _writing = threading.Lock()  # threads of one process would share a draft file
 
@@ -134,4 +140,28 @@ def _entry(line: bytes) -> tuple[object, ...]:
     text = str(answer)[:_LONGEST_ANSWER].encode(errors="replace").decode()
     place = int(record["run"]), int(record["step"]), str(record["actor"]), str(record["purpose"])
     by = "rule" if record.get("mode") == "scripted" else record.get("model") or ""
-    return *place, text, None if isinstance(answer, str) else float(answer), bool(record.get("fallback")), by
+    number = None if isinstance(answer, str) else float(answer)
+    return *place, text, number, bool(record.get("fallback")), by, *_kind(record), record.get("role") or ""
+
+
+def _kind(record: Json) -> tuple[str, bool]:
+    """A program and a table of problems put many questions for one purpose, so theirs go by the question."""
+    if not (stored := record.get("decision")):
+        return "", False
+    field, question = stored["answer"][0], stored["question"]
+    name = decision_name(record["purpose"], field["name"])
+    if "request" in stored and isinstance(decision := Decision.from_json(stored), TextDecision):
+        fixed = words_in(name := templates_of([decision])[0].name)
+        name = re.sub(r"\w+", lambda word: word[0] if word[0].casefold() in fixed else "…", name) or field["name"]
+    elif "problem" in stored["state"]:
+        name = question["text"].format_map(question["values"]) if question["values"] else question["text"]
+    return name.encode(errors="replace").decode(), field["kind"] == "text"
+
+
+def decision_name(purpose: str, field: str) -> str:
+    """What was decided, such as `bid`. The purpose is added where it says more."""
+    if purpose in (MAIN, field):
+        return field
+    if re.search(r":(summary|rewrite):\d+$", purpose):
+        return purpose.split(":")[-2]
+    return purpose.replace(":", ": ") if re.match(rf"{re.escape(field)}[: ]", purpose) else f"{field} ({purpose})"

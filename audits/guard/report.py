@@ -9,6 +9,7 @@ from socgym.audits.result_types import AuditResult
 from socgym.audits.sentences import RATE, group_name
 from socgym.audits.verdicts import REAL_RESPONSE
 from socgym.reports.blocks import NOTHING, Block, Paragraph, Table, Text, aside
+from socgym.sims.scenario import CONTRAST
 
 _FINDINGS = {
     "kept": "kept",
@@ -18,11 +19,16 @@ _FINDINGS = {
     "none": "no response",
     "wrong way": "wrong direction",
 }
-_HOW = (
+HOW_RESPONSES = (
     "A response is how far a real change moves the answers to fixed decisions, in points of probability or of the "
     "scale. Where a change has no declared direction, only what agrees across wordings counts, and the interval is "
-    "at 99%. Variety is how far apart two answers lie: any two under one wording, or those of the most unlike personas."
+    "at 99%."
 )
+_HOW = (
+    f"{HOW_RESPONSES} Variety is how far apart two answers lie: any two under one wording, or those of the most unlike "
+    "personas."
+)
+RESPONSE_HEADINGS = ["Real change", "Before", "After", "Weakest wording, after", "Finding"]
 
 
 def describe_collapses(audit: AuditResult) -> list[str]:
@@ -65,17 +71,8 @@ def shift_blocks(comparison: Shifts, group: str) -> Iterator[Block]:
     if collapse := guard["collapse"]["before"]:
         yield Paragraph(describe_collapse(collapse, "The first model"), "note")
     if guard["responses"]:
-        rows: list[list[Text]] = [
-            [
-                [_title(name).capitalize(), aside(one["description"])],
-                *(RATE.interval(interval) for interval in (one["before"], one["after"])),
-                RATE.gap(one["weakest_after"]),
-                _FINDINGS[one["finding"]],
-            ]
-            for name, one in guard["responses"].items()
-        ]
-        headings = ["Real change", "Before", "After", "Weakest wording, after", "Finding"]
-        yield Table([headings, *rows], f"Responses to real changes, on the {group_name(group)}")
+        rows = [response_row(name, one) for name, one in guard["responses"].items()]
+        yield Table([RESPONSE_HEADINGS, *rows], f"Responses to real changes, on the {group_name(group)}")
     else:
         yield Paragraph(
             "Nothing could check that the model responds to real changes, so it can earn no credit.", "warning"
@@ -83,6 +80,15 @@ def shift_blocks(comparison: Shifts, group: str) -> Iterator[Block]:
     varieties = [[what.capitalize(), _points(was), _points(now)] for what, was, now in _varieties(guard)]
     yield Table([["Variety, in points", "Before", "After"], *varieties])
     yield Paragraph(f"{_HOW} {_unchecked(guard['unchecked'])}".strip(), "quiet")
+
+
+def response_row(name: str, one: ResponseShift) -> list[Text]:
+    return [
+        [_title(name).capitalize(), aside(one["description"])],
+        *(RATE.interval(interval) for interval in (one["before"], one["after"])),
+        RATE.gap(one["weakest_after"]),
+        _FINDINGS[one["finding"]],
+    ]
 
 
 def audit_blocks(audit: AuditResult) -> Iterator[Block]:
@@ -96,7 +102,10 @@ def audit_blocks(audit: AuditResult) -> Iterator[Block]:
             ]
             for name, one in guard["responses"].items()
         ]
-        title = f"Responses to real changes, over {guard['wordings']} wordings" + f" ({setting})" * bool(setting)
+        title = (
+            f"Responses to real changes, over {guard['wordings']} wordings"
+            + f", in the situation '{setting}'" * bool(setting)
+        )
         if rows:
             yield Table([["Real change", "Response", "Weakest wording"], *rows], title)
         else:
@@ -128,7 +137,7 @@ def _unchecked(reasons: Mapping[str, str]) -> str:
 
 
 def _title(name: str) -> str:
-    return name.replace("_", " ")
+    return "declared states" if name == CONTRAST else name.replace("_", " ")
 
 
 def _points(share: float | None) -> str:

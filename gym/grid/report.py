@@ -5,11 +5,27 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import cast
 
-from socgym.audits.sentences import RATE
+from socgym.audits.explanations import explain_shift_word, explain_verdict
+from socgym.audits.result_types import Sensitivity
+from socgym.audits.screen_stage import SCREEN
+from socgym.audits.sentences import RATE, Scale
 from socgym.audits.verdicts import REAL_RESPONSE
 from socgym.core.records import Json
 from socgym.gym.grid.rows import GridResult, GridRow
-from socgym.reports.blocks import NOTHING, Block, Bullets, Document, Paragraph, Picture, Section, Table, Text, verdict
+from socgym.reports.blocks import (
+    NOTHING,
+    Block,
+    Bullets,
+    Document,
+    Paragraph,
+    Picture,
+    Remark,
+    Section,
+    Span,
+    Table,
+    Text,
+    verdict,
+)
 from socgym.reports.plots import Axis, HeatMap, Panels
 
 _MOST_SIDE_BY_SIDE, _ROOM_FOR_NAMES = 6, 24
@@ -48,16 +64,16 @@ def grid_document(stored: Json) -> Document:
     method = _OF_A_SCREEN if result["probe_only"] else _OF_RUNS
     if forced := _distinct([row["suite"] for row in rows if row["forced"]]):
         method += f" Answers were forced to the options{f' in {_listed(forced)}' * (forced != suites)}."
-    caption = "In points. Grey has no figure. A good model has a small gap, a large response and no invalid replies."
-    columns = models
+    caption = "In points. A dash is no figure. A good model has a small gap, a large response and no invalid replies."
+    marks = None
     if sum(map(len, models)) > _ROOM_FOR_NAMES:
-        columns = [f"[{number}]" for number, _ in enumerate(models, 1)]
-        caption += "".join(f" {mark} is {model}." for mark, model in zip(columns, models, strict=True))
+        marks = [f"[{number}]" for number, _ in enumerate(models, 1)]
+        caption += "".join(f" {mark} is {model}." for mark, model in zip(marks, models, strict=True))
     return Document(
         headline_of(result),
         "A grid of audits",
         [
-            Section("", [Picture("grid", _heat_maps(rows, suites, models, columns), caption)]),
+            Section("", [Picture("grid", _heat_maps(rows, suites, models, marks), caption)]),
             Section("", [_every_audit(rows), *_means(rows, suites, models), *_notes(rows, method)]),
         ],
     )
@@ -79,7 +95,7 @@ def _shown(value: float | None, words: Callable[[float], str]) -> str:
     return NOTHING if value is None else words(value)
 
 
-def _heat_maps(rows: list[GridRow], suites: list[str], models: list[str], columns: list[str]) -> Panels:
+def _heat_maps(rows: list[GridRow], suites: list[str], models: list[str], marks: list[str] | None) -> Panels:
     by_place = {(row["suite"], row["model"]): row for row in rows}
     folders, maps = [[by_place[suite, model]["folder"] for model in models] for suite in suites], []
     for title, measure in _MEASURES.items():
@@ -87,7 +103,7 @@ def _heat_maps(rows: list[GridRow], suites: list[str], models: list[str], column
         top = max(0.5, *(abs(value or 0) for line in values for value in line))
         scale = Axis(limits=(-top if title == "Response" else 0, top), unit="points")
         texts = [[_shown(value, RATE.number) for value in line] for line in values]
-        maps.append(HeatMap(suites, columns, values, scale, texts, folders, title=title))
+        maps.append(HeatMap(suites, models, values, scale, texts, folders, title=title, x=Axis(names=marks)))
     return Panels([maps], share_y=True) if len(models) <= _MOST_SIDE_BY_SIDE else Panels([[one] for one in maps])
 
 
@@ -96,9 +112,9 @@ def _every_audit(rows: list[GridRow]) -> Table:
     table: list[list[Text]] = [
         ["Suite", "Model", "Verdict", *_MEASURES, "Least on the options", *["Shift"] * has_shifts]
     ]
-    table += (
-        [
-            row["suite"],
+    for row in rows:
+        cells: list[Text] = [
+            Span(row["suite"], folder=row["folder"]),
             row["model"],
             verdict(row["verdict"]),
             RATE.interval(gap) if (gap := row["gap_share"]) else NOTHING,
@@ -107,9 +123,21 @@ def _every_audit(rows: list[GridRow]) -> Table:
             _shown(row["option_share"], RATE.level),
             *[row["shift"] or ""] * has_shifts,
         ]
-        for row in rows
-    )
+        table += [cells, Remark(_explained(row))]
     return Table(table, short=True)
+
+
+def _explained(row: GridRow) -> str:
+    if row["verdict"] == SCREEN:
+        return "A screen: single decisions were asked and no run was played, so there is no verdict."
+    found: Sensitivity = {"verdict": row["verdict"], "why": row["why"] or "", "typical_gap": None, "worst_gap": None}
+    if stored := row.get("explanation"):
+        said = str(stored)
+    elif row["verdict"] == "inconclusive":
+        said = "Inconclusive: the runs show neither that wording matters nor that it does not. Its audit says why."
+    else:
+        said = explain_verdict(found, Scale(**row["outcome"]) if row["outcome"] else None)
+    return f"{said} {explain_shift_word(row['shift'])}" if row["shift"] else said
 
 
 def _means(rows: list[GridRow], suites: list[str], models: list[str]) -> Iterator[Table]:

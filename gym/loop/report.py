@@ -6,9 +6,10 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Literal
 
-from socgym.audits import people_report, side_by_side
+from socgym.audits import people_report, persona_report, side_by_side
 from socgym.audits import report_parts as parts
 from socgym.audits.comparison_types import Shift
+from socgym.audits.explanations import explain_shift, explain_verdict
 from socgym.audits.guard.report import shift_blocks
 from socgym.audits.result_types import CellResult, GroupResult
 from socgym.audits.sentences import GROUP_NAMES, RATE, Scale, describe_modes, describe_sampling
@@ -48,15 +49,17 @@ def tuning_document(summary: TaskSummary) -> Document:
     ]
     several_rounds = len(summary["by_round"]["checkpoints"]) > 2
     against_people = list(people_report.people_shift_blocks(summary.get("against_people")))
-    answers = () if against_people else answer_blocks(summary, _groups(summary)[0])
+    answers = () if against_people else _answers(summary, _groups(summary)[0])
+    has_rounds = not summary.get("number") and len(pictures.rounds_answered(summary, _groups(summary)[0])) > 1
     beside_people = ", beside people" * bool(summary["people"] and summary["people"]["by_round"])
     sections = [
         Section("", list(_opening(summary))),
         Section("Every run, before and after", list(_before_and_after(summary))),
         Section(people_report.TITLE, against_people),
         Section("Real changes, and variety", list(shift_blocks(summary["comparison"], _groups(summary)[0]))),
+        Section(persona_report.TITLE, list(persona_report.persona_blocks(summary.get("by_persona", [])))),
         Section("After each round of tuning", [checkpoints_picture(summary["by_round"])] if several_rounds else []),
-        Section(f"{'Answers' if summary.get('number') else 'Round by round'}{beside_people}", list(answers)),
+        Section(f"{'Round by round' if has_rounds else 'Answers'}{beside_people}", list(answers)),
         Section("What the judges found and mended", list(_judging(summary))),
         Section("The wordings", [_wordings(summary)]),
         Section("How to read this", [_glossary(summary)]),
@@ -66,6 +69,20 @@ def tuning_document(summary: TaskSummary) -> Document:
 
 def _groups(summary: TaskSummary) -> list[str]:
     return [group for group in ("held_out", "seen") if group in summary["comparison"]]
+
+
+def _answers(summary: TaskSummary, group: str) -> Iterator[Block]:
+    """One round makes no line."""
+    steps = pictures.rounds_answered(summary, group)
+    for block in answer_blocks(summary, group):
+        if len(steps) > 1 or not (isinstance(block, Picture) and block.name == "rounds"):
+            yield block
+        elif steps:
+            plot = pictures.answers_in_one_round(summary, group, *steps)
+            caption = f"A dot is one of the {GROUP_NAMES[group]}, and a bar is their mean."
+            if summary["people"] and "people" in plot.bars:
+                caption += f" People: {summary['people']['credit']}. Their games may differ from these."
+            yield Picture(block.name, plot, caption)
 
 
 def _opening(summary: TaskSummary) -> Iterator[Block]:
@@ -102,13 +119,14 @@ def _before_and_after(summary: TaskSummary) -> Iterator[Block]:
         return f"{sum(cell[some] for cell in cells)} of {sum(cell[all] for cell in cells)}"
 
     def change(shift: Shift) -> Text:
-        return [verdict(shift["verdict"]), f": {scale.interval(shift['change'])}" if shift["change"] else ""]
+        size = f": {scale.interval(shift['change'])}" if shift["change"] else ""
+        return [verdict(shift["verdict"]), size, _meaning(explain_shift(shift))]
 
     rows: list[list[Text]] = [
         ["", *(title for group in groups for title in (f"{GROUP_NAMES[group].capitalize()}, before", "After"))],
         row("Typical gap", lambda group, _: parts.gap(group["typical_gap"], scale)),
         row("Worst gap", lambda group, _: parts.gap(group["worst_gap"], scale)),
-        row("Verdict", lambda group, _: _verdict(group)),
+        row("Verdict", lambda group, _: [verdict(group["verdict"]), _meaning(explain_verdict(group, scale))]),
         ["Change in typical gap", *(cell for group in groups for cell in ("", change(summary["comparison"][group])))],
         row("Decisions with no usable reply", lambda _, cells: counted(cells, "fallbacks", "decisions")),
     ]
@@ -120,13 +138,10 @@ def _before_and_after(summary: TaskSummary) -> Iterator[Block]:
         yield from (replace(table, short=False) for table in side_by_side.tables(summary["by_round"]))
 
 
-def _verdict(group: GroupResult) -> Text:
-    remarks = [
-        f"needs about {group['runs_needed']} runs a wording" if group.get("runs_needed") else None,
-        "with a small, real gap" if group.get("small_gap") else None,
-        group.get("why"),
-    ]
-    return [verdict(group["verdict"]), *map(aside, filter(None, remarks))]
+def _meaning(explanation: str) -> Span:
+    """Without the verdict's word, which stands above it."""
+    meaning = explanation.partition(": ")[2]
+    return aside(meaning[:1].upper() + meaning[1:])
 
 
 def _judging(summary: TaskSummary) -> Iterator[Block]:
@@ -170,7 +185,7 @@ def _judging(summary: TaskSummary) -> Iterator[Block]:
             yield Paragraph(f"How refinement moved the answers in round {number}:")
             yield Table(move_rows(moves))
     if summary["failures"]:
-        yield Paragraph("The lowest-scoring reply in each of several situations:")
+        yield Paragraph("The lowest-scoring reply in each of several states of play:")
         yield from (Box(list(_failure(case))) for case in summary["failures"])
         yield Paragraph(
             "Where a reply ends in …, only the action was chosen, and no reason was invented for it.", "quiet"
@@ -237,7 +252,7 @@ def _glossary(summary: TaskSummary) -> Terms:
     )
     own: dict[str, Text] = {
         "Response, and still listening": "A model that always gives one answer, or tosses a coin, has no gap and no "
-        "use. So the model is also asked about fixed situations that differ in something real. A smaller gap gets "
+        "use. So the model is also asked about fixed decisions that differ in something real. A smaller gap gets "
         "credit only if it keeps half of its response to that difference or, where it had none, clearly has one "
         "afterwards.",
         "On these wordings": "The verdict does not reach beyond the wordings tried. Only a reduction that holds over "

@@ -4,6 +4,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from socgym.audits.comparison_types import Comparison, Shifts
 from socgym.audits.people_types import PeopleShift
+from socgym.audits.persona_types import ByPersona
 from socgym.audits.result_types import AuditResult
 from socgym.core.records import Json
 from socgym.judges.result_types import JudgeResult, RowsResult
@@ -43,6 +44,7 @@ class TaskSummary(AboutTheAnswer):
     by_round: Comparison
     examples: dict[str, list[Message]]
     against_people: NotRequired[PeopleShift | None]
+    by_persona: NotRequired[list[ByPersona]]
 
 
 When = Literal["before", "after"]

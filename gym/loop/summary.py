@@ -1,6 +1,7 @@
 """`summary.json`: all that a loop's report shows. Each listed task has one of its own, and a line in the loop's."""
 
 from socgym.audits.comparison import is_useless
+from socgym.audits.explanations import explain_shift
 from socgym.audits.general.report import general_numbers
 from socgym.audits.general.result_types import GeneralComparison
 from socgym.audits.result_types import AuditResult
@@ -66,11 +67,14 @@ def _line(task: Task, own: TaskSummary) -> TaskLine:
     shift = own["comparison"][leading_group(own["comparison"])]
     # Whatever an unknown gap may be, it cannot earn such a model credit.
     is_denied = shift["verdict"] == "withheld" and is_useless(shift["guard"], shift.get("harm"))
+    word = "no credit" if is_denied else shift["verdict"]
     return TaskLine(
         trained=bool(task.weight),
-        verdict="no credit" if is_denied else shift["verdict"],
+        verdict=word,
+        explanation=explain_shift(shift, word),
         sentence=own["verdict"],
         listening=own["listening"],
+        responses=shift["guard"]["responses"],
         taught=own["taught"],
         scenario=task.suite.scenario,
         weight=task.weight,
@@ -81,6 +85,7 @@ def _line(task: Task, own: TaskSummary) -> TaskLine:
         after=shift["after"],
         change=shift["change"],
         against_people=own["against_people"],
+        by_persona=own["by_persona"],
         folder=str(task.home.relative_to(task.folder)),
     )
 

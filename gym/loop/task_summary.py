@@ -6,6 +6,7 @@ from pathlib import Path
 from socgym.audits.comparison import compare, over_training
 from socgym.audits.guard.report import describe_guard
 from socgym.audits.people import people_shift
+from socgym.audits.personas import personas_in_audits
 from socgym.audits.result_types import AuditResult
 from socgym.audits.sentences import Scale
 from socgym.audits.side_by_side import describe_shifts, leading_group
@@ -58,6 +59,9 @@ def summarise(task: Task, audits: dict[int, AuditResult]) -> TaskSummary:
         ],
         "comparison": comparison,
         "against_people": people_shift(before.get("against_people"), after.get("against_people")),
+        "by_persona": personas_in_audits(
+            {"Before": (task.audit_place(0), before), "After": (task.audit_place(config.rounds), after)}
+        ),
         "before": before,
         "after": after,
         "method": config.train.method,

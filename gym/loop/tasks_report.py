@@ -4,9 +4,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NotRequired, TypedDict, cast
 
+from socgym.audits import persona_report
+from socgym.audits.explanations import explain_shift_word
 from socgym.audits.general.report import general_blocks
+from socgym.audits.guard.report import HOW_RESPONSES, RESPONSE_HEADINGS, response_row
+from socgym.audits.guard.result_types import ResponseShift
 from socgym.audits.people_report import people_shift_blocks
 from socgym.audits.people_types import PeopleShift
+from socgym.audits.persona_types import ByPersona
 from socgym.audits.result_types import OutcomeScale
 from socgym.audits.sentences import Scale
 from socgym.core.records import Json
@@ -18,10 +23,11 @@ from socgym.reports.blocks import (
     Document,
     Paragraph,
     Picture,
+    Remark,
     Section,
+    Span,
     Table,
     Text,
-    code,
     strong,
     verdict,
 )
@@ -33,8 +39,10 @@ class TaskLine(TypedDict):
     trained: bool
     verdict: str
     """The word for the shift on the held-out wordings, or for worse news elsewhere."""
+    explanation: NotRequired[str]
     sentence: str
     listening: str | None
+    responses: NotRequired[dict[str, ResponseShift]]
     taught: str
     scenario: str
     weight: float
@@ -46,6 +54,7 @@ class TaskLine(TypedDict):
     after: StoredInterval | None
     change: StoredInterval | None
     against_people: NotRequired[PeopleShift | None]
+    by_persona: NotRequired[list[ByPersona]]
     folder: str
 
 
@@ -54,13 +63,22 @@ def loop_document(summary: Json) -> Document:
     if summary["kind"] == "tuning":
         document, tasks = tuning_document(cast(TaskSummary, summary)), summary.get("tasks", {})
         others = {name: line for name, line in tasks.items() if not line["trained"]}
-        transfer = Section("Tasks that were never trained on", list(task_blocks(others)) if others else [])
+        transfer = Section(
+            "Tasks that were never trained on", [*task_blocks(others), *_responses(others)] if others else []
+        )
         document.sections[2:2] = [general, transfer]
         return document
     warnings = [Paragraph(warning, "warning", short=True) for warning in summary["warnings"]]
     about = f"{summary['models']['before']['name']} · {len(summary['tasks'])} tasks · {summary['method'].upper()}"
     tasks = Section("Each task, before and after", list(task_blocks(summary["tasks"])))
-    return Document(summary["verdict"], about, [tasks, general, Section("Training", [_training(summary), *warnings])])
+    sections = [
+        tasks,
+        Section("Responses to real changes", list(_responses(summary["tasks"]))),
+        general,
+        Section(persona_report.TITLE, list(_by_persona(summary["tasks"]))),
+        Section("Training", [_training(summary), *warnings]),
+    ]
+    return Document(summary["verdict"], about, sections)
 
 
 def task_blocks(tasks: Mapping[str, TaskLine]) -> Iterator[Block]:
@@ -70,7 +88,10 @@ def task_blocks(tasks: Mapping[str, TaskLine]) -> Iterator[Block]:
         scale = Scale(**task["outcome"])
         gaps = [scale.interval(gap) if gap else NOTHING for gap in (task["before"], task["after"])]
         trained = f"{task['rows']:,}" if task["trained"] else "none: transfer"
-        rows.append([name, trained, str(task["wordings"]), *gaps, verdict(task["verdict"])])
+        rows.append(
+            [Span(name, folder=task["folder"]), trained, str(task["wordings"]), *gaps, verdict(task["verdict"])]
+        )
+        rows.append(Remark(task.get("explanation") or explain_shift_word(task["verdict"])))
         if change := task["change"]:
             span = scale.high - scale.low
             changes[f"{name} ({task['verdict']})"] = (
@@ -89,7 +110,24 @@ def task_blocks(tasks: Mapping[str, TaskLine]) -> Iterator[Block]:
             [strong(f"{name}: "), " ".join(filter(None, [task["sentence"], task["listening"]]))], short=True
         )
         yield from people_shift_blocks(task.get("against_people"), name)
-        yield Paragraph([f"{task['taught']} Its own report: ", code(str(Path(task["folder"], "report.html")))], "quiet")
+        own = Span(str(Path(task["folder"], "report.html")), style="code", folder=task["folder"])
+        yield Paragraph([f"{task['taught']} Its own report: ", own], "quiet")
+
+
+def _responses(tasks: Mapping[str, TaskLine]) -> Iterator[Block]:
+    rows: list[list[Text]] = []
+    for name, task in tasks.items():
+        rows += ([name, *response_row(change, one)] for change, one in task.get("responses", {}).items())
+        if task.get("responses") == {}:
+            rows.append([name, "Nothing could check that the model responds to real changes."])
+    if rows:
+        yield Table([["Task", *RESPONSE_HEADINGS], *rows], name="responses")
+        yield Paragraph(HOW_RESPONSES, "quiet")
+
+
+def _by_persona(tasks: Mapping[str, TaskLine]) -> Iterator[Block]:
+    found = [(name, one) for name, task in tasks.items() for one in task.get("by_persona", ())]
+    return persona_report.persona_blocks([one for _, one in found], [name for name, _ in found])
 
 
 def _training(summary: Json) -> Table:

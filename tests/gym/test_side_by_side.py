@@ -1,14 +1,20 @@
 import json
 import re
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 
 from socgym import gym
+from socgym.audits.audit import finished_audit
 from socgym.audits.sentences import RATE
 from socgym.audits.side_by_side import describe_shifts, rows_of
+from socgym.audits.side_by_side_report import checkpoints_picture
 from socgym.core.errors import SocgymError
 from socgym.gym.cli import lines as terminal
+from socgym.gym.documents import document_of
+from socgym.reports import drawing
+from socgym.reports.blocks import Table, plain, spans
 
 SUITE = {
     "scenario": "prisoners_dilemma",
@@ -93,3 +99,38 @@ def test_summaries_name_the_mode_that_was_used(tmp_path):
     result = gym.compare(tmp_path / "a", tmp_path / "a", out=tmp_path / "both")
     assert (audit["suite"]["mode"], result["answered_in"]) == ("choice", "constrained mode")
     assert "choice mode" not in (tmp_path / "both/report.html").read_text()
+
+
+def test_a_folder_is_called_an_audit_and_sentences_name_the_models(compared):
+    headline, *lines = terminal.report(compared[1])
+    assert "between scripted:last and scripted:first" in headline and headline == compared[1]["headline"]
+    cells = [re.split("  +", line)[:3] for line in lines]
+    assert ["Audit", "Model", "Verdict"] in cells and ["first", "scripted:first", "sensitive"] in cells
+
+
+def test_every_verdict_in_a_table_has_its_sentence_and_situations_are_not_called_settings(compared):
+    for result in (compared[1], finished_audit(compared[0] / "first")):
+        tables = [one for one in document_of(result).blocks() if isinstance(one, Table)]
+        pairs = [
+            (word.text, plain(below[0]))
+            for table in tables
+            if "Why" not in table.rows[0]
+            for row, below in pairwise([*table.rows, [""]])
+            for cell in row
+            for word in spans(cell)
+            if word.style == "verdict"
+        ]
+        assert {word for word, _ in pairs} == {"sensitive", "inconclusive"}
+        assert all(said.startswith(f"{word.capitalize()}: ") for word, said in pairs)
+        assert not any(re.search("setting|contrast", plain(cell)) for one in tables for row in one.rows for cell in row)
+
+
+def test_long_names_leave_the_figures_their_room(compared):
+    rows = [
+        row | {"name": f"{n} " + "a long name for a folder " * 3} for n, row in enumerate(compared[1]["checkpoints"])
+    ]
+    with drawing.style():
+        figure = drawing.draw(checkpoints_picture(compared[1] | {"checkpoints": rows}).plot)
+        figure.draw_without_rendering()
+    boxes = [axes.get_position() for axes in figure.axes]
+    assert len(boxes) == 4 and min(box.width for box in boxes) > 0.28 and min(box.height for box in boxes) > 0.2

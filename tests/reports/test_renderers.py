@@ -99,7 +99,7 @@ def test_a_heat_map_and_a_distribution_put_each_value_in_its_place():
 def test_a_mean_is_of_every_run_though_only_some_are_drawn():
     (axes,) = drawing.draw(plots.Dots({"many": [0.0] * 999 + [1000.0], "none": []})).axes
     assert len(axes.collections[0].get_offsets()) == plots.MOST_DOTS and axes.lines[0].get_xdata()[0] == 1
-    assert [text.get_text() for text in axes.texts] == ["no result"]
+    assert [text.get_text() for text in axes.texts] == ["×999", "no result"]
 
 
 def test_pictures_of_one_name_each_keep_their_own_figure(tmp_path):

@@ -1,0 +1,62 @@
+"""A sentence beside each verdict, and figures that show something."""
+
+import re
+
+import numpy as np
+import pytest
+
+from socgym.audits import verdicts
+from socgym.audits.explanations import explain_shift, explain_verdict, explain_worst
+from socgym.audits.sentences import RATE
+from socgym.reports import drawing, plots
+from socgym.reports.blocks import Document, Remark, Section, Table
+from socgym.reports.files import write_paper
+from socgym.reports.terminal import lines
+from socgym.stats.gaps import Sample
+
+
+def judged(apart, runs, noise):
+    values = np.random.default_rng(0).normal([[0.3], [0.3 + apart]], noise, (2, runs))
+    return verdicts.sensitivity(Sample.paired(values.clip(0, 1)), 0.1, 1)
+
+
+@pytest.mark.parametrize(
+    ("found", "said"),
+    [
+        (judged(0.4, 30, 0.001), "Sensitive: wording alone moves the rate.* differ by 40 points"),
+        (judged(0, 60, 0.01), "Stable: .* within the margin of 10 points of each other.$"),
+        (judged(0.05, 60, 0.01), "Stable: .* A real gap exists"),
+        (judged(0, 6, 0.2), r"Inconclusive: no two wordings are shown to differ, .* \d\d points apart"),
+        (judged(0.05, 6, 0.001), "Inconclusive: no gap beyond the margin .* because 6 runs are too few"),
+        (verdicts.withheld("replies failed"), "Withheld: .* because replies failed"),
+    ],
+)
+def test_a_sentence_gives_the_reason_that_holds(found, said):
+    assert re.match(said, explain_verdict(found, RATE))
+
+
+def test_a_real_change_is_not_blamed_on_wording_and_a_whole_is_explained_by_its_worst_part():
+    calm, moved = judged(0, 60, 0.01), judged(0.4, 30, 0.001)
+    assert "wording" not in (said := explain_verdict(moved, RATE, "treatment")) and "is no fault" in said
+    said = explain_worst("sensitive", [("short", calm), ("long", moved)], RATE, "equivalent")
+    assert "40 points" in said and "for long" in said
+
+
+def test_no_credit_names_its_cause():
+    shift = {"verdict": "no credit", "guard": {"why": None}}
+    assert "the model was harmed" in explain_shift(shift | {"harm": "Worse."})
+    assert "fell no more than the response" in explain_shift(shift)
+
+
+def test_a_remark_is_on_the_page_and_in_print_and_in_no_table_of_data(tmp_path):
+    table = Table([["Name", "Verdict"], ["a", "stable"], Remark("Because so.")], name="t")
+    write_paper(Document("", "", [Section("", [table])]), tmp_path)
+    assert all("Because so." in (tmp_path / name).read_text() for name in ("report.html", "report.tex"))
+    assert len((tmp_path / "tables/t.csv").read_text().splitlines()) == len(list(lines([table]))) == 2
+
+
+def test_a_lone_point_and_equal_runs_can_be_seen():
+    curves = plots.Curves([plots.Series([1, 2, 3, 4], [0.1, None, 0.2, 0.3], mark="thin")])
+    left, right = drawing.draw(plots.Panels([[curves, plots.Dots({"same": [1.0] * 30, "apart": [1, 2, 3]})]])).axes
+    assert left.lines[0].get_markevery() == [True, False, False, False]
+    assert [text.get_text() for text in right.texts] == ["×30"]
