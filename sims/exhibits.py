@@ -51,6 +51,20 @@ class Places:
     kind: Literal["places"] = "places"
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What the agents of `Places` are like as a run is played back."""
+
+    title: str
+    features: Mapping[str, Sequence[str]]
+    """Each with the names of its values."""
+    first: Sequence[Sequence[int]]
+    """For each agent, the number of its value of each feature."""
+    changes: Sequence[Sequence[int]]
+    """In order: the step, the agent's place, the feature's, and the new value."""
+    kind: Literal["traits"] = "traits"
+
+
 def network_of(neighbours: Mapping[str, Sequence[str]]) -> list[Places]:
     """Nothing if it is too large to draw."""
     if len(neighbours) > MOST_DRAWN_AGENTS or sum(map(len, neighbours.values())) > 2 * _MOST_DRAWN_TIES:
@@ -60,4 +74,4 @@ def network_of(neighbours: Mapping[str, Sequence[str]]) -> list[Places]:
     return [Places(list(places), ties=ties)]
 
 
-Exhibit = Lines | Bars | Map | Places
+Exhibit = Lines | Bars | Map | Places | Traits

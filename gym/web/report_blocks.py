@@ -42,7 +42,7 @@ def svg_of(subject: object, draw: Callable[[], "Figure"]) -> Markup:
     """The latest are kept, by what they show."""
     key = digest(repr(subject))
     with _drawing, drawing.style():
-        _kept[key] = _kept.pop(key, None) or Markup(as_svg(draw()))
+        _kept[key] = _kept.pop(key) if key in _kept else Markup(as_svg(draw()))
         if len(_kept) > _MOST_KEPT:
             del _kept[next(iter(_kept))]
         return _kept[key]
@@ -59,7 +59,9 @@ def _picture(picture: Picture, address_of: Callable[[str], str]) -> Markup:
 def _linked(heat: HeatMap, address_of: Callable[[str], str]) -> Markup:
     """As a table, whose cells are links that the keyboard reaches."""
     cell = Markup('<td style="background: {}"><a href="{}" style="color: {}" aria-label="{}">{}</a></td>')
-    rows = [Markup("<td></td>") + Markup().join(Markup("<th>{}</th>").format(name) for name in heat.columns)]
+    marks = heat.x.names or [""] * len(heat.columns)
+    headings = (Markup("<th>{} {}</th>").format(*both) for both in zip(marks, heat.columns, strict=True))
+    rows = [Markup("<td></td>") + Markup().join(headings)]
     for name, colours, texts, folders in zip(
         heat.rows, drawing.heat_colours(heat), heat.texts or (), heat.folders or (), strict=True
     ):

@@ -1,7 +1,9 @@
 """The scenario library, writing a new one in conversation, and editing with the checks' messages in place."""
 
+import os
 import threading
 from collections import defaultdict
+from itertools import count
 from pathlib import Path
 
 from fastapi import APIRouter, Response
@@ -14,10 +16,9 @@ from socgym.core.records import Json, write_text
 from socgym.core.textfiles import read_text
 from socgym.core.yamlfiles import MAX_BYTES, read_yaml
 from socgym.gym.web.pages import Form, Served, go_to, overrides_in, page
+from socgym.gym.web.report_blocks import svg_of
 from socgym.gym.web.root import NotFound, Root
 from socgym.gym.web.starting import users_files
-from socgym.reports import drawing
-from socgym.reports.files import as_svg
 from socgym.research.authoring.behaviour import behaviour_graph
 from socgym.research.authoring.behaviour_figure import graph_figure
 from socgym.research.authoring.drafts import RECORD
@@ -26,12 +27,11 @@ from socgym.sims.catalogue import library_names, scenario_names
 from socgym.sims.declared.program import read_program
 
 routes = APIRouter()
-_drawing, _saving = threading.Lock(), threading.Lock()
+_saving = threading.Lock()
 
 
 def _drawn(graph: Json) -> Markup:
-    with _drawing, drawing.style():  # matplotlib's settings are shared by all threads
-        return Markup(as_svg(graph_figure(graph)))
+    return svg_of(graph, lambda: graph_figure(graph))
 
 
 @routes.get("/scenarios")
@@ -43,11 +43,18 @@ def library(root: Served) -> Response:
 
 @routes.get("/scenario")
 def scenario(root: Served, name: str) -> Response:
+    return _scenario_page(root, name)
+
+
+def _scenario_page(root: Root, name: str, why: str | None = None) -> Response:
     if name not in scenario_names():
         raise NotFound(f"there is no scenario '{name}'")
     (one,) = gym.scenarios(name)
     graph = _drawn(behaviour_graph(read_program(Path(one["file"])))) if one["file"] else None
-    return page("scenario", root, one=one, graph=graph, can_be_copied=name in library_names())
+    names = (f"my_{name}" + f"_{number}" * (number > 1) for number in count(1))
+    free = next(one for one in names if not os.path.lexists(root.path / one))
+    shown = {"one": one, "graph": graph, "can_be_copied": name in library_names(), "free_name": free, "why": why}
+    return page("scenario", root, 422 if why else 200, **shown)
 
 
 @routes.get("/new")
@@ -81,6 +88,8 @@ def write(root: Served, form: Form) -> Response:
             **shown | {"questions": [one | {"question": " ".join(one["question"].split())} for one in unclear]},
         )
     except SocgymError as error:
+        if form.get("start_from"):
+            return _scenario_page(root, form["start_from"], str(error))
         return page("new", root, 422, **shown | {"why": str(error)})
     if form.get("start_from"):
         return go_to("edit", path=root.name(folder / SCENARIO))
@@ -127,4 +136,6 @@ def save(root: Served, form: Form, path: str) -> Response:
             )
             return _editor(root, file, text, version, why)
         write_text(file, text)
+    if "simulate" in form and gym.check(file)["ok"]:
+        return go_to("start", what=f"simulate:{root.name(file)}")
     return go_to("edit", path=path)

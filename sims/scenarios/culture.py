@@ -13,7 +13,7 @@ from socgym.sims.agents.networks import Network, grid_width, neighbours
 from socgym.sims.agents.profiles import Agent, Attributes, Population
 from socgym.sims.decision import REASON, Choice, Decision, Fact, History, Listing
 from socgym.sims.engine import Run
-from socgym.sims.exhibits import Lines, Map, Places, network_of
+from socgym.sims.exhibits import Lines, Map, Places, Traits, network_of
 from socgym.sims.measures import share
 from socgym.sims.policies import Rule
 from socgym.sims.scenario import SHIPPED, Contrast, Metrics, Scenario
@@ -26,7 +26,7 @@ TRAITS = {
     "politics": ("liberal", "conservative", "green", "socialist", "centrist"),
     "leisure": ("hiking", "reading", "gaming", "gardening", "dancing"),
 }
-LARGEST_MAP = 2500
+LARGEST_MAP, _MOST_CHANGES_KEPT = 2500, 100_000
 Culture = tuple[int, ...]
 """For each feature, the number of a trait."""
 
@@ -84,7 +84,8 @@ async def play(run: Run, params: Params) -> Metrics:
         return tuple(theirs if name == adopted else mine for name, mine, theirs in choices)
 
     has_maps = params.network.kind in (None, "grid") and not params.network.table and len(ids) <= LARGEST_MAP
-    run.show(*[Places(ids, grid_width(len(ids)))] if has_maps else network_of(near))
+    run.show(*(places := [Places(ids, grid_width(len(ids)))] if has_maps else network_of(near)))
+    first, changes, place_of = list(culture.values()), list[Sequence[int]](), {name: n for n, name in enumerate(ids)}
     by_round, rng = [], run.rng("meetings")
     for step in range(params.rounds + 1):
         # Drawn for everybody, so that the same seed has the same chances in every condition.
@@ -97,11 +98,19 @@ async def play(run: Run, params: Params) -> Metrics:
                 and culture[me] != culture[partner]
                 and (luck < similarity(culture[me], culture[partner]) or not params.homophily)
             ]
-            culture |= zip((me for me, _ in pairs), await run.each(pairs, partial(meet, step)), strict=True)
+            for (me, _), new in zip(pairs, await run.each(pairs, partial(meet, step)), strict=True):
+                if places and len(changes) <= _MOST_CHANGES_KEPT:
+                    changes += [
+                        (step, place_of[me], n, trait) for n, trait in enumerate(new) if trait != culture[me][n]
+                    ]
+                culture[me] = new
         by_round.append(measure(village, culture))
         if has_maps and step in (0, params.rounds // 10, params.rounds // 2, params.rounds):
             run.show(Map(f"Round {step}", grid_width(len(ids)), list(culture.values())))
 
+    if places and len(changes) <= _MOST_CHANGES_KEPT:
+        values = [params.in_words((trait,) * params.features) for trait in range(params.traits)]
+        run.show(Traits("Cultures", {name: [one[name] for one in values] for name in params.names}, first, changes))
     shown = ("neighbour_similarity", "diversity")
     run.show(Lines("Culture over time", "round", {name: [one[name] for one in by_round] for name in shown}, 0))
     alike: nx.Graph[str] = nx.subgraph_view(village, filter_edge=lambda one, other: culture[one] == culture[other])
