@@ -139,9 +139,9 @@ def _marked(one: str, other: str) -> list[list[tuple[bool, str]]]:
 def _verdicts(root: Root, folder: Path, address: Json) -> Iterator[Json]:
     for place in (folder / "judge", *[folder.parent.parent / "judge"] * (folder.parent.name == "simulate")):
         if root.holds(place.parent) and place.is_dir() and is_finished(judged := root.folder(place)):
-            verdicts, reviews = verdicts_in(judged), list(Reviews(root.folder(place.parent) / judged.name))
+            verdicts, reviews = verdicts_in(judged), Reviews(root.folder(place.parent) / judged.name).histories()
             for one in map(verdicts.of, verdicts.replies_to.get(tuple(address.values()), ())):
                 if place.parent == folder or one["source"]["simulation"] == folder.name:
-                    if own := [review for review in reviews if review["id"] == one["id"]]:
+                    if own := reviews.get(one["id"], []):
                         one = next(found for found in read_judgements(judged) if found["id"] == own[0]["id"])
                     yield one | {"judged": root.name(judged) if takes_reviews(judged) else None, "reviews": own}

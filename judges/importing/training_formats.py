@@ -245,13 +245,14 @@ def review_sheet(row: Fields) -> list[Conversation]:
     asked = turn("user", prompt) if _ else [turn(*one)[0] for one in zip(parts[::2], parts[1::2], strict=True)]
     found = conversation("review sheet", [*asked, *turn("assistant", text("reply"))], context=len(asked))
     grade, status = text("grade").casefold().removesuffix("/5"), text("judge_status")
-    if not (better := text("better_reply")) and not grade and status == "unscored":
+    better = "" if (written := text("better_reply")) == "-" else written
+    if not better and not grade and status == "unscored":
         raise Skip("a reply that no judge or person has graded")
     is_good = not better and (grade in ("4", "5", "pass") if grade else status == "passed")
     better = "" if is_good or grade == "drop" else better or text("judge_reply")
     notes = {"explanation": text("explanation", "judge_explanation"), "better_reply": better}
     found.last.update({"label": is_good, **{name: note for name, note in notes.items() if note}})
-    ours = re.compile(r"id|failure|judge_(score|failure|explanation|reply)")
+    ours = re.compile(r"id|failure|reviewer|earlier_review|judge_(score|failure|explanation|reply)")
     found.columns = {
         name.removesuffix(" (log)"): one for name, one in row.columns().items() if not ours.fullmatch(name)
     }
