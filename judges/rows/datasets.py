@@ -32,6 +32,7 @@ from socgym.judges.rows.stage import (
     write_rows,
 )
 from socgym.judges.settings import RowSettings
+from socgym.models.own_system import unmarked
 from socgym.models.served.snapshots import describe_model
 from socgym.reports.escaping import markdown_text
 
@@ -194,7 +195,7 @@ def _for_trl(row: Json) -> Json:
         if "rejected" in row
         else {"completion": turn("chosen")}
     )
-    return {"prompt": row["prompt"], **sides, "taught_by": row["taught_by"]}
+    return {"prompt": unmarked(row["prompt"]), **sides, "taught_by": row["taught_by"]}
 
 
 def _without_credit(facts: Json) -> str:
