@@ -87,6 +87,7 @@ def count_spending(account: str, calls: int, cost: float) -> None:
 def waiting(describe: Callable[[float], str | None]) -> Iterator[None]:
     """In a coroutine. `describe` is given the seconds so far, and says what is waited for if that is worth saying."""
     loop, started = asyncio.get_running_loop(), time.monotonic()
+    timer: asyncio.TimerHandle
 
     def show(sentence: str | None) -> None:
         if sentence:

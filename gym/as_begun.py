@@ -94,7 +94,7 @@ def _earlier_overrides(folder: Path, request: Json) -> Json | None:
         return None
     # A folder knows a scenario's file by its content, but of a config it holds only what that resolved to.
     configs, is_elsewhere = set[Path](), last["cwd"] != request["cwd"] and Path(last["cwd"]).is_dir()
-    known, read_at = Inputs.of(folder).files.values(), noted.get("read_at", noted["born"])
+    known, read_at = Inputs.of(folder).files.values(), noted.get("read_at") or noted["born"]
     for path in _own_configs(request["arguments"], Path(), configs):
         if content_of(path) not in known and (is_elsewhere or path.stat().st_mtime > read_at):
             return None

@@ -19,7 +19,7 @@ from socgym.judges.reviews import Reviews
 from socgym.slurm.jobs import HOME
 from socgym.stats.numbers import number
 
-_METRICS_IN_A_LINE = 3
+_METRICS_IN_A_LINE, _STEPS_OF_A_PLAIN_AUDIT = 3, 2
 
 
 def state_of(folder: Path) -> Json:
@@ -79,10 +79,10 @@ def _under_way(noted: Json) -> Json:
     """`doing` says all in a line. Each of `steps` is done, now or to come."""
     plan, stage = noted.get("steps") or {"all": []}, ""
     done = set(plan.get("done", ()))
+    names = plan["all"] if len(plan["all"]) > _STEPS_OF_A_PLAIN_AUDIT else []
     steps = [
         {"title": step_in_words(name), "state": "now" if name == plan["now"] else "done" if name in done else "to come"}
-        for name in plan["all"]
-        if plan["all"][2:]
+        for name in names
     ]
     if steps:
         stage = f"Stage {len(done) + 1} of {len(steps)}. {step_in_words(plan['now'])}."

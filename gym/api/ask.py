@@ -21,6 +21,12 @@ from socgym.sims.simulation import DECISIONS
 _LONGEST_QUESTION = 2000
 
 
+def asked_about(records: list[Json]) -> Json:
+    """Of an agent's in one step, the decision itself, and not what followed from it, such as the text of a post."""
+    own = [one for one in records if not re.search(":|^classifier$", one["purpose"])] or records
+    return next((one for one in own if one["purpose"] == MAIN), own[-1])
+
+
 def ask(
     folder: PathLike,
     question: str,
@@ -40,10 +46,9 @@ def ask(
         one for one in index.find(["step"], run=seed, actor=agent)["step"].to_pylist() if step is None or one <= step
     ]
     found = index.records(run=seed, actor=agent, step=max(steps)) if steps else []
-    if not (own := [one for one in found if not re.search(":|^classifier$", one["purpose"])] or found):
+    if not found:
         raise SocgymError(f"no agent '{agent}' has decided in run {seed}" + f" by step {step}" * (step is not None))
-    # The decision itself, and not what followed from it, such as the text of a post.
-    if (record := next((one for one in own if one["purpose"] == MAIN), own[-1]))["mode"] == "scripted":
+    if (record := asked_about(found))["mode"] == "scripted":
         raise SocgymError(f"{agent} followed a rule in step {record['step']}, so there is no model to ask")
     if not (seen := prompt_seen(folder, record)):
         raise SocgymError(f"{agent} was not asked in step {record['step']}, since an earlier call failed")

@@ -18,6 +18,7 @@ from socgym.core.stage import CONFIG, Edited, has_results, is_finished, read_sta
 from socgym.core.yamlfiles import dump_yaml
 from socgym.gym.api.cluster import submit_again
 from socgym.gym.as_begun import NOT_RECORDED
+from socgym.gym.discarding import clear_if_unanswered
 from socgym.gym.folder_status import is_slurms
 from socgym.gym.grid.reading import as_list
 from socgym.models.opening import anchored
@@ -49,7 +50,9 @@ def resume(folder: PathLike, *, overrides: Overrides = None, unset: Sequence[str
         return submit_again(home)
     last, overrides = last_request(home), dict(overrides or {})
     try:
-        request = last | {"arguments": _without(last["arguments"], unset)}
+        request: Json = last | {"arguments": _without(last["arguments"], unset)}
+        if overrides or unset:
+            clear_if_unanswered(home)
         if "model" in overrides and request["arguments"].get("model"):  # it may lie elsewhere on this machine
             request["arguments"]["model"] = _anchored(overrides.pop("model"), Path())
         if _has_lost_its_files(request, home):

@@ -102,7 +102,7 @@ def experiment(root: Served, path: str) -> Response:
         root,
         own=own,
         asked=summary_of_request(folder) if is_sound else None,
-        can_discard=own["can_resume"] and folder != root.path and holds_nothing(folder),
+        can_discard=own["can_resume"] and own["state"] != "running" and folder != root.path and holds_nothing(folder),
         stages=stages,
         more=len(inner) - len(stages),
         jobs=jobs,

@@ -80,7 +80,7 @@ def _settings_page(root: Root, folder: Path, form: dict[str, str] | None = None,
         "form": form or (as_a_form(noted["request"]) if noted else {}),
         "fixed": {key: value for key, value in given.items() if value and key not in _IN_THE_FORM},
         "recorded": dump_yaml(read_stage(folder).config) if (folder / CONFIG).is_file() else None,
-        "is_empty": holds_nothing(folder),
+        "is_empty": not closed_because and holds_nothing(folder),
         "closed_because": closed_because,
     }
     return page("settings", root, 422 if why else 200, path=root.name(folder), why=why, **shown)

@@ -1,6 +1,7 @@
 """All that can be found wrong with a form before a folder is made, and what its user should agree to first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from socgym import gym
@@ -15,13 +16,21 @@ from socgym.gym.api.study import read_study
 from socgym.gym.cli import lines as terminal
 from socgym.gym.graph.steps import Graph
 from socgym.gym.grid.reading import read_audit
+from socgym.gym.grid.request import AnyAudit
 from socgym.gym.grid.steps import audit_graph
-from socgym.gym.loop.sweep import loops_graph, read_loops
+from socgym.gym.loop.checks import check_without_torch
+from socgym.gym.loop.config_files import read_loop_config
+from socgym.gym.loop.folder import Loop
+from socgym.gym.loop.steps import loop_graph
+from socgym.gym.loop.task import beside_the_model
 from socgym.gym.study_steps import study_graph
+from socgym.models.opening import weights_of
 from socgym.models.reach import check_lead, check_reach
 from socgym.models.settings import BackendSettings
 from socgym.models.source import Source
 from socgym.sims.condition import Condition
+
+_CALLS_OF_A_SMALL_RUN, _MOST_SUITES = 200, 3
 
 
 def checked_arguments(command: str, name: str, settings: Json, folder: Path) -> tuple[Json, list[str]]:
@@ -36,11 +45,14 @@ def checked_arguments(command: str, name: str, settings: Json, folder: Path) -> 
         overrides.pop("seeds", None)
         return arguments, _check_simulation(name, arguments["model"], seeds or _USUAL_SEEDS, overrides)
     if command == "audit":
-        return arguments, _check_graph(audit_graph(read_audit(name, arguments["model"], (), overrides), folder))
+        return arguments, _check_audit(read_audit(name, arguments["model"], (), overrides), folder)
     if command == "run":
-        return arguments, _check_graph(loops_graph(read_loops(name, overrides, None), folder))
-    caps = _check_graph(study_graph(read_study(name, overrides)[0], folder))
+        return arguments, _check_loop(Loop(read_loop_config(name, overrides), folder))
+    layout, source = read_study(name, overrides)
+    groups = layout.study.all_groups.values()
+    _check_models(source, (one for group in groups for one in group.condition.further_models()))
     plan = terminal.study_plan(gym.study(name, folder, overrides=overrides)["plan"])
+    caps = _caps_in_the_way(source.backend, partial(_price_of, study_graph(layout, folder)))
     return arguments | {"consent": True}, [*plan, *caps]
 
 
@@ -59,11 +71,9 @@ def seeds_in(settings: Json) -> int | None:
 def _check_simulation(scenario: str, model: str, seeds: int, overrides: Json) -> list[str]:
     source, rest = Source.named(model, None, overrides)
     condition = Condition.parse(override({"scenario": scenario}, rest), "settings")
-    check_lead(source)
-    for name in condition.further_models():
-        check_reach(source.beside(name))
-    if not condition.is_program:
-        Rehearsal(condition, most_calls=1)  # some settings are checked only once the agents are there
+    _check_models(source, condition.further_models())
+    if not _is_quick_to_rehearse(condition):
+        return []
 
     def price() -> Price:
         run = rehearsal_of(condition)
@@ -73,13 +83,39 @@ def _check_simulation(scenario: str, model: str, seeds: int, overrides: Json) ->
     return list(_caps_in_the_way(source.backend, price))
 
 
-def _check_graph(graph: Graph) -> list[str]:
-    others = {one.model_dump_json(): one for step in graph.steps for one in step.loads.models}
-    for source in graph.models:
-        check_lead(source)
-    for source in (one for one in others.values() if one not in graph.models):
-        check_reach(source)
-    return list(_caps_in_the_way(graph.models[0].backend, lambda: sum((one.price() for one in graph.steps), Price())))
+def _check_audit(asked: AnyAudit, folder: Path) -> list[str]:
+    source = next(iter(asked.players.values())).source
+    _check_models(source, (name for one in asked.suites for name in one.suite.named_models))
+    if len(asked.suites) > _MOST_SUITES or not all(_is_quick_to_rehearse(one.suite.baseline) for one in asked.suites):
+        return []
+    return list(_caps_in_the_way(source.backend, partial(_price_of, audit_graph(asked, folder))))
+
+
+def _check_loop(loop: Loop) -> list[str]:
+    if not weights_of((source := loop.source_after(0)).model):
+        raise SocgymError(f"{source.model} has no weights to tune: give a hub name or a model folder")
+    check_lead(source)
+    for other in beside_the_model(loop.config):
+        check_reach(other)
+    if len(loop.tasks) > _MOST_SUITES or not all(_is_quick_to_rehearse(task.suite.baseline) for task in loop.tasks):
+        return []
+    check_without_torch(loop)
+    return list(_caps_in_the_way(source.backend, partial(_price_of, loop_graph(loop))))
+
+
+def _check_models(lead: Source, further: Iterable[str]) -> None:
+    check_lead(lead)
+    for name in dict.fromkeys(further):
+        check_reach(lead.beside(name))
+
+
+def _is_quick_to_rehearse(condition: Condition) -> bool:
+    """A large world takes minutes, so the run itself checks it. Trying also finds settings that name no agent."""
+    return not condition.is_program and Rehearsal(condition, _CALLS_OF_A_SMALL_RUN).calls < _CALLS_OF_A_SMALL_RUN
+
+
+def _price_of(graph: Graph) -> Price:
+    return sum((step.price() for step in graph.steps), Price())
 
 
 def _caps_in_the_way(backend: BackendSettings, price: Callable[[], Price]) -> Iterator[str]:

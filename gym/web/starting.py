@@ -42,6 +42,7 @@ def _yaml_files(root: Root) -> Iterator[tuple[str, str | None, str | None]]:
     for folder, files in root.walk(root.path, (CONFIG, ACTIVITY)):
         for path in (folder / name for name in files if name.endswith((".yaml", ".yml")) and root.holds(folder / name)):
             keys, fault = _keys_in(path)
+            fault = fault and fault.replace(str(path), root.name(path))
             yield root.name(path), _kind_by(keys, 1) or _kind_by(keys, _AS_A_TYPO), fault
 
 
@@ -49,7 +50,7 @@ def _keys_in(path: Path) -> tuple[list[str], str | None]:
     try:
         return list(read_yaml(path)), None
     except (SocgymError, OSError) as error:
-        fault = str(error).replace(str(path), path.name)
+        fault = str(error)
     try:
         return re.findall(r"^\w+", read_text(path, MAX_BYTES), re.MULTILINE), fault
     except (SocgymError, OSError):

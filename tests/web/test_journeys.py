@@ -93,7 +93,9 @@ def test_a_loop_is_stopped_while_it_tunes_and_resumed(open_page, bench, llama):
     click(page, "Stop", "button")
     expect(page.locator("h1")).to_contain_text("stopped")
     paid = {path: path.read_bytes() for path in folder.rglob("calls.jsonl")}
-    click(page, "Resume", "button")
+    click(page, "Change settings and go on")
+    page.get_by_label("Settings").fill("backend.cache_mb=64")
+    click(page, "Go on with these settings", "button")
     expect(page.locator("h1")).to_contain_text("finished", timeout=180_000)
     assert paid and all(path.read_bytes() == calls for path, calls in paid.items())
     stages = [name for name in page.locator("#stages th .quiet").all_inner_texts() if "simulate" not in name]

@@ -18,11 +18,13 @@ from socgym.gym.folder_status import state_of
 from socgym.gym.web.form_words import in_form_words
 from socgym.gym.web.going_on import as_a_form
 from socgym.gym.web.pages import settings_in
+from socgym.gym.web.start_checks import checked_arguments
 from tests.mock_server import completion, error
-from tests.support import ROOT, wait_for
+from tests.support import ROOT, records, wait_for
 from tests.web.test_journeys import click
 
 GAME = {"what": "simulate:prisoners_dilemma", "model": "scripted:random", "name": "never"}
+SMALL_AUDIT = {"seeds": 3, "params.rounds": 2, "perturbations": ["option_order"], "claim": None}
 SERVED = {"mode": "free", "params.rounds": 3, "backend.retries": 0}
 
 
@@ -43,7 +45,6 @@ def refusal(bench, **form):
     ("form", "said"),
     [
         ({"model": "scripted:frist"}, "did you mean 'first'"),
-        ({"model": "scripted:frist", "what": "audit:jury"}, "did you mean 'first'"),
         ({"model": "scripted:frist", "what": "study:classroom_study"}, "did you mean 'first'"),
         ({"what": "run:demo"}, "no weights to tune"),
         ({"model": str(ROOT / "docs")}, "is not a model folder"),
@@ -54,12 +55,19 @@ def refusal(bench, **form):
         ({"settings": "models.judge=scripted:first"}, "unknown role"),
         ({"settings": "models.A=scripted:frist"}, "did you mean 'first'"),
         ({"settings": "backend.max_calls=5"}, "has no server"),
+        ({"what": "audit:echo_chamber", "model": "scripted:frist"}, "did you mean 'first'"),
         ({"settings": "seeds 3"}, "Each line of the settings takes key=value"),
         ({"model": "", "what": "study:classroom_study", "settings": "model=null"}, "fill in the Model field"),
     ],
 )
 def test_a_mistake_is_shown_on_the_form_and_uses_up_no_name(bench, form, said):
     assert said in (why := refusal(bench, **form)) and "--" not in why
+
+
+def test_a_large_world_is_not_rehearsed_whole_while_the_form_waits(tmp_path, monkeypatch):
+    monkeypatch.setattr("socgym.audits.design.rehearsal_of", lambda condition: pytest.fail("It was rehearsed."))
+    arguments, to_agree_to = checked_arguments("audit", "echo_chamber", {"model": "scripted:first"}, tmp_path)
+    assert (arguments["suite"], to_agree_to) == ("echo_chamber", [])
 
 
 def test_a_server_is_tried_without_a_paid_call(bench, mock):
@@ -108,12 +116,12 @@ def test_a_reached_cap_is_raised_and_another_experiment_is_refused(open_page, be
 @pytest.mark.parametrize("command", ["simulate", "audit", "study"])
 def test_a_folder_with_no_results_is_discarded_and_its_name_is_free(bench, mock, command):
     folder, mock.answer = bench.folder / "nothing", lambda body: error(401, "Wrong key")
-    settings = {"mode": "free", "backend.base_url": [mock.url]}
+    settings = {"mode": "free", "backend.base_url": [mock.url]} | (SMALL_AUDIT if command == "audit" else {})
     with pytest.raises(SocgymError, match="Wrong key"):
         if command == "study":
             gym.study("classroom_study", folder, model="openai:mock", consent=True, overrides=settings)
         else:
-            getattr(gym, command)("jury", "openai:mock", folder, overrides=settings)
+            getattr(gym, command)("prisoners_dilemma", "openai:mock", folder, overrides=settings)
     assert ">Discard<" in bench.read("/experiment", path="nothing")
     for name, text in (("notes.txt", "mine"), (".shards/0/calls.jsonl", "{}")):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -151,6 +159,17 @@ def test_a_folder_with_no_results_takes_any_change_and_stores_no_key(bench, mock
     assert (mock.seen[-1].body["model"], mock.seen[-1].body["api_key"]) == ("b", key)
     assert not any(key.encode() in path.read_bytes() for path in folder.rglob("*") if path.is_file())
     assert key not in bench.read("/settings", path="mended") + bench.read("/experiment", path="mended")
+
+
+def test_an_opponents_first_moves_do_not_hold_a_folder_to_a_model_that_never_answered(tmp_path, mock):
+    mock.answer, settings = lambda body: error(404, "The model does not exist"), SMALL_AUDIT | {"mode": "free"}
+    with pytest.raises(SocgymError, match="unknown model"):
+        gym.audit("prisoners_dilemma", "openai:x", tmp_path / "a", overrides=settings | {"backend.base_url": mock.url})
+    assert any(log.stat().st_size for log in tmp_path.rglob("decisions.jsonl"))
+    gym.resume(tmp_path / "a", overrides={"model": "scripted:last", "params.rounds": 1}, unset=["backend.base_url"])
+    gym.audit("prisoners_dilemma", "scripted:last", tmp_path / "b", overrides=settings | {"params.rounds": 1})
+    mended, fresh = ([records(log) for log in sorted((tmp_path / one).rglob("decisions.jsonl"))] for one in "ab")
+    assert mended == fresh != []
 
 
 def test_resume_adds_seeds_and_takes_a_setting_back(tmp_path, mock):

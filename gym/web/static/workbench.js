@@ -142,7 +142,7 @@ document.addEventListener("input", ({ target: { form } }) => {
   if (form?.method === "post") sessionStorage[draftOf(form)] = contentsOf(form);
 });
 
-let cleared = null;
+let cleared = null; // the form that is sent again, now that the workbench is known to answer
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
   if (form.method !== "post" || event.defaultPrevented || form === cleared) return;
@@ -160,6 +160,10 @@ document.addEventListener("submit", async (event) => {
   cleared = form;
   form.requestSubmit(submitter);
   cleared = null;
+  for (let seconds = 1; form.ariaBusy; seconds++) {
+    await pause(1000);
+    if (seconds > 2) notify(form.ariaBusy && `Sent. Waiting for the answer: ${seconds} s.`);
+  }
 });
 // Links and searches would get there without this too, by way of entry.js.
 document.addEventListener("formdata", (event) => {
