@@ -74,9 +74,12 @@ _WORDS = {str: "text", int: "whole number", float: "number", bool: "true or fals
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _HEAD = """# Settings
 
-Made by `socgym settings` from the schemas. Set any key in a file, or as `--set section.key=value`.
-`socgym scenarios NAME` lists a scenario's `params`, and scenario files have
-[a page of their own](scenario-files.md).
+The keys that commands take, as `socgym settings` prints them. A key goes in a file, under its section, or on the
+command line: `train: {method: dpo}` in a loop's config is the same as `--set train.method=dpo`. The defaults are those
+of a file that extends nothing.
+
+`socgym scenarios NAME` lists a scenario's `params`. [Scenario files](scenario-files.md) and
+[comparisons of recipes](recipes.md#config) have pages of their own, and [Concepts](concepts.md) defines the words.
 """
 
 
@@ -126,7 +129,7 @@ def sections() -> list[Json]:
             kinds = ", ".join(named or [described(field.annotation, key), *bounds])
             keys.append({"key": key, "type": kinds, "default": default, "note": notes.get(key, "")})
         page = next(page for page, explained in _PAGES.items() if titles[kind] in explained)
-        about = f"{_TOPS[kind][1] if kind in _TOPS else ''} [What the keys mean]({page}).".lstrip()
+        about = f"{_TOPS[kind][1] if kind in _TOPS else ''} [More in the manual]({page}).".lstrip()
         found.append({"title": titles[kind], "about": about, "keys": keys})
     return found
 
@@ -153,7 +156,7 @@ def as_markdown(found: list[Json]) -> str:
     lines = [_HEAD]
     for section in found:
         lines += [f"## {section['title']}\n", f"{section['about']}\n"]
-        lines += ["| Key | Type | Default | |", "|---|---|---|---|"]
+        lines += ["| Key | Type | Default | Meaning |", "|---|---|---|---|"]
         lines += [f"| `{one['key']}` | {one['type']} | {one['default']} | {one['note']} |" for one in section["keys"]]
         lines.append("")
     return "\n".join(lines).rstrip()
