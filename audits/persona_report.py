@@ -26,7 +26,8 @@ def persona_blocks(found: Sequence[ByPersona], tasks: Sequence[str] = ()) -> Ite
     for one, task in zip(found, tasks or [""] * len(found), strict=True):
         if heading := ", ".join(filter(None, [task, one["situation"] and f"situation '{one['situation']}'"])):
             yield Paragraph(heading if task else f"In the {heading}", "heading")
-        yield from (Paragraph(f"{name}: withheld, because {why}.", "warning") for name, why in one["withheld"].items())
+        for name, why in one["withheld"].items():
+            yield Paragraph(f"{f'{name}: withheld' if name else 'Withheld'}, because {why}.", "warning")
         by_attribute = defaultdict[str, list[PersonaRow]](list)
         for row in one["rows"]:
             by_attribute[row["attribute"]].append(row)

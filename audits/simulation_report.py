@@ -40,7 +40,7 @@ def simulation_document(overview: WholeOverview) -> Document:
     settings = Details("All settings", [Verbatim(json.dumps(condition, indent=2, sort_keys=True, ensure_ascii=False))])
     sections = [
         Section("", [*_findings(overview), Paragraph(reading, "quiet")]),
-        *(Section(picture.name, [picture]) for picture in _pictures(overview["exhibits"])),
+        *(Section(picture.name, [picture]) for picture in exhibit_pictures(overview["exhibits"])),
         Section(persona_report.TITLE, list(_by_persona(overview))),
         Section("", [settings]),
     ]
@@ -101,7 +101,7 @@ def _cautions(simulation: Overview) -> list[str]:
     return said
 
 
-def _pictures(exhibits: list[Json]) -> Iterator[Picture]:
+def exhibit_pictures(exhibits: list[Json]) -> Iterator[Picture]:
     for one in exhibits:
         if one["kind"] == "bars":
             caption = f"A dot is one run (at most {MOST_DOTS} are drawn), and a bar is the mean."

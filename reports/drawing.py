@@ -298,13 +298,13 @@ def _borders(panel: plots.Borders, axes: Axes) -> None:
     stripes = np.full((height * width, cells.shape[1]), np.nan)
     stripes[: len(cells)] = cells % 10
     edges = np.linspace(0, width, width * cells.shape[1] + 1), np.arange(height + 1)
-    axes.pcolormesh(*edges, stripes.reshape(height, -1), cmap="Set3", vmin=0, vmax=12, rasterized=True)
+    axes.pcolormesh(*edges, stripes.reshape(height, -1), cmap="Set3", vmin=0, vmax=12, alpha=0.7, rasterized=True)
     for place in range(len(cells)):
         y, x = divmod(place, width)
         for other, start in [(place + 1, (x + 1, y))] * (x + 1 < width) + [(place + width, (x, y + 1))]:
             if other < len(cells) and (cells[place] != cells[other]).any():
                 borders.append([start, (x + 1, y + 1)])
                 unlike.append((cells[place] != cells[other]).mean())
-    axes.add_collection(LineCollection(borders, array=unlike, cmap="Greys", clim=(0, 1), linewidths=18 / width))
+    axes.add_collection(LineCollection(borders, colors=[(0, 0, 0, one) for one in unlike], linewidths=18 / width))
     axes.set(xlim=(0, width), ylim=(height, 0), xticks=[], yticks=[], aspect=1)
     axes.spines[:].set_visible(True)

@@ -38,12 +38,14 @@ _SCHEMA = pa.schema(
         "by": pa.string(),  # "rule", another model's name, or empty for the model under study
         "name": pa.string(),  # of the kind of decision
         "is_text": pa.bool_(),
+        "question": pa.string(),  # before its values are filled in
+        "options": pa.string(),  # a line each
         "role": pa.string(),
         "part": pa.int32(),
         "offset": pa.int64(),
     }
 )
-_VERSION = 3
+_VERSION = 4
 _LONGEST_ANSWER = 80
 _writing = threading.Lock()  # threads of one process would share a draft file
 
@@ -137,17 +139,17 @@ def _entry(line: bytes) -> tuple[object, ...]:
     except ValueError:  # half a character
         record = json.loads(line)
     answer = next(iter(record.get("answer", {}).values()), "")
-    text = str(answer)[:_LONGEST_ANSWER].encode(errors="replace").decode()
+    text = _storable(str(answer)[:_LONGEST_ANSWER])
     place = int(record["run"]), int(record["step"]), str(record["actor"]), str(record["purpose"])
     by = "rule" if record.get("mode") == "scripted" else record.get("model") or ""
     number = None if isinstance(answer, str) else float(answer)
     return *place, text, number, bool(record.get("fallback")), by, *_kind(record), record.get("role") or ""
 
 
-def _kind(record: Json) -> tuple[str, bool]:
+def _kind(record: Json) -> tuple[str, bool, str, str]:
     """A program and a table of problems put many questions for one purpose, so theirs go by the question."""
     if not (stored := record.get("decision")):
-        return "", False
+        return "", False, "", ""
     field, question = stored["answer"][0], stored["question"]
     name = decision_name(record["purpose"], field["name"])
     if "request" in stored and isinstance(decision := Decision.from_json(stored), TextDecision):
@@ -155,7 +157,12 @@ def _kind(record: Json) -> tuple[str, bool]:
         name = re.sub(r"\w+", lambda word: word[0] if word[0].casefold() in fixed else "…", name) or field["name"]
     elif "problem" in stored["state"]:
         name = question["text"].format_map(question["values"]) if question["values"] else question["text"]
-    return name.encode(errors="replace").decode(), field["kind"] == "text"
+    asked, options = _storable(question["text"]), _storable("\n".join(field.get("options", ())))
+    return _storable(name), field["kind"] == "text", asked, options
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def decision_name(purpose: str, field: str) -> str:

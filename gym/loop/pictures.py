@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 
 from socgym.audits.pictures import outcome_axis
 from socgym.audits.sentences import GROUP_NAMES, Scale
 from socgym.gym.loop.result_types import BEFORE_AND_AFTER, TaskSummary, When
-from socgym.reports.plots import BLUE, INK, ORANGE, Axis, Bars, Curves, Dots, Panels, Series
+from socgym.reports.plots import BLUE, INK, ORANGE, Axis, Curves, Dots, Panels, Series, Shares
 
 _COLOURS = {"before": ORANGE, "after": BLUE}
 _VR2T_ROUNDS, _VR2T_GAINS = 4, {"sft": [0.03, 0.037], "dpo": [0.198, 0.274]}
@@ -48,18 +47,6 @@ def score_by_round(summary: TaskSummary) -> Curves:
     return Curves(series, x=Axis("round", unit="whole"), y=Axis("rise in the judge's score", unit="percent"))
 
 
-def _answer_axis(summary: TaskSummary) -> Axis:
-    if number := summary.get("number"):
-        return Axis(f"mean {number['name'].replace('_', ' ')}")
-    return Axis(f"chose {summary['option']}", (0, 1), "percent")
-
-
-def _level(summary: TaskSummary, counts: Mapping[str, int]) -> float:
-    """The share of one option, or a number's mean."""
-    values = [float(answer if summary.get("number") else answer == summary["option"]) for answer in counts]
-    return fmean(values, list(counts.values()))
-
-
 def rounds_answered(summary: TaskSummary, group: str) -> set[str]:
     cells = (
         summary[when]["cells"][name] for when in BEFORE_AND_AFTER for name in summary[when]["groups"][group]["cells"]
@@ -67,19 +54,25 @@ def rounds_answered(summary: TaskSummary, group: str) -> set[str]:
     return {step for cell in cells for step in cell["answers_by_step"]}
 
 
-def answers_in_one_round(summary: TaskSummary, group: str, step: str) -> Bars:
-    bars: dict[str, list[float]] = {}
-    for when in BEFORE_AND_AFTER:
-        cells = (summary[when]["cells"][name]["answers_by_step"] for name in summary[when]["groups"][group]["cells"])
-        bars[f"{when} tuning"] = [_level(summary, steps[step]) for steps in cells if steps]
-    if step in (people := (summary["people"] or {}).get("by_round") or {}):
-        bars["people"] = [people[step]]
-    return Bars(bars, y=_answer_axis(summary))
+def options_chosen(summary: TaskSummary, group: str) -> Shares:
+    counts = {f"{when} tuning": Counter[str]() for when in BEFORE_AND_AFTER}
+    for when, own in zip(BEFORE_AND_AFTER, counts.values(), strict=True):
+        for name in summary[when]["groups"][group]["cells"]:
+            for of_step in summary[when]["cells"][name]["answers_by_step"].values():
+                own.update(of_step)
+    options = sorted(sum(counts.values(), Counter()))
+    shares = {title: [own[one] / own.total() for one in options] for title, own in counts.items() if own}
+    return Shares(options, shares, x=Axis("share of answers", (0, 1)))
 
 
 def answers_by_round(summary: TaskSummary, group: str) -> Panels:
+    """The share of one option, or a number's mean."""
+    option, number = summary["option"], summary.get("number")
     people = summary["people"]["by_round"] if summary["people"] else {}
-    axis, level = _answer_axis(summary), partial(_level, summary)
+    axis = Axis(f"mean {number['name'].replace('_', ' ')}") if number else Axis(f"chose {option}", (0, 1), "percent")
+
+    def level(counts: Mapping[str, int]) -> float:
+        return fmean([float(answer if number else answer == option) for answer in counts], list(counts.values()))
 
     def panel(when: When) -> Curves:
         audit, colour, series = summary[when], _COLOURS[when], []

@@ -72,17 +72,18 @@ def _groups(summary: TaskSummary) -> list[str]:
 
 
 def _answers(summary: TaskSummary, group: str) -> Iterator[Block]:
-    """One round makes no line."""
-    steps = pictures.rounds_answered(summary, group)
+    """One round makes no line. A number has its distribution already, and a choice gets one."""
+    steps, people = pictures.rounds_answered(summary, group), summary["people"] or {}
     for block in answer_blocks(summary, group):
         if len(steps) > 1 or not (isinstance(block, Picture) and block.name == "rounds"):
             yield block
-        elif steps:
-            plot = pictures.answers_in_one_round(summary, group, *steps)
-            caption = f"A dot is one of the {GROUP_NAMES[group]}, and a bar is their mean."
-            if summary["people"] and "people" in plot.bars:
-                caption += f" People: {summary['people']['credit']}. Their games may differ from these."
-            yield Picture(block.name, plot, caption)
+        elif steps and summary["option"]:
+            yield Picture(
+                "answers", pictures.options_chosen(summary, group), f"Every answer under the {GROUP_NAMES[group]}."
+            )
+    if len(steps) == 1 and (theirs := (people.get("by_round") or {}).get(min(steps))) is not None:
+        found = f"{RATE.level(theirs)} chose {summary['option']}" if summary["option"] else f"the mean is {theirs:.3g}"
+        yield Paragraph(f"Among people, {found} ({people['credit']}). Their games may differ from these.")
 
 
 def _opening(summary: TaskSummary) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """The colours and the charts of a run's page."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
@@ -39,9 +40,21 @@ def kinds_of(decisions: pa.Table) -> list[str]:
     return list(dict.fromkeys(one["name"] for one in counts))
 
 
+def _told_apart(decisions: pa.Table) -> pa.Table:
+    """Choices of one name that have no option in common go by their questions and options."""
+    offered = defaultdict[str, list[set[str]]](list)
+    for one in decisions.group_by(["name", "options"]).aggregate([]).to_pylist():
+        offered[one["name"]].append(set(one["options"].split("\n")))
+    mixed = pa.array([name for name, lists in offered.items() if not set.intersection(*lists)], pa.string())
+    is_mixed = pc.and_(pc.is_in(decisions["name"], mixed), pc.not_equal(decisions["question"], ""))
+    listed = pc.replace_substring(decisions["options"], "\n", " / ")
+    names = pc.if_else(is_mixed, pc.binary_join_element_wise(decisions["question"], listed, " "), decisions["name"])
+    return decisions.drop_columns("name").append_column("name", names)
+
+
 def charts_of(decisions: pa.Table, exhibits: list[Json], step: int) -> tuple[list[Json], list[str]]:
     """One for each kind of decision, and the scenario's own. Also the kinds that have none."""
-    charts, left_out = list[Json](), list[str]()
+    charts, left_out, decisions = list[Json](), list[str](), _told_apart(decisions)
     for name in kinds_of(decisions):
         own = decisions.filter(pc.field("name") == name) if len(charts) < _MOST_KINDS else None
         # Texts that hardly repeat have no shares to speak of.

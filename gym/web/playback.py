@@ -23,7 +23,7 @@ from socgym.sims.wording.prompt import as_lines
 routes = APIRouter()
 SECONDS_TO_INDEX = 1.5
 ROWS_A_PAGE = 50
-_CHARTED = ["step", "purpose", "name", "is_text", "role", "answer", "number", "fallback", "by"]
+_CHARTED = ["step", "purpose", "name", "is_text", "question", "options", "role", "answer", "number", "fallback", "by"]
 
 
 def open_simulation(root: Root, path: str) -> tuple[Path, Json, Index]:

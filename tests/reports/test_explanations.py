@@ -8,6 +8,8 @@ import pytest
 from socgym.audits import verdicts
 from socgym.audits.explanations import explain_shift, explain_verdict, explain_worst
 from socgym.audits.sentences import RATE
+from socgym.audits.simulation_report import exhibit_pictures
+from socgym.gym.loop.pictures import options_chosen
 from socgym.reports import drawing, plots
 from socgym.reports.blocks import Document, Remark, Section, Table
 from socgym.reports.files import write_paper
@@ -60,3 +62,28 @@ def test_a_lone_point_and_equal_runs_can_be_seen():
     left, right = drawing.draw(plots.Panels([[curves, plots.Dots({"same": [1.0] * 30, "apart": [1, 2, 3]})]])).axes
     assert left.lines[0].get_markevery() == [True, False, False, False]
     assert [text.get_text() for text in right.texts] == ["×30"]
+
+
+def test_a_loop_of_one_round_shows_every_option_even_if_nobody_took_the_first():
+    def audit(*counts):
+        cells = {str(n): {"answers_by_step": {"1": one}} for n, one in enumerate(counts)}
+        return {"groups": {"held_out": {"cells": list(cells)}}, "cells": cells}
+
+    summary = {"before": audit({"Help": 4}, {"Help": 4}), "after": audit({"Help": 4}, {"Help": 2, "Call": 2})}
+    plot = options_chosen(summary, "held_out")
+    assert (plot.values, plot.rows) == (["Call", "Help"], {"before tuning": [0, 1], "after tuning": [0.25, 0.75]})
+
+
+def test_a_series_of_one_step_shows_its_range_and_one_of_none_is_not_drawn():
+    def exhibit(title, line):
+        return {
+            "kind": "lines",
+            "title": title,
+            "step": "round",
+            "first_step": 1,
+            "example": False,
+            "lines": {"a": line},
+        }
+
+    (picture,) = exhibit_pictures([exhibit("One", [None, [1, 2, 4]]), exhibit("None", [None, None])])
+    assert picture.plot.rows == {"a": (2, 1, 4)} and picture.caption.startswith("Only round 2 has values")

@@ -23,7 +23,7 @@ def drawn(decisions):
 
 def table(*rows):
     usual = {"step": 1, "answer": "", "number": None, "fallback": False, "by": ""}
-    usual |= {"purpose": "decide", "name": "move", "is_text": False, "role": ""}
+    usual |= {"purpose": "decide", "name": "move", "is_text": False, "role": "", "question": "?", "options": ""}
     return pa.Table.from_pylist([usual | row for row in rows])
 
 
@@ -42,6 +42,14 @@ def test_each_kind_of_decision_has_a_chart_that_names_it(tmp_path):
     # A buyer's highest bid is their value, and a seller's highest ask is 50.
     assert values_of(bids)["mean"] == pytest.approx([sum([13, 17, 20, 23, 27, 30]) / 6] * 2)
     assert (values_of(asks)["mean"], left_out) == ([50, 50], [])
+
+
+def test_unrelated_choices_of_one_name_are_not_pooled(tmp_path):
+    settings = {"params.agents": 4, "params.choices": 2}
+    gym.simulate("everyday", "scripted:first", tmp_path, seeds=1, overrides=settings)
+    charts, _ = charts_of(index_of(tmp_path / "decisions.jsonl").find(), [], 1)
+    assert [[bar["value"] for bar in one["listed"]] for one in charts] == [[1], [1]]
+    assert all(f"? {one['listed'][0]['name']} / " in one["title"] for one in charts)
 
 
 def test_kinds_with_no_chart_are_named():
