@@ -157,7 +157,7 @@ class Reply:
     """A server's name for this reply."""
     was_free: bool = False
     """It was to be held to a schema, which this provider would have ignored."""
-    relayed: Json = field(default_factory=dict)
+    relayed: Json = field(default_factory=dict, hash=False)
     """For a program: `prompt_tokens`, `completion_tokens` and any `logprobs`, as a chat completion has them."""
 
     @classmethod
