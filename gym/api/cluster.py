@@ -102,7 +102,7 @@ def status(folder: PathLike) -> Json:
     """The overall `state`, and each job's, with its progress or the cause of its failure, and its log."""
     if _is_local(Path(folder)):
         own = state_of(Path(folder))
-        detail = "{label}: {done:,} of {total:,}".format_map(own["progress"]) if own["progress"] else own["why"] or ""
+        detail = own["doing"] or own["why"] or ""
         state = {"finished": "done", "stopped": "cancelled"}.get(own["state"], own["state"])
         job = {"name": own["kind"], "state": state, "id": None, "detail": detail, "log": None}
         return {"state": state, "jobs": [job | {"tasks": 1, "tasks_done": int(state == "done")}], "queue_error": None}

@@ -33,7 +33,7 @@ from socgym.sims.text.styles import SEEN_FAMILIES
 from socgym.trainers import training
 from socgym.trainers.settings import TrainSettings
 
-_USUAL_SEEDS, _MOST_SEEDS = 30, 1_000_000
+USUAL_SEEDS, MOST_SEEDS = 30, 1_000_000
 
 
 class _Training(Source):
@@ -71,9 +71,9 @@ def _simulate(
     overrides: Overrides,
 ) -> Json:
     suite = read_preset(scenario, preset) if preset else None
-    seeds = seeds if seeds is not None else suite.seeds if suite else _USUAL_SEEDS
-    if not 1 <= seeds <= _MOST_SEEDS:
-        raise SocgymError(f"seeds must be from 1 to {_MOST_SEEDS:,}, not {seeds}")
+    seeds = seeds if seeds is not None else suite.seeds if suite else USUAL_SEEDS
+    if not 1 <= seeds <= MOST_SEEDS:
+        raise SocgymError(f"seeds must be from 1 to {MOST_SEEDS:,}, not {seeds}")
     source, rest = Source.named(model, adapter, overrides)
     scenario = anchored_scenario(scenario)
     condition = Condition.parse(

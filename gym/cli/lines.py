@@ -59,7 +59,8 @@ def study_plan(plan: Json) -> Iterator[str]:
 
 def price(result: Json) -> Iterator[str]:
     titles = {"runs": "Runs", "calls": "Calls", "prompt_tokens": "Prompt tokens", "reply_tokens": "Reply tokens"}
-    titles |= {"trained_tokens": "Trained tokens"} | ({"cost": "Cost"} if result["plan"]["cost"] else {})
+    if_any = {"judge_prompt_tokens": "Judges read", "judge_reply_tokens": "Judges write", "cost": "Cost"}
+    titles |= {"trained_tokens": "Trained tokens"} | {key: one for key, one in if_any.items() if result["plan"][key]}
     steps = [*(step for step in result["steps"] if any(map(step.get, titles))), {**result["plan"], "name": "In all"}]
     on_gpus = {"gpu_memory_gb": "GPU GB", "gpu_hours": "GPU hours"}
     titles |= on_gpus if any(step.get("gpus") for step in steps) else {"hours": "Hours"}

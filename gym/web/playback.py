@@ -1,6 +1,5 @@
 """One run, round by round, and one agent in it."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from fastapi import APIRouter, Response
 
 from socgym.core.records import Json, read_records
 from socgym.core.stage import read_stage
+from socgym.gym.api.ask import asked_about
 from socgym.gym.web.charts import charts_of, kinds_of
 from socgym.gym.web.pages import Form, Served, page
 from socgym.gym.web.questions import answer_to
@@ -104,7 +104,7 @@ def _agent_page(root: Root, path: str, seed: int, actor: str, step: int | None, 
     for row in sorted(own, key=lambda row: (row["step"], row["purpose"] != MAIN, in_natural_order(row["purpose"]))):
         by_step[row["step"]].append(row)
     step = max((one for one in by_step if step is None or one <= step), default=min(by_step))
-    record = _asked_about(index.records(run=seed, actor=actor, step=step))
+    record = asked_about(index.records(run=seed, actor=actor, step=step))
     said = None if question is None else answer_to(question, folder, record)
     near = sorted(sorted(by_step, key=lambda one: abs(one - step))[:ROWS_A_PAGE])
     sections = _sections(folder, record, config)
@@ -112,12 +112,6 @@ def _agent_page(root: Root, path: str, seed: int, actor: str, step: int | None, 
     shown |= {"rounds": (len(near), len(by_step)), "is_rule": record["mode"] == "scripted"}
     shown["about"] = next(row for row in by_step[step] if row["purpose"] == record["purpose"])
     return page("agent", root, path=path, seed=seed, actor=actor, step=step, **shown)
-
-
-def _asked_about(records: list[Json]) -> Json:
-    """Of an agent's in one step, the one that `ask` goes on from."""
-    own = [one for one in records if not re.search(":|^classifier$", one["purpose"])] or records
-    return next((one for one in own if one["purpose"] == MAIN), own[-1])
 
 
 def _sections(folder: Path, record: Json, config: Json) -> dict[str, str]:

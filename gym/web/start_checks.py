@@ -11,7 +11,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.settings import override
 from socgym.gym.api.resume import COMMANDS
-from socgym.gym.api.stages import _MOST_SEEDS, _USUAL_SEEDS
+from socgym.gym.api.stages import MOST_SEEDS, USUAL_SEEDS
 from socgym.gym.api.study import read_study
 from socgym.gym.cli import lines as terminal
 from socgym.gym.graph.steps import Graph
@@ -43,7 +43,7 @@ def checked_arguments(command: str, name: str, settings: Json, folder: Path) -> 
     if command == "simulate":
         arguments["seeds"] = seeds = seeds_in(overrides)
         overrides.pop("seeds", None)
-        return arguments, _check_simulation(name, arguments["model"], seeds or _USUAL_SEEDS, overrides)
+        return arguments, _check_simulation(name, arguments["model"], seeds or USUAL_SEEDS, overrides)
     if command == "audit":
         return arguments, _check_audit(read_audit(name, arguments["model"], (), overrides), folder)
     if command == "run":
@@ -63,8 +63,8 @@ def model_in(settings: Json) -> str:
 
 
 def seeds_in(settings: Json) -> int | None:
-    if (seeds := settings.get("seeds")) is not None and not (type(seeds) is int and 1 <= seeds <= _MOST_SEEDS):
-        raise SocgymError(f"seeds must be a whole number from 1 to {_MOST_SEEDS:,}, not {str(seeds)[:60]}")
+    if (seeds := settings.get("seeds")) is not None and not (type(seeds) is int and 1 <= seeds <= MOST_SEEDS):
+        raise SocgymError(f"seeds must be a whole number from 1 to {MOST_SEEDS:,}, not {str(seeds)[:60]}")
     return seeds
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NoReturn, TypeVar
 
 from socgym.core.errors import BadRequest, CannotScore, GivesNoProbabilities, SocgymError, suggest
-from socgym.core.progress import say
+from socgym.core.progress import duration, say, waiting
 from socgym.core.records import Json
 from socgym.models.answer_tree import LIKELIEST
 from socgym.models.base import GenerateRequest, Message, Reply, Sampling, ScoreRequest, Scores
@@ -338,7 +338,10 @@ class ServedModel:
         """Checks the name too: llama.cpp answers under any, so results could name a model that never ran."""
         self._client = self._new_client()
         replicas = self._client.replicas
-        for replica, listed in zip(replicas, await asyncio.gather(*map(_list_models, replicas)), strict=True):
+        silent = f"Waiting for {', '.join(one.url for one in replicas)} to list its models"
+        with waiting(lambda seconds: f"{silent}: {duration(seconds)}." if seconds > _SECONDS_TO_LIST / 2 else None):
+            lists = await asyncio.gather(*map(_list_models, replicas))
+        for replica, listed in zip(replicas, lists, strict=True):
             self._provider = provider_of(self._name, replica.url, listed)
             owner = next((str(model.get("owned_by")) for model in listed if model.get("owned_by") in DIALECTS), None)
             if owner is None:

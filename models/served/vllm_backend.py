@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from socgym.core.errors import SocgymError
-from socgym.core.progress import say
+from socgym.core.progress import duration, say, waiting
 from socgym.core.records import Json
 from socgym.models.answer_tree import Tokens
 from socgym.models.base import GenerateRequest, Message, Reply, ScoreRequest
@@ -79,7 +79,8 @@ class VllmModel(ServedModel):
         self._files.fetch_weights()
         self._process = process = VllmProcess(self._files.folder, self._settings, self._adapter, self._meter.folder)
         say(f"Starting vLLM; its log is {process.log}")
-        await process.ready()
+        with waiting(lambda seconds: f"Waiting for vLLM to load the model: {duration(seconds)}."):
+            await process.ready()
         self._client = Client([process.url], process.key, self._settings, self._meter, process.cause_of_death)
         self.server, self._dialect = (
             "vllm",
