@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -15,14 +16,17 @@ from safetensors.torch import load_file
 from socgym import gym
 from socgym.core.errors import SocgymError
 from socgym.core.records import read_json, read_records
+from socgym.core.settings import override
 from socgym.gym.config import SHIPPED
 from tests.cluster.conftest import output
 from tests.offline_wandb import offline_runs
-from tests.support import records, socgym, wait_for
+from tests.pages import blocks, commands, follow, save_files
+from tests.support import ROOT, records, socgym, wait_for
 from tests.tiny_models import save_adapter
 
 pytestmark = [pytest.mark.cluster, pytest.mark.usefixtures("slurm")]
 TINY = Path(__file__).parents[1] / "gym/tiny.yaml"
+GUIDE = ROOT / "docs/guide-cluster.md"
 SUITE = {"scenario": "prisoners_dilemma", "params": {"rounds": 3}, "seeds": 3, "perturbations": ["option_order"]}
 SMALL = {
     "suite": {**SUITE, "perturbations": [], "seen": {"baseline": {}, "reversed": {"option_order": "reversed"}}},
@@ -77,16 +81,33 @@ def test_the_node_check_runs_as_a_job_from_within_an_allocation(tmp_path, monkey
     assert all(check["ok"] for check in gym.doctor(gpu=True, cluster=cluster, out=tmp_path / "a"))
 
 
-def test_the_whole_loop_with_dpo_under_zero_3_on_two_nodes(llama, tmp_path):
-    settings = SMALL | {"model": llama, "train.method": "dpo"}
-    folder, alone = tmp_path / 'it\'s a "run" $(of) mine', tmp_path / "alone"
-    sets = [f"--set={key}={json.dumps(value)}" for key, value in (settings | TWO_NODES | {"train.zero": 3}).items()]
-    command = ["submit", TINY, "--cluster", profile(tmp_path, shards=2), "--out", folder, *sets, "--json"]
-    first, again = (json.loads(socgym(*command).stdout)["jobs"] for _ in range(2))
-    assert all(job["id"] for job in first)
-    assert not any(job["id"] for job in again)
-    gym.run(TINY, alone, overrides=settings | {"wandb.mode": "disabled"})
+def test_the_whole_loop_of_the_guide_with_dpo_under_zero_3_on_two_nodes(llama, tmp_path, monkeypatch):
+    (home := tmp_path / 'it\'s a "run" $(of) mine').mkdir()
+    monkeypatch.chdir(home)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.delenv("WANDB_API_KEY", raising=False)
+    assert save_files(GUIDE, home) == ["cluster.yaml", "tune.yaml"]
+    on_two_nodes = yaml.safe_load(blocks(GUIDE, "yaml")[-1])
+    smaller = {key: SMALL[key] for key in ("rows", "train.trl")} | {"model": llama, "train.stop_on_harm": False}
+    for name, changes in {"cluster.yaml": {"shards": 2}, "tune.yaml": on_two_nodes | smaller}.items():
+        (home / name).write_text(yaml.safe_dump(override(yaml.safe_load((home / name).read_text()), changes)))
+    folder, alone = home / "runs/a", tmp_path / "alone"
+    prefetch, dry_run, submit, status, export, sync = commands(GUIDE)
+
+    def submitted(command):
+        return [job["id"] for job in json.loads(follow(*command, "--json"))["jobs"]]
+
+    assert llama in follow(*prefetch)
+    assert not any(submitted(dry_run))
+    assert all(submitted(submit))
+    assert not any(submitted(submit))
+    gym.run("tune.yaml", alone, overrides={"train.nodes": 1, "train.zero": 0, "wandb.mode": "disabled"})
     wait_for_the_end(folder)
+    assert re.search(r"^report +done", follow(*status), re.MULTILINE)
+    follow(*export)
+    assert (folder / "export/model/model.safetensors").exists()
+    with pytest.raises(SocgymError, match="wandb login"):
+        follow(*sync)
 
     workers = (folder / "round-1/train/workers.log").read_text()
     assert "Rank 0 of 2 on n1" in workers and "Rank 1 of 2 on n2" in workers
@@ -104,7 +125,8 @@ def test_the_whole_loop_with_dpo_under_zero_3_on_two_nodes(llama, tmp_path):
     assert len({run.group for run in runs}) == 1
     (training,) = (run for run in runs if run.name == "round-1-train")
     assert training.values("train/loss") == [entry["loss"] for entry in summary["rounds"][0]["train"]["losses"]]
-    assert not any(job["id"] for job in json.loads(socgym(*command).stdout)["jobs"])
+    assert all(f"`{run.name}`" in GUIDE.read_text() for run in runs)
+    assert not any(submitted(submit))
 
 
 def step_reached(folder):
