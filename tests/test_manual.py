@@ -1,5 +1,4 @@
 import re
-import shlex
 
 import pytest
 from typer.main import get_command
@@ -7,18 +6,10 @@ from typer.main import get_command
 from socgym import gym
 from socgym.gym import settings_manual as reference
 from socgym.gym.cli import app
+from tests.pages import blocks, commands
 from tests.support import ROOT, socgym
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
-
-def commands(page):
-    lines = re.findall(r"^    (socgym .*)", page.read_text().replace("\\\n", " "), re.MULTILINE)
-    return [shlex.split(one, comments=True)[1:] for line in lines for one in line.split(" && ")]
-
-
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
 
 
 def test_the_tour_runs_as_written(tmp_path):
@@ -30,9 +21,9 @@ def test_the_tour_runs_as_written(tmp_path):
 
 def test_the_notebook_and_the_study_file_run_as_written(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(block("python.md", "python"), {})
+    exec(blocks(ROOT / "docs/python.md", "python")[0], {})
     assert "sensitive" in capsys.readouterr().out
-    (tmp_path / "mine.yaml").write_text(block("studies.md", "yaml"))
+    (tmp_path / "mine.yaml").write_text(blocks(ROOT / "docs/studies.md", "yaml")[0])
     assert list(gym.study("mine.yaml", "runs/mine", consent=True)["means"]) == ["control", "warned", "wary"]
 
 
@@ -52,3 +43,16 @@ def test_the_references_are_up_to_date():
     assert (ROOT / "docs/settings.md").read_text() == reference.as_markdown(reference.sections()) + "\n"
     listed = set(re.findall(r"`(\w+)\(", (ROOT / "docs/python.md").read_text()))
     assert listed == set(gym.__all__) - {"Paused", "SocgymError"}
+
+
+def test_every_setting_has_a_note():
+    keys = {
+        f"{section['title']}: {one['key']}": one["note"] for section in reference.sections() for one in section["keys"]
+    }
+    assert len(keys) > 250
+    assert [key for key, note in keys.items() if not note] == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text()))
+    assert linked == {page.name for page in (ROOT / "docs").glob("*.md")}
