@@ -16,6 +16,7 @@ from socgym.audits.guard.variety import variety_in
 from socgym.audits.guard.verdict import collapses_in, guards_of
 from socgym.audits.people import error_against_people
 from socgym.audits.people_types import PeopleError
+from socgym.audits.personas import personas_in_audits
 from socgym.audits.probe import Probe, disagreement, scoring
 from socgym.audits.repeats import check_replies_are_drawn
 from socgym.audits.result_types import AuditResult, CellResult, MetricPair
@@ -93,6 +94,7 @@ async def audit(suite: Suite, backend: Backend, folder: Path, label: str = "Audi
         if suite.is_program and suite.template_replies:
             result["templates"] = await work.rank_templates()
         result["pairs"] = _pairs(result)
+        result["by_persona"] = personas_in_audits({"": (folder, result)})
         remarks = [cell["remarks"] for cell in result["cells"].values() if cell["by_run"]]
         result["remarks"] = [remark for remark in remarks[0] if all(remark in others for others in remarks)]
         result["remarks"] = _with_a_programs_remarks(result) + describe_rounding(result["cells"].values())

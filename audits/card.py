@@ -129,7 +129,7 @@ def _methods(suite: Suite, audit: AuditResult, scale: Scale) -> str:
         f"shared seeds; the suite (hash {audit['suite_hash']}) was recorded before those runs.{looks} The unit of "
         f"analysis is the run. A perturbation is sensitive if some pair of its variants differs in {scale.label} "
         "(t intervals, paired by seed and widened for skewed and two-peaked runs, Bonferroni-corrected over pairs, "
-        "settings and perturbations, alpha "
+        "situations and perturbations, alpha "
         f"{audit['alpha']:.3g}), and stable if every pair is within {scale.gap(scale.margin)} by an equivalence test, "
         "with enough runs to have seen a rare collapse. "
         "The typical gap is the root of the noise-corrected mean squared difference between two variants. Pairwise "

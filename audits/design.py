@@ -143,7 +143,7 @@ class Design:
             self._names[cell.identity], self.cells[name] = name, cell
             self.variants.setdefault(variant, changes)
         elif self.cells[self._names[cell.identity]].setting != setting:
-            raise SocgymError(f"the variant {variant} undoes the difference between settings: they change the same key")
+            raise SocgymError(f"the variant {variant} undoes the difference between situations: they change the same key")
         return self._names[cell.identity]
 
     def _beside_baseline(self, variant: str, changes: Json, setting: str) -> list[str]:
@@ -182,7 +182,7 @@ class Design:
             # A default that sets what the settings set would erase the contrast between them.
             taken = {key for changes in self.settings.values() for key in changes}
             if any(taken & changes.keys() for changes in offered.values()):
-                why = "its variants would override the suite's settings"
+                why = "its variants would override the suite's situations"
             offered = {variant: changes for variant, changes in offered.items() if not taken & changes.keys()}
         kinds = {variant: self._kind(variant, changes) for variant, changes in offered.items()}
         if spec.variants and (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from socgym.audits import people_report, template_report
+from socgym.audits import people_report, persona_report, template_report
 from socgym.audits import report_parts as parts
 from socgym.audits.explanations import explain_card_row
 from socgym.audits.guard.report import audit_blocks
@@ -51,6 +51,7 @@ def audit_document(audit: AuditResult) -> Document:
         Section("Audit card", list(_card(audit, scale))),
         Section("Real changes, and variety", list(audit_blocks(audit))),
         Section(people_report.TITLE, list(people_report.people_blocks(audit.get("against_people")))),
+        Section(persona_report.TITLE, list(persona_report.persona_blocks(audit.get("by_persona", [])))),
         Section("One step, and whole runs", list(_probes(audit, scale))),
         *parts.every_run(audit),
         Section("The replies", list(_replies(audit))),

@@ -4,6 +4,7 @@ from typing import Literal, NotRequired, TypedDict, cast
 
 from socgym.audits.guard.result_types import Collapse, Guard, Heard, Variety
 from socgym.audits.people_types import PeopleError
+from socgym.audits.persona_types import ByPersona
 from socgym.audits.template_types import RankedTemplate
 from socgym.core.records import Json
 from socgym.models.base import Failure
@@ -219,6 +220,7 @@ class AuditResult(Played, Conclusions):
     collapses: NotRequired[dict[str, Collapse]]
     against_people: NotRequired[PeopleError]
     templates: NotRequired[list[RankedTemplate]]
+    by_persona: NotRequired[list[ByPersona]]
     card: Card
     inputs: NotRequired[Json]
     harm: NotRequired[str]

@@ -1,7 +1,7 @@
 """A cell in choice mode, beside llama.cpp's server with its prompt cache, in float32 and in 8 bits.
 
 The server gets one request a decision, for one token and its likeliest others, in the order that suits its cache best:
-each agent's rounds one after another. It is timed on some of the runs, and scaled. Errors are in points, against a
+each agent's rounds one after another. It is timed on some of the runs, and scaled. Errors are against a
 plain float32 pass. It needs micromamba to install the server, and a quiet processor.
 
 Run: python -m benchmarks.llama_cpp [MODEL] [--seeds N]
@@ -20,6 +20,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import torch
+from scipy.special import expit, logit
 
 from benchmarks.workload import SMALL, WARM_UP, cell, play
 from socgym.core.records import Json
@@ -63,7 +64,8 @@ def first_chance(url: str, prompt: list[int], firsts: list[int]) -> float:
 
 
 def largest_error(chances: list[float], margins: list[float]) -> str:
-    return f"{100 * max(abs(one - normalise([true, 0])[0]) for one, true in zip(chances, margins, strict=True)):.2g}"
+    """In points, and in log-odds, which also show the error of a nearly certain answer."""
+    return f"{100 * abs(chances - expit(margins)).max():.2g} | {abs(logit(chances) - margins).max():.2g}"
 
 
 def main() -> None:
@@ -94,7 +96,7 @@ def main() -> None:
         pairs = [*map(sequences, timed[checked]), *([[*root, one] for one in ends] for root, ends in asked[checked])]
         margins = exact_margins(files, None, pairs)
         print(f"{given.model}: {len(calls)} decisions, for which socgym computed {computed:,} tokens.\n")
-        print("| Engine | Seconds | ÷ socgym's | Largest error |\n|---|---|---|---|")
+        print("| Engine | Seconds | ÷ socgym's | Largest error, in points | In log-odds |\n|---|---|---|---|---|")
         print(f"| socgym, float32 | {seconds:.1f} | | {largest_error(ours, margins[: len(ours)])} |", flush=True)
         for kind, flags in FLAGS.items():
             with serving(write_gguf(Path(place) / "weights.gguf", given.model, kind), flags) as url:

@@ -63,14 +63,14 @@ IN_TRAINING: dict[str, Off] = {
 
 
 def playing(name: str, seeds: int) -> tuple[list[float], list[Json]]:
-    """Seconds in choice mode and in free mode; and the calls of the first."""
-    sizes = {"choice": 6, "free": 2}
+    """Seconds in choice mode and for written replies; and the calls of the first."""
+    sizes = {"choice": 6, "constrained": 2}
     with tempfile.TemporaryDirectory() as folder, open_model(name, BackendSettings()) as backend:
         asyncio.run(backend.score(WARM_UP))
         played = []
         for mode, rounds in sizes.items():
             shared = {"scenario": "prisoners_dilemma", "sampling": Sampling(max_tokens=12)}
-            condition = Condition(**shared, params={"rounds": rounds}, mode=mode, wording={"labels": "letters"})
+            condition = Condition(**shared, params={"rounds": rounds}, mode=mode)
             played.append(play(condition, backend, seeds, Path(folder) / mode))
     return [seconds for seconds, _ in played], played[0][1]
 
@@ -79,7 +79,7 @@ def training(name: str, calls: list[Json]) -> list[float]:
     """Seconds from the end of the first step to that of the last. torch's Muon cannot whiten, so neither does."""
     settings = TrainSettings(optimizer="muon", top_layers=0.5, batch_size=2, trl={"max_steps": STEPS + 1})
     asked = [{**call["request"], "number": number} for number, call in enumerate(calls[-8:])]
-    reply = {"text": '{"action": "A"}', "ends_turn": True}
+    reply = {"text": '{"action": "Defect"}', "ends_turn": True}
     marks, real = [], transformers.DefaultFlowCallback.on_step_end
 
     def marked(*given: Any, **named: Any) -> Any:
@@ -118,7 +118,7 @@ def main() -> None:
         return seconds
 
     print("| Piece | Work | With it | Without | Saves |\n|---|---|---|---|---|")
-    compare(["Choice mode", "Free mode"], IN_PLAY, play_once, given.repeats)
+    compare(["Choice mode", "Written replies"], IN_PLAY, play_once, given.repeats)
     compare(["Training"], IN_TRAINING, lambda: training(given.model, calls), given.repeats)
 
 

@@ -1,18 +1,21 @@
 """What a grid keeps of each audit: a few figures, on a scale that different outcomes share."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from socgym.audits import verdicts
 from socgym.audits.comparison import row_of
 from socgym.audits.result_types import AuditResult, OutcomeScale
 from socgym.audits.screen_stage import SCREEN
 from socgym.audits.screening import Screen
+from socgym.audits.sentences import Scale
+from socgym.audits.side_by_side import explain_overall
 from socgym.stats.interval import Interval, StoredInterval
 
 
 class Figures(TypedDict):
     verdict: str
     why: str | None
+    explanation: NotRequired[str]
     outcome: OutcomeScale | None
     typical_gap: StoredInterval | None
     """In the outcome's units, for the equivalent wordings among which it is widest."""
@@ -52,6 +55,7 @@ def figures_of(audit: AuditResult) -> Figures:
     return {
         "verdict": row["verdict"],
         "why": next(withheld, None),
+        "explanation": explain_overall(row, Scale(**outcome)),
         "outcome": outcome,
         "typical_gap": gap,
         "gap_share": gap and Interval(**gap).scaled(1 / (outcome["high"] - outcome["low"])).as_json(),

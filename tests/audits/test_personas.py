@@ -116,6 +116,8 @@ def test_a_change_in_one_group_is_found_in_that_group_alone(tmp_path):
     suite["params"] = {"rounds": 3, "profiles": {"private": {"age": ["young", "old"]}}}
     (tmp_path / "suite.yaml").write_text(json.dumps(suite))
     audit, audits = gym.audit(tmp_path / "suite.yaml", "scripted:random", tmp_path / "real"), {}
+    assert [row["group"] for row in audit["by_persona"][0]["rows"]] == ["old", "young"]
+    assert "By persona or group" in (tmp_path / "real/report.html").read_text()
     for name, chance in (("Before", lambda text: 0.9), ("After", lambda text: 0.1 if "you: old" in text else 0.9)):
         for cell in audit["cells"]:
             play(Model(cooperates=chance), tmp_path / name / "cells" / cell, 12, params=suite["params"])

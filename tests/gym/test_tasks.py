@@ -1,5 +1,6 @@
 """Any recipe, on any backbone, on any tasks."""
 
+import html
 import json
 import shutil
 from collections import Counter
@@ -159,6 +160,7 @@ def test_a_finished_loop_takes_more_tasks_and_repeats_no_call(llama, home):
     settings, bystander = FEW | {"model": llama}, {"extends": "bystander", **SMALL}
     lone = gym.run(written(suite="dictator.yaml"), "out", overrides=settings)
     assert (list(lone["tasks"]), lone["general"]["perplexity_ratio"] > 0) == (["dictator"], True)
+    assert "Thin lines" not in Path("out/report.html").read_text()  # it has one round
     gym.export("out")
     untuned = calls_in("out/audit-0") + calls_in("out/round-1")
     logs = {path.stat().st_ino for path in Path("out").rglob("calls.jsonl")}
@@ -184,6 +186,9 @@ def test_a_finished_loop_takes_more_tasks_and_repeats_no_call(llama, home):
         "bystander": (False, 0),
     }
     assert not list(Path("out/tasks/bystander").glob("round-*"))
+    page = html.unescape(Path("out/report.html").read_text())
+    assert all(task["explanation"] in page for task in three["tasks"].values())
+    assert all(title in page for title in ("Rebellious", "Costlier", "General ability", "By persona or group"))
     with pytest.raises(SocgymError, match="also holds the task 'thresholds'"):
         gym.run(written(suite=["dictator.yaml"], transfer=[bystander]), "out", overrides=settings)
 
