@@ -143,7 +143,7 @@ class Design:
             self._names[cell.identity], self.cells[name] = name, cell
             self.variants.setdefault(variant, changes)
         elif self.cells[self._names[cell.identity]].setting != setting:
-            raise SocgymError(f"the variant {variant} undoes the difference between situations: they change the same key")
+            raise SocgymError(f"the variant {variant} undoes the difference between situations: both change one key")
         return self._names[cell.identity]
 
     def _beside_baseline(self, variant: str, changes: Json, setting: str) -> list[str]:

@@ -12,7 +12,6 @@ from socgym.audits.result_types import Disagreement, InState, Probed
 from socgym.core import tasks
 from socgym.core.hashing import derive_seed, digest
 from socgym.models.base import Backend
-from socgym.models.own_system import unmarked
 from socgym.models.recorded import Address, AddressedModel
 from socgym.sims.answers import levels
 from socgym.sims.catalogue import find_scenario
@@ -114,7 +113,7 @@ class Probe:
             asked = (
                 prompt.score_request().described()
                 if is_scored(one.decision, self.condition)
-                else [list(one.address), unmarked(prompt.messages), wording.as_json(), self.condition.mode]
+                else [list(one.address), prompt.messages, wording.as_json(), self.condition.mode]
             )
             at = one.address._replace(purpose=f"probe:{digest([asked, self.condition.sampling.as_json()])}")
             return await self.ask(at, one.decision, wording)

@@ -252,7 +252,9 @@ def test_text_is_guarded_through_its_classifier_and_plainly_unguarded_without_on
 
 
 @pytest.mark.parametrize(("mode", "tolerance"), [("choice", 1e-6), ("free", 0.1)])
-def test_the_probe_alone_gives_a_suites_gap_and_response(tmp_path, mode, tolerance):
+def test_the_probe_alone_gives_a_suites_gap_and_response(tmp_path, monkeypatch, mode, tolerance):
+    # With the usual five replies a decision, the tolerance would be under two standard errors.
+    monkeypatch.setattr("socgym.audits.guard.responses.replies_for", lambda *_: 40)
     screening, model = Screening(Design(suite_of(tmp_path, NEEDY, mode=mode))), Giver(swayed)
     with recording(model, tmp_path) as recorded:
         found = asyncio.run(screening.run(recorded))
