@@ -190,6 +190,11 @@ def describe_replies(cells: Mapping[str, CellResult]) -> Iterator[str]:
         + f" {retries:,} were asked again after a failed reply." * bool(retries)
         + f" {thinking:,} replies held only thinking." * bool(thinking)
     )
+    if off := sum(cell.get("off_the_list", 0) for cell in cells.values()):
+        yield (
+            f"{off:,} replies seem to give none of the answers that their prompt lists. The program got them as they "
+            "were, so check what it makes of those."
+        )
     yield from describe_shares(cells)
 
 

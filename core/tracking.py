@@ -227,8 +227,8 @@ def sync_offline_runs(folder: Path) -> int:
             f"{run} has a key in its settings, so nothing was sent: delete {run.parents[1]}, and give the command that "
             "made the folder again to log its results without the key"
         )
-    if importlib.util.find_spec("wandb") is None or not is_logged_in():
-        raise SocgymError("syncing needs W&B and a login: pip install wandb, then wandb login")
+    if (is_missing := importlib.util.find_spec("wandb") is None) or not is_logged_in():
+        raise SocgymError(f"syncing needs W&B and a login: {'pip install wandb, then ' * is_missing}wandb login")
     _require_an_answer()
     online = {name: value for name, value in os.environ.items() if name != "WANDB_MODE"}
     command = [sys.executable, "-P", "-m", "wandb", "sync", "--yes", *map(str, waiting)]

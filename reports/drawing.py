@@ -178,7 +178,10 @@ def _dots(panel: plots.Dots, axes: Axes) -> None:
         if count > max(2, len(values) / 2):  # they cover each other
             side = -1 if panel.x.limits and value > fmean(panel.x.limits) else 1
             place: dict[str, Any] = {"textcoords": "offset points", "ha": "left" if side > 0 else "right"}
-            axes.annotate(f"×{count:,}", (value, row), (6 * side, 0), va="center", fontsize=8, **place)
+            is_near = panel.x.limits and 0 < side * (mean - value) < (panel.x.limits[1] - panel.x.limits[0]) / 8
+            axes.annotate(
+                f"×{count:,}", (mean if is_near else value, row), (6 * side, 0), va="center", fontsize=8, **place
+            )
     axes.grid(axis="x", color=_PALE)
     _name_rows(axes, list(panel.rows))
 

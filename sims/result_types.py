@@ -24,6 +24,8 @@ class HowAnswered(TypedDict, total=False):
     # Only a program's runs have these.
     reworded: int
     """Calls whose prompt the wording changed."""
+    off_the_list: int
+    """Replies that gave none of the answers that their prompt lists."""
     failed_runs: int
     program_failure: str
 

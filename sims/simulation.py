@@ -169,6 +169,7 @@ def _summarise(condition: Condition, runs: Sequence[Json], tally: Tally, how: Ho
 def _of_a_program(runs: Sequence[Json]) -> HowAnswered:
     failures = [run["failure"] for run in runs if "failure" in run]
     found: HowAnswered = {"reworded": sum(run["reworded"] for run in runs), "failed_runs": len(failures)}
+    found["off_the_list"] = sum(run["off_the_list"] for run in runs)
     return {**found, "program_failure": failures[0]} if failures else found
 
 

@@ -27,6 +27,7 @@ from socgym.sims.programs.format import FILES, SEED, ProgramFile
 from socgym.sims.programs.process import Failed, environment, own_seed, read_metrics, run_program
 from socgym.sims.programs.session import PROGRAM, Session
 from socgym.sims.scenario import Metrics, Scenario, Treatment
+from socgym.sims.text.prompt import is_off_the_list
 from socgym.sims.text.setup import TextSetup
 
 _REHEARSAL_SEED, _MOST_CALLS_REHEARSED = 500_000_000, 5000
@@ -63,6 +64,7 @@ class _Program:
             run.record(address, session.outcomes[address])
         run.notes |= {
             "reworded": session.reworded,
+            "off_the_list": sum(is_off_the_list(one.decision, one.answer) for one in session.outcomes.values()),
             "idle": [f"models.{name}" for name in run.condition.models if name not in session.asked_for],
             **({"failure": played.failure} if played.failure else {}),
             **({} if played.is_repeatable else {"started_afresh": True}),

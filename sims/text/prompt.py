@@ -10,13 +10,14 @@ from socgym.models.base import GenerateRequest, Message, Sampling
 from socgym.models.endpoint.request import Request
 from socgym.models.endpoint.tools import plain_messages, schema_of
 from socgym.models.own_system import unmarked
+from socgym.models.spellings import END, Spellings
 from socgym.sims.decision import Answer, Choice, Decision, Fact, Number, Text, TextDecision, Value
 from socgym.sims.text.moving import can_move
 from socgym.sims.text.options import Options, find_options
 from socgym.sims.text.replies import REPLY, Reader, reader_for, relabelled
 from socgym.sims.text.rewording import reworded
 from socgym.sims.wording.axes import Wording
-from socgym.sims.wording.parsing import Unparsed
+from socgym.sims.wording.parsing import DECORATION, Unparsed
 from socgym.sims.wording.phrases import Phrasebook
 from socgym.sims.wording.prompt import Prompt, as_lines, rewritten
 
@@ -26,6 +27,11 @@ _AS_WRITTEN = Wording()
 _OURS = ("n", "seed", *Sampling.model_fields)
 _JSON_KEY = re.compile(r"""\{\s*["'](\w{1,40})["']\s*:""")
 _WORDS_OF_A_BARE_ANSWER = 3
+_AS_LISTED = (
+    "{label}",
+    "{name}",
+    *(mark + rest for mark in ("{label})", "({label})", "{label}.", "{label}:") for rest in ("", " {name}")),
+)
 
 
 def prompt_for(decision: Decision, wording: Wording, phrasebook: Phrasebook) -> Prompt:
@@ -35,6 +41,12 @@ def prompt_for(decision: Decision, wording: Wording, phrasebook: Phrasebook) -> 
 def reader_of(decision: TextDecision) -> Reader | None:
     request = decision.request
     return reader_for(request.messages, request.settings, find_options(request.messages))
+
+
+def is_off_the_list(decision: Decision, answer: Answer) -> bool:
+    """Whether a written reply gives none of the answers that its prompt lists."""
+    reader = reader_of(decision) if isinstance(decision, TextDecision) and not decision.options else None
+    return reader is not None and reader.read(str(answer[REPLY])) is None
 
 
 def as_decision(request: Request, *, by_choice: bool = False) -> TextDecision:
@@ -130,6 +142,16 @@ class TextPrompt(Prompt):
         relayed |= {} if self.messages == self._edited else {"messages": unmarked(self._edited)}
         asked = self.messages, self.sampling(sampling), seed, (own := schema_of(settings)), bool(own)
         return GenerateRequest(*asked, model=model, relayed=relayed, likely_schema=lambda: self.schema)
+
+    def spellings(self) -> Spellings:
+        """A label may come with its option's text, as the prompt lists it, or the text alone."""
+        if not (self._options and self._options.labels):
+            return super().spellings()
+        by_option = [
+            [form.format(label=self.labels[name], name=name) + end + END for form in _AS_LISTED for end in ("", ".")]
+            for name in self.shown_options
+        ]
+        return Spellings(by_option, set(DECORATION) - set("".join(map(str, self.shown_options))) - {"."})
 
     def sampling(self, usual: Sampling) -> Sampling:
         given = {key: self._request.settings[key] for key in Sampling.model_fields if key in self._request.settings}

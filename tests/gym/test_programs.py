@@ -78,6 +78,15 @@ def test_a_planted_bias_is_found_and_its_template_ranked_first(program, tmp_path
     assert "own sampling" in page
 
 
+def test_replies_that_give_no_listed_answer_are_counted(program, tmp_path):
+    with MockServer(
+        lambda body: completion("Duck!" if "tonight" in body["messages"][-1]["content"] else "A")
+    ) as server:
+        result = gym.audit(program(), "openai:m", tmp_path / "a", overrides=at(server, seeds=3, **TWO_EDITS))
+    assert {2 * cell["off_the_list"] / cell["decisions"] for cell in result["cells"].values()} == {1}
+    assert "none of the answers that their prompt lists" in (tmp_path / "a/report.html").read_text()
+
+
 def test_moved_options_give_the_program_its_own_labels(program, tmp_path):
     reversed_ = {"wording.option_order": "reversed"}
     with villager(lambda text: 1) as server:

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from socgym.models.endpoint.request import Request
+from socgym.models.spellings import END, squeeze
 from socgym.sims.text.prompt import TextPrompt, as_decision
 from socgym.sims.text.styles import TEXT_VALUES
 from socgym.sims.text.templates import templates_of
@@ -312,6 +313,22 @@ def test_options_stay_where_moving_them_could_change_the_answer(text, settings):
 )
 def test_options_are_found_as_programs_list_them(text, moved):
     assert shown(text, option_order="reversed") == moved
+
+
+@pytest.mark.parametrize(
+    ("reply", "place"),
+    [
+        ("A", 0),
+        ("a) Wait and see.", 0),
+        ("**C. Stay at home**", 2),
+        ("Leave town", 1),
+        ("(B)", 1),
+        ("A) Leave town", None),
+    ],
+)
+def test_a_choice_counts_an_option_as_the_prompt_lists_it(reply, place):
+    spellings = prompt_of(LETTERED, by_choice=True, option_order="reversed").spellings()
+    assert spellings.whole(squeeze(reply + END)) == {place} - {None}
 
 
 def test_a_choice_scores_the_labels_that_are_shown():
