@@ -35,7 +35,11 @@ bench: $(READY) | runs/demo/adapter
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/int8.py
 	$(BIN)/python benchmarks/bfloat16.py
+	$(BIN)/python benchmarks/rounding.py
+	$(BIN)/python benchmarks/pieces.py
+	$(BIN)/python -m benchmarks.llama_cpp
 	$(BIN)/python benchmarks/calls.py
+	$(BIN)/python benchmarks/endpoint.py
 	$(BIN)/python benchmarks/verdicts.py
 	$(BIN)/python benchmarks/tied_ranks.py
 	$(BIN)/python benchmarks/agreement.py

@@ -57,30 +57,5 @@ class Plain:
             totals.append(logits.log_softmax(-1).gather(1, tokens[0, 1:, None]).cpu().double().sum().item())
         return normalise(totals)
 
-    def operations(self, position: int) -> int:
-        """Multiplications and additions for a token: the layers' matrices and attention, but no output layer."""
-        layers, config = self.model.model.layers, self.model.config
-        weights = sum(weight.numel() for weight in layers.parameters() if weight.ndim == 2)
-        return 2 * weights + 4 * config.hidden_size * len(layers) * (position + 1)
-
     def _encode(self, texts: list[str]) -> Json:
         return self.tokenizer(texts, add_special_tokens=False, padding=True, return_tensors="pt").to(self.model.device)
-
-
-def multiply_rate(device: torch.device) -> float:
-    """Float32 operations a second on large square matrices, with the faster of torch's two libraries."""
-    size = 2048 if device.type == "cpu" else 8192
-    left, right = torch.randn(2, size, size, device=device)
-    ways = [lambda: left @ right]
-    if device.type == "cpu" and torch.backends.mkldnn.is_available():
-        packed = torch.ops.mkldnn._reorder_linear_weight(right, size)
-        ways.append(lambda: torch.ops.mkldnn._linear_pointwise(left, packed, None, "none", [], ""))
-    rates = []
-    for multiply in ways:
-        multiply()
-        started, products = time.monotonic(), 0
-        while (seconds := time.monotonic() - started) < 3:
-            multiply()[0, 0].item()
-            products += 1
-        rates.append(2 * size**3 * products / seconds)
-    return max(rates)

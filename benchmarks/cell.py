@@ -1,7 +1,7 @@
 """A 30-seed, 10-round, two-agent cell with the demo's adapter, beside plain transformers. Float32 on both sides.
 
 Loading is not timed. The baselines are timed on the same number of calls from each round, and scaled to the cell.
-Choice mode is the median of five plays, each with an empty cache, and so is the machine's rate between them.
+Choice mode is the median of five plays, each with an empty cache.
 Where there is a GPU and vLLM, the cell is also played through vLLM.
 
 Run: python benchmarks/cell.py
@@ -11,12 +11,11 @@ import asyncio
 import importlib.util
 import tempfile
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
-from statistics import fmean, median
+from statistics import median
 
-from baselines import Plain, multiply_rate
-from workload import ROUNDS, SAMPLINGS, SEEDS, arguments, cell, demo_config, play
+from baselines import Plain
+from workload import ROUNDS, SAMPLINGS, SEEDS, WARM_UP, arguments, cell, demo_config, play
 
 from socgym.core.records import Json
 from socgym.models.base import Backend, ScoreRequest
@@ -24,7 +23,6 @@ from socgym.models.local.loading import pick_device
 from socgym.models.opening import open_model
 from socgym.models.settings import BackendSettings
 
-WARM_UP = ScoreRequest([{"role": "user", "content": "Ready?"}], "", ["Yes", "No"])
 REPEATS = 5
 TOLERANCE = {"transformers": 1e-3, "vllm": 1e-2}
 
@@ -35,20 +33,6 @@ def from_each_round(calls: Sequence[Json], count: int) -> list[Json]:
 
 def requests(calls: Sequence[Json]) -> list[Json]:
     return [call["request"] for call in calls]
-
-
-def distinct_positions(prompts: Sequence[list[int]]) -> list[int]:
-    """The position of each token in the tree that the prompts form."""
-    nodes: dict[tuple[int, int], int] = {}
-    positions = []
-    for prompt in prompts:
-        parent = -1
-        for position, token in enumerate(prompt):
-            if (parent, token) not in nodes:
-                nodes[parent, token] = len(nodes)
-                positions.append(position)
-            parent = nodes[parent, token]
-    return positions
 
 
 def check_probabilities(plain: Plain, backend: Backend, calls: Sequence[Json], tolerance: float) -> float:
@@ -73,32 +57,22 @@ def compare(engine: str, name: str, settings: BackendSettings, demo: Path, plain
 
     print(f"\n| Sampled as in {sampled_as}, on {plain.model.device} | socgym with {engine} | Baseline | Ratio |")
     print("|---|---|---|---|")
-    rates, times = [multiply_rate(plain.model.device)], []
-    for _ in range(REPEATS):
-        seconds, calls = timed("choice")
-        times.append(seconds)
-        rates.append(multiply_rate(plain.model.device))
-    seconds, rate = median(times), median(rates)
+    plays = [timed("choice") for _ in range(REPEATS)]
+    seconds, calls = median(seconds for seconds, _ in plays), plays[0][1]
     a_generate, length = plain.seconds_a_generate(requests(from_each_round(calls, 2)), SAMPLINGS[sampled_as])
     one_by_one = a_generate * len(calls)
     row("Choice mode; `generate`", f"{seconds:.1f} s", f"{one_by_one:,.0f} s", f"{one_by_one / seconds:.1f}×")
     batched = plain.seconds_a_prompt_in_batches(requests(from_each_round(calls, 8))) * len(calls)
     row("Choice mode; padded batches", f"{seconds:.1f} s", f"{batched:,.0f} s", f"{batched / seconds:.1f}×")
     prompts = [plain.tokens(plain.text(request)) for request in requests(calls)]
-    positions = distinct_positions(prompts)
-    operations = sum(map(plain.operations, positions))
-    ours, limit = len(positions) / seconds, rate * len(positions) / operations
-    shares = [operations / time / fmean(around) for time, around in zip(times, pairwise(rates), strict=True)]
-    share = f"{ours / limit:.0%} (single plays {min(shares):.0%} to {max(shares):.0%})"
-    row("Distinct prompt tokens a second", f"{ours:,.0f}", f"{limit:,.0f}", share)
     free_seconds, free_calls = timed("free")
     row("Free mode; `generate`", f"{free_seconds:.0f} s", f"{one_by_one:,.0f} s", f"{one_by_one / free_seconds:.1f}×")
     with open_model(name, settings, demo / "adapter") as backend:
         difference = check_probabilities(plain, backend, from_each_round(calls, 1), TOLERANCE[engine])
     written = sum(len(plain.tokens(call["reply"]["text"])) + 1 for call in free_calls) / len(free_calls)
     print(
-        f"\n{len(calls)} decisions have {sum(map(len, prompts)):,} prompt tokens, {len(positions):,} of them distinct. "
-        f"The machine multiplies at {rate / 1e9:,.0f} GFLOPS. Probabilities differ by at most {difference:.1g}. "
+        f"\n{len(calls)} decisions have {sum(map(len, prompts)):,} prompt tokens. "
+        f"Probabilities differ by at most {difference:.1g}. "
         f"Free mode made {len(free_calls)} calls of {written:.0f} tokens, and the baseline's replies have {length:.0f}."
     )
 
