@@ -1,5 +1,6 @@
 """The `socgym` command. Each subcommand lies in the file of its name, and imports what is heavy only when it runs."""
 
+import io
 import sys
 from contextlib import redirect_stdout
 
@@ -35,6 +36,8 @@ from socgym.gym.cli.options import app
 
 
 def main() -> None:
+    if isinstance(sys.__stdout__, io.TextIOWrapper):
+        sys.__stdout__.reconfigure(errors="backslashreplace")
     try:
         # Libraries print where they like, and stdout must hold the result alone.
         with redirect_stdout(sys.stdout if "--help" in sys.argv else sys.stderr):

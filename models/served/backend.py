@@ -4,23 +4,31 @@ import asyncio
 import math
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NoReturn, TypeVar
 
 from socgym.core.errors import BadRequest, CannotScore, GivesNoProbabilities, SocgymError, suggest
-from socgym.core.progress import duration, say, waiting
+from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.models.answer_tree import LIKELIEST
 from socgym.models.base import GenerateRequest, Message, Reply, Sampling, ScoreRequest, Scores
 from socgym.models.own_system import is_moved, keeping, unmarked
 from socgym.models.served import top_tokens
-from socgym.models.served.client import RESUME, Client, describe_outage
+from socgym.models.served.client import Client
 from socgym.models.served.dialects import DIALECTS, Dialect, exact_scores, own_system_at
 from socgym.models.served.faults import Fault
-from socgym.models.served.providers import Provider, for_ollama, for_openrouter, from_ollama, is_claude, provider_of
-from socgym.models.served.replica import Replica
+from socgym.models.served.listing import models_at
+from socgym.models.served.providers import (
+    INSTEAD,
+    Provider,
+    can_do_without,
+    for_ollama,
+    for_openrouter,
+    from_ollama,
+    is_claude,
+    provider_of,
+)
 from socgym.models.served.replies import (
     CHARACTERS_A_TOKEN,
     estimated_tokens,
@@ -30,6 +38,7 @@ from socgym.models.served.replies import (
     surely_cut,
 )
 from socgym.models.served.snapshots import Snapshot, SnapshotChanged
+from socgym.models.served.stops import CANNOT_SCORE, describe_stop
 from socgym.models.settings import BackendSettings
 from socgym.models.shared_results import SharedResults
 from socgym.models.usage import Meter
@@ -42,11 +51,6 @@ _OF_THE_REQUEST = ("bad_request", "overflow")
 _OLLAMA_CHAT = "/api/chat"
 _SEEDS = 1 << 31
 _TOKENS_TO_AN_ANSWER, _TRIES_TO_SCORE = 32, 3
-_SECONDS_TO_LIST = 10
-_CANNOT_SCORE = (
-    "so there are no probabilities. In place of choice mode, use --mode constrained or --mode free, and leave "
-    "consistency and reference out of judge.verifiers"
-)
 
 
 class ServedModel:
@@ -155,12 +159,12 @@ class ServedModel:
                 scores = await self._scores_from_top_tokens(request)
         except top_tokens.Unreadable as why:
             await self._client.stop(
-                f"cannot score the options with {self._label}: {why}, {_CANNOT_SCORE}", self._cannot_score
+                f"cannot score the options with {self._label}: {why}, {CANNOT_SCORE}", self._cannot_score
             )
         except Fault as fault:
             await self._stop_for(fault)
         if not all(map(math.isfinite, scores.log_probabilities)):
-            await self._client.stop(f"{self._label} gave log-probabilities that are not finite, {_CANNOT_SCORE}")
+            await self._client.stop(f"{self._label} gave log-probabilities that are not finite, {CANNOT_SCORE}")
         return replace(scores, snapshot=self._meter.snapshots.get(self._name, ""))
 
     async def _scores_from_top_tokens(self, request: ScoreRequest) -> Scores:
@@ -218,7 +222,7 @@ class ServedModel:
             body = {
                 key: value
                 for key, value in body.items()
-                if not (key in self.rejected and _can_do_without(key, value)) and extra.get(key, True) is not None
+                if not (key in self.rejected and can_do_without(key, value)) and extra.get(key, True) is not None
             }
             try:
                 most = (estimated_tokens(messages), sampling.max_tokens)
@@ -237,7 +241,7 @@ class ServedModel:
         # Claude takes temperature or top_p, and names both. OpenRouter names none of those that it cannot route.
         every = ("logprobs", "response_format", "top_p", "temperature", "seed", "max_tokens")
         is_unnamed = "requested parameters" in text
-        for parameter in sorted(every, key=lambda one: not _can_do_without(one, body.get(one))):
+        for parameter in sorted(every, key=lambda one: not can_do_without(one, body.get(one))):
             named = parameter in text or is_unnamed or (parameter == "response_format" and "schema" in text.casefold())
             if (
                 parameter not in body
@@ -245,12 +249,12 @@ class ServedModel:
                 or (parameter == "max_tokens" and "max_completion_tokens" not in text)
             ):
                 continue
-            if _can_do_without(parameter, body[parameter]):
+            if can_do_without(parameter, body[parameter]):
                 if parameter not in self.rejected:
-                    say(f"{self._label} takes no {parameter}: {_INSTEAD[parameter]}")
+                    say(f"{self._label} takes no {parameter}: {INSTEAD[parameter]}")
                 self.rejected.add(parameter)
                 return
-            advice = {"logprobs": _CANNOT_SCORE, "response_format": "so replies cannot be constrained. Use --mode free"}
+            advice = {"logprobs": CANNOT_SCORE, "response_format": "so replies cannot be constrained. Use --mode free"}
             default = f"and results would be labelled with a value that was not used. Use --set sampling.{parameter}=1"
             why = f"{self._label} rejects {parameter} ({fault}), {advice.get(parameter, default)}"
             await self._client.stop(why, self._cannot_score if parameter == "logprobs" else SocgymError)
@@ -297,18 +301,7 @@ class ServedModel:
 
     async def _stop_for(self, fault: Fault) -> NoReturn:
         place, variable = ", ".join(replica.url for replica in self._client.replicas), self._settings.api_key_env
-        key = f"rejects the key in {variable}" if os.environ.get(variable) else f"needs a key: set {variable}"
-        message = {
-            "bad_key": f"{place} {key} ({fault})",
-            "no_credit": f"the account at {place} is out of credit or quota ({fault}). {RESUME}",
-            "unknown_model": f"unknown model '{self._label}' at {place} ({fault})",
-            "no_route": f"{place} has no such route; a base URL usually ends in /v1 ({fault})",
-            "overflow": f"a prompt and its reply are longer than the context of {self._label} ({fault}): shorten the "
-            "prompt, or lower memory.tokens or sampling.max_tokens",
-            "cut_prompt": str(fault),
-            "filtered": f"the content filter at {place} rejects a prompt ({fault}), {_CANNOT_SCORE}",
-            "bad_request": f"{place} rejects the request ({fault})",
-        }.get(fault.kind, f"{describe_outage(place, fault)}. {RESUME}")
+        message = describe_stop(fault, place, self._label, variable)
         await self._client.stop(f"{self._snapshot.change}: {message}" if self._snapshot.change else message)
 
     def _new_client(self) -> Client:
@@ -338,10 +331,7 @@ class ServedModel:
         """Checks the name too: llama.cpp answers under any, so results could name a model that never ran."""
         self._client = self._new_client()
         replicas = self._client.replicas
-        silent = f"Waiting for {', '.join(one.url for one in replicas)} to list its models"
-        with waiting(lambda seconds: f"{silent}: {duration(seconds)}." if seconds > _SECONDS_TO_LIST / 2 else None):
-            lists = await asyncio.gather(*map(_list_models, replicas))
-        for replica, listed in zip(replicas, lists, strict=True):
+        for replica, listed in zip(replicas, await models_at(replicas), strict=True):
             self._provider = provider_of(self._name, replica.url, listed)
             owner = next((str(model.get("owned_by")) for model in listed if model.get("owned_by") in DIALECTS), None)
             if owner is None:
@@ -354,30 +344,3 @@ class ServedModel:
                 owner,
                 DIALECTS[owner](self._settings.extra_body.get("chat_template_kwargs", {})),
             )
-
-
-_INSTEAD = {
-    "temperature": "its fixed value of 1 is the one asked for",
-    "top_p": "its fixed value of 1 is the one asked for",
-    "seed": "replies are sampled without one, and replayed from the log",
-    "max_tokens": "sending max_completion_tokens",
-}
-
-
-def _can_do_without(parameter: str, value: object) -> bool:
-    return parameter in ("seed", "max_tokens") or (parameter in _INSTEAD and value == 1)
-
-
-async def _list_models(replica: Replica) -> list[Json]:
-    """Empty for a server that does not list them. One that is still loading is waited for a little."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_SECONDS_TO_LIST):
-            while True:
-                try:
-                    listed = (await replica.send("models", None)).get("data")
-                    return [model for model in listed if isinstance(model, dict)] if isinstance(listed, list) else []
-                except Fault as fault:
-                    if "loading" not in str(fault).casefold():
-                        break
-                await asyncio.sleep(0.5)
-    return []

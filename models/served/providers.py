@@ -49,3 +49,15 @@ def from_ollama(answer: Json) -> Json:
     }
     usage = {"prompt_tokens": answer.get("prompt_eval_count"), "completion_tokens": answer.get("eval_count")}
     return {"model": answer.get("model"), "choices": [choice], "usage": usage}
+
+
+INSTEAD = {
+    "temperature": "its fixed value of 1 is the one asked for",
+    "top_p": "its fixed value of 1 is the one asked for",
+    "seed": "replies are sampled without one, and replayed from the log",
+    "max_tokens": "sending max_completion_tokens",
+}
+
+
+def can_do_without(parameter: str, value: object) -> bool:
+    return parameter in ("seed", "max_tokens") or (parameter in INSTEAD and value == 1)
