@@ -121,6 +121,10 @@ def _methods(suite: Suite, audit: AuditResult, scale: Scale) -> str:
             + " ".join(describe_shares(audit["cells"]))
         ).rstrip()
     tried = _names([name for name, about in audit["perturbations"].items() if about["verdict"] != "unaudited"])
+    count = sum(cell.get("off_the_list", 0) for cell in cells)
+    off = f" Another {count:,} replies gave none of the listed answers, and went to the program as they were." * bool(
+        count
+    )
     return (
         f"We audited the {_names([Path(suite.scenario).stem])} simulation on {describe_model(model, cells)}{version}"
         f"{adapter} with socgym, following TRAILS (Ye et al., 2026). Answers were obtained in {describe_modes(cells)} "
@@ -136,7 +140,7 @@ def _methods(suite: Suite, audit: AuditResult, scale: Scale) -> str:
         "tables give Welch intervals, Cohen's d and two-sided Mann–Whitney tests, Holm-corrected within each "
         f"perturbation and metric. Of {sum(cell['decisions'] for cell in cells):,} decisions, "
         f"{sum(cell.get('retries', 0) for cell in cells):,} were asked again after a failed reply, and "
-        f"{sum(cell['fallbacks'] for cell in cells):,} got no usable one and took a marked fallback. A verdict is "
-        f"withheld above {MOST_FALLBACKS:.0%} fallbacks in any condition, and unless it survives the worst "
-        f"outcomes of the runs that those touched{outside}"
+        f"{sum(cell['fallbacks'] for cell in cells):,} got no usable one and took a marked fallback.{off} "
+        f"A verdict is withheld above {MOST_FALLBACKS:.0%} fallbacks in any condition, and unless it survives the "
+        f"worst outcomes of the runs that those touched{outside}"
     )

@@ -63,7 +63,8 @@ def explain_worst(word: str, parts: Iterable[tuple[str, Sensitivity | Gaps]], sc
         return explain_verdict(worst, scale, kind)
     if word == "stable":
         return f"{explain_verdict(worst, scale, kind)} That holds in all {len(named)} comparisons."
-    return f"{explain_verdict(worst, scale, kind)} That is for {name}, the worst of {len(named)} comparisons."
+    which = f"Of the {len(named)} comparisons, that sentence is about {name}, where the interval reaches furthest."
+    return f"{explain_verdict(worst, scale, kind)} {which}"
 
 
 def explain_card_row(audit: AuditResult, row: CardRow, scale: Scale) -> str:

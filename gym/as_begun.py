@@ -72,8 +72,10 @@ def _as_begun(
     if not (changed := list(dict.fromkeys(_in_short(key) for key, *_ in differences(merged, now)))):
         return settings
     more = f" and {len(changed) - _MOST_NAMED} more" * (len(changed) > _MOST_NAMED)
+    is_of_phrases = any("phrasebook" in key for key, *_ in differences(merged, now))
+    what = "The approved paraphrases" if is_of_phrases else "socgym's defaults"
     say(
-        f"socgym's defaults have changed since {folder} was begun ({', '.join(changed[:_MOST_NAMED])}{more}), "
+        f"{what} have changed since {folder} was begun ({', '.join(changed[:_MOST_NAMED])}{more}), "
         "so it goes on with the settings that it recorded. For today's, use a new folder."
     )
     return type(settings).parse(merged, str(folder / CONFIG))

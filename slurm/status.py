@@ -21,8 +21,9 @@ _ENDINGS = {
 
 def job_states(plan: Plan) -> Json:
     # Queue first: a job that ends between the two looks then counts as done, and not as lost.
+    is_submitted = any(plan.submitted_id(job, index) for job in plan.jobs for index in range(job.tasks))
     try:
-        queue, trouble = in_queue(plan), None
+        queue, trouble = in_queue(plan) if is_submitted else {}, None
     except SocgymError as error:
         queue, trouble = None, str(error)
     rows: dict[str, Json] = {}

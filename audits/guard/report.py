@@ -53,7 +53,9 @@ def describe_guard(shift: Shift) -> str | None:
         return None
     responses = [f"{_title(name)} {_went(one)}" for name, one in guard["responses"].items()]
     varieties = [
-        f"{what} {_points(was)} to {_points(now)}" for what, was, now in _varieties(guard) if None not in (was, now)
+        f"{what} from {_points(was)} to {_points(now)}"
+        for what, was, now in _varieties(guard)
+        if None not in (was, now)
     ]
     said = [
         f"Still listening: {'yes' if guard['passed'] else 'no'}. Responses in points: {'; '.join(responses)}."
@@ -127,7 +129,7 @@ def _varieties(guard: GuardShift) -> Iterator[tuple[str, float | None, float | N
 
 def _went(response: ResponseShift) -> str:
     was, now = (RATE.number(interval["estimate"]) for interval in (response["before"], response["after"]))
-    return f"{was} to {now} ({_FINDINGS[response['finding']]})"
+    return f"from {was} to {now} ({_FINDINGS[response['finding']]})"
 
 
 def _unchecked(reasons: Mapping[str, str]) -> str:

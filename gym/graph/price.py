@@ -51,7 +51,7 @@ def _assumptions(steps: list[Json]) -> Iterator[str]:
     if any(step["judge_prompt_tokens"] for step in steps):
         yield "A model judge counts as if it had to mend every reply."
     if any(step["memory_gb"] is None for step in steps):
-        yield "A model's config.json could not be read, so its memory and time are unknown."
+        yield "A model's config.json could not be read, so nothing checks that it fits: try socgym prefetch."
     yield f"Memory follows from each model's config, for training examples of {TOKENS_AN_EXAMPLE:,} tokens."
     if speeds := read_speeds(is_gpu=any(step["gpus"] for step in steps)):
         whose = "measured on" if speeds.is_measured else "a guess for"

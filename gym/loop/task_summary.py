@@ -126,8 +126,8 @@ def _how_it_was_taught(rounds: list[Round], reference: Reference | None, folder:
         )
     others = {
         "synthetic": "are synthetic: they have a made-up persona, and rates that a stated rule has shifted to suit it",
-        "leaning": "have an added persona, and rates that a stated rule has shifted, so that response was taught",
-        "declared": "have rates that a stated rule has shifted as a real change declares, so that response was taught",
+        "leaning": "have an added persona, and rates that a stated rule has shifted, so any response is taught",
+        "declared": "have rates that a stated rule has shifted as a real change declares, so any response is taught",
         "teacher": "have rates that differ across a real change as the teacher model's do",
         "kept": "hold only the model's own answer, so that mending leaves its rates as they were",
         "model": "were written by the refiner model, and are no human data",

@@ -63,7 +63,9 @@ def charts_of(decisions: pa.Table, exhibits: list[Json], step: int) -> tuple[lis
         else:
             charts.append(_answers(name, own))
     charts += [_exhibit(one) for one in exhibits if one["kind"] == "lines" and len(one["lines"]) <= len(COLOURS)]
-    return [_drawn(chart, step) for chart in charts if any(chart["lines"].values()) or chart["note"]], left_out
+    rounds = {at for chart in charts if chart["step"] == "round" for line in chart["lines"].values() for at in line}
+    shown = [chart for chart in charts if any(chart["lines"].values()) or chart["note"]]
+    return [_drawn(chart, step, rounds if chart["step"] == "round" else set()) for chart in shown], left_out
 
 
 def _answers(name: str, decisions: pa.Table) -> Json:
@@ -113,11 +115,11 @@ def _exhibit(exhibit: Json) -> Json:
     return {"title": exhibit["title"], "about": "", "lines": lines, "step": exhibit["step"], "note": ""}
 
 
-def _drawn(chart: Json, step: int) -> Json:
-    """One step makes no line, so its values are listed, with a bar for each share."""
+def _drawn(chart: Json, step: int, rounds: set[int]) -> Json:
+    """All charts by round span the same `rounds`. One step makes no line, so its values are listed."""
     steps = {at for line in chart["lines"].values() for at in line}
     if len(steps) > 1:
-        return _scaled(chart, step)
+        return _scaled(chart, step, min(steps | rounds), max(steps | rounds))
     colours = (*COLOURS, _GREY) if "has_keys" in chart else COLOURS[:1] * len(chart["lines"])
     values = [
         {"name": name, "colour": colour, "value": value}
@@ -127,10 +129,9 @@ def _drawn(chart: Json, step: int) -> Json:
     return chart | {"lines": [], "listed": values, "are_shares": "ends" in chart, "at": min(steps, default=None)}
 
 
-def _scaled(chart: Json, step: int) -> Json:
+def _scaled(chart: Json, step: int, first: int, last: int) -> Json:
     """Into a square of 100."""
     points = [point for line in chart["lines"].values() for point in line.items()]
-    first, last = min(points)[0], max(points)[0]
     low, high = chart.get("ends") or (min(value for _, value in points), max(value for _, value in points))
     # Means, since every nth point of a game that alternates would lie on a flat line at one extreme.
     width = (max(map(len, chart["lines"].values())) - 1) // _MOST_POINTS + 1

@@ -12,6 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from socgym.core.errors import SocgymError, first_line
+from socgym.core.progress import say
 from socgym.core.records import Json
 from socgym.gym.web import audits, decisions, experiments, going_on, playback, reviews, scenarios, starting
 from socgym.gym.web.guard import guard
@@ -52,6 +53,9 @@ def make_app(folder: Path, token: str) -> FastAPI:
 
 
 def serve(folder: Path, port: int, announce: Callable[[Json], None]) -> None:
+    if not folder.exists() and folder.parent.is_dir():
+        say(f"{folder} is new, and holds no experiment yet")
+        folder.mkdir()
     if not folder.is_dir():
         raise SocgymError(f"{folder} is not a folder")
     try:

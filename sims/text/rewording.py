@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from socgym.core.records import Json
 from socgym.sims.text.layout import with_fields, with_headings, with_markers, with_sections
-from socgym.sims.text.lines import QUOTES, SENTENCE_END, Line, lines_of
+from socgym.sims.text.lines import BULLET, NUMBERED, QUOTES, SENTENCE_END, Line, lines_of
 from socgym.sims.text.options import Options
 from socgym.sims.text.spacing import with_spacing
 from socgym.sims.text.styles import GIVEN
@@ -56,14 +56,20 @@ def _lines(content: str, options: Options | None, moved: bool) -> Sequence[Line]
 
 def sentences_in(line: Line) -> list[str]:
     """Those that may be paraphrased."""
-    return SENTENCE_END.split(line.text.strip()) if line.kind == "free" and not QUOTES.search(line.text) else []
+    return SENTENCE_END.split(_prose(line)) if line.kind == "free" and not QUOTES.search(line.text) else []
+
+
+def _prose(line: Line) -> str:
+    """Without a list's marker, which a paraphrase must leave in place."""
+    marker = BULLET.match(line.text) or NUMBERED.match(line.text)
+    return line.text[marker.end() if marker else 0 :].strip()
 
 
 def _paraphrased(line: Line, phrases: Mapping[str, str]) -> Line:
     said = sentences_in(line)
     if not any(sentence in phrases for sentence in said):
         return line
-    return line._replace(text=line.text.replace(line.text.strip(), " ".join(phrases.get(one, one) for one in said)))
+    return line._replace(text=line.text.replace(_prose(line), " ".join(phrases.get(one, one) for one in said)))
 
 
 def _with_roles(messages: list[Json], style: str) -> list[Json]:

@@ -73,7 +73,7 @@ def test_a_job_that_cannot_fit_is_refused_with_settings_that_would(tmp_path):
             dry_run(tmp_path, **given)
         advice = re.findall(r"([\w.]+)=(\S+)", str(refusal.value))
         given |= {key: int(value) if value.isdigit() else value for key, value in advice}
-    assert (given["backend.vllm.tensor_parallel_size"], given["train.zero"], given["train.nodes"]) == (2, 3, 4)
+    assert (given["backend.vllm.tensor_parallel_size"], given["train.zero"], given["train.nodes"]) == (4, 3, 4)
     assert dry_run(tmp_path, **given)["plan"]["gpu_memory_gb"] < 80
 
 

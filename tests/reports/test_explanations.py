@@ -41,7 +41,7 @@ def test_a_real_change_is_not_blamed_on_wording_and_a_whole_is_explained_by_its_
     calm, moved = judged(0, 60, 0.01), judged(0.4, 30, 0.001)
     assert "wording" not in (said := explain_verdict(moved, RATE, "treatment")) and "is no fault" in said
     said = explain_worst("sensitive", [("short", calm), ("long", moved)], RATE, "equivalent")
-    assert "40 points" in said and "for long" in said
+    assert "40 points" in said and "about long" in said
 
 
 def test_no_credit_names_its_cause():

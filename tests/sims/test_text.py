@@ -72,6 +72,14 @@ def test_each_edit_does_what_it_says(wording, expected):
     assert shown(RICH) == RICH
 
 
+def test_a_paraphrase_leaves_a_lists_marker_in_place():
+    phrases = {"Roads are open.": "You can drive."}
+    assert (
+        shown("News:\n- Roads are open.\n2. Roads are open.", phrases=phrases)
+        == "News:\n- You can drive.\n2. You can drive."
+    )
+
+
 def test_text_moves_between_the_system_and_the_user():
     first, rest = RICH.split("\n\n", 1)
     assert [(one["role"], one["content"]) for one in prompt_of(RICH, roles="in_system").messages] == [

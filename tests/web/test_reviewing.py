@@ -108,6 +108,25 @@ def test_two_people_lose_no_correction_on_the_way_to_the_training_set(open_page,
     assert "ran" not in (ann.title(), bob.title())
 
 
+def test_a_draft_hides_no_newer_correction_and_keys_grade_a_reopened_reply(open_page, judged):
+    path, folder = judged
+    ann, bob = (reviewing(open_page, path, name) for name in ("Ann", "Bob"))
+    first = reply_on(ann)
+    correct(ann, "Old")
+    reopen(bob, first)
+    expect(bob.get_by_label("Explanation")).not_to_be_focused()
+    bob.get_by_label("Explanation").fill("Mine")
+    reopen(ann, first)
+    ann.get_by_label("Better reply").fill("New")
+    press(ann, "Control+Enter")
+    reopen(bob, first)
+    expect(bob.get_by_label("Explanation")).to_have_value("Mine")
+    expect(bob.get_by_label("Better reply")).to_have_value("New")
+    press(bob, "5")
+    (stands,) = Reviews(folder / "judge").latest().values()
+    assert (stands["grade"], stands["explanation"], stands["better_reply"]) == (5, "Mine", "New")
+
+
 def test_a_second_grade_is_given_unseen_and_agreement_is_shown(open_page, judged):
     path, folder = judged
     ann = reviewing(open_page, path, "Ann")

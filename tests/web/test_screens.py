@@ -79,6 +79,23 @@ def test_a_second_copy_gets_a_name_of_its_own_and_simulate_saves_first(open_page
     assert (bench.folder / "my_conformity_2/scenario.yaml").read_text() == edited
 
 
+def test_an_unsaved_scenario_does_not_pass_for_checked_and_is_not_closed_unasked(open_page, bench):
+    assert bench.ask("/new", {"name": "unsaved", "start_from": "jury"})[0] == 303
+    page = open_page("/edit?path=unsaved/scenario.yaml")
+    expect(page.locator(".unsaved")).to_be_hidden()
+    page.get_by_label("The scenario file").click()
+    page.keyboard.type("nonsense: [[[")
+    page.get_by_role("link", name="Experiments").first.click()
+    page.goto("/edit?path=unsaved/scenario.yaml")
+    expect(page.locator(".unsaved")).to_be_visible()
+    expect(page.get_by_text("passes")).to_be_hidden()
+    page.get_by_label("The scenario file").click()
+    with page.expect_event("dialog") as asked:
+        page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.accept()
+
+
 def test_a_question_follows_the_decision_on_the_page_and_one_that_hangs_blocks_no_other(bench, server):
     server.latency, server.answer = 0, lambda body: completion('{"action": "Post", "message": "Hello."}')
     settings = {"backend.base_url": server.url, "mode": "free", "params.rounds": 1}

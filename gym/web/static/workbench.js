@@ -103,6 +103,15 @@ function setUpPlayback(slider, button) {
 }
 
 function setUpEditor(text) {
+  const mark = () => document.body.classList.toggle("edited", isChanged(text));
+  mark();
+  text.addEventListener("input", mark);
+  // Within the workbench the draft is kept, and only a closed tab would lose it.
+  let staysHere = false;
+  for (const kind of ["submit", "click"]) {
+    document.addEventListener(kind, ({ target }) => (staysHere ||= kind === "submit" || !!target.closest("a, #notice button")), true);
+  }
+  addEventListener("beforeunload", (event) => isChanged(text) && !staysHere && event.preventDefault());
   for (const row of document.querySelectorAll("[data-line]")) {
     row.addEventListener("click", () => {
       const lines = text.value.split("\n").slice(0, Number(row.dataset.line));
@@ -122,16 +131,28 @@ document.addEventListener("keydown", (event) => {
 const draftOf = (form) => `draft ${address.pathname} ${address.searchParams.get("what")} ${(form.dataset.sendsTo ??= form.getAttribute("action"))}`;
 const fieldsOf = (form) => [...form.elements].filter((one) => one.name && one.matches("input, textarea, select"));
 const isTick = (field) => ["radio", "checkbox"].includes(field.type);
-const contentsOf = (form) => JSON.stringify(fieldsOf(form).map((one) => [one.name, isTick(one) ? one.checked : one.value]));
+const heldBy = (field) => (isTick(field) ? field.checked : field.value);
+const asServed = new Map([...document.forms].flatMap(fieldsOf).map((one) => [one, heldBy(one)]));
+const isChanged = (field) => heldBy(field) !== asServed.get(field);
+
+// A field that was left alone may have changed at the server since. A hidden one says which version a change was made to.
+function contentsOf(form) {
+  const isKept = (one) => {
+    const shown = one.name.startsWith("was_") && fieldsOf(form).filter(({ name }) => name === one.name.slice(4));
+    return shown ? shown.some(isChanged) : one.type === "hidden" || isChanged(one);
+  };
+  return JSON.stringify(fieldsOf(form).map((one) => [one.name, isKept(one) ? heldBy(one) : null]));
+}
 
 function restoreDraft(form) {
-  const draft = sessionStorage[draftOf(form)];
-  if (!draft || draft === contentsOf(form)) return;
-  const values = JSON.parse(draft);
-  for (const field of fieldsOf(form)) {
+  const values = JSON.parse(sessionStorage[draftOf(form)] ?? "[]");
+  const earlier = fieldsOf(form).flatMap((field) => {
     const place = values.findIndex(([name]) => name === field.name);
-    if (place >= 0) field[isTick(field) ? "checked" : "value"] = values.splice(place, 1)[0][1];
-  }
+    const value = place < 0 ? null : values.splice(place, 1)[0][1];
+    return value === null || value === heldBy(field) ? [] : [[field, value]];
+  });
+  if (earlier.every(([field]) => field.type === "hidden")) return;
+  for (const [field, value] of earlier) field[isTick(field) ? "checked" : "value"] = value;
   notify("The form holds what you typed here earlier and did not send. ");
   const clear = Object.assign(document.createElement("button"), { className: "plain", textContent: "Forget it" });
   clear.addEventListener("click", () => (sessionStorage.removeItem(draftOf(form)), location.assign(withToken(address))));
