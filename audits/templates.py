@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from statsmodels.stats.multitest import multipletests
 
 from socgym.audits.template_types import RankedTemplate, WorstWording
 from socgym.core import tasks
@@ -28,6 +27,7 @@ from socgym.sims.wording.prompt import difference_between
 from socgym.stats.conventions import ALPHA
 from socgym.stats.interval import Array
 from socgym.stats.kernels import distance_between, spread_beyond_chance
+from socgym.stats.pairwise import holm
 
 MOST_RANKED, _PROMPTS = 20, 4
 _FEWEST_DRAWS = 2
@@ -101,7 +101,7 @@ async def rank_templates(
             )
             advance(1)
     if tested := [one for one in ranked if one["p"] is not None]:
-        for one, p in zip(tested, multipletests([one["p"] for one in tested], method="holm")[1].tolist(), strict=True):
+        for one, p in zip(tested, holm([one["p"] or 0 for one in tested]), strict=True):
             one["p"], one["moved"] = p, p <= ALPHA
     return sorted(ranked, key=lambda one: (not one["moved"], one["gap"] is None, -(one["gap"] or 0)))
 

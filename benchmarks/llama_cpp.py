@@ -1,4 +1,4 @@
-"""A cell in choice mode, beside llama.cpp's server with its prompt cache, in float32 and in 8 bits.
+"""Scoring a cell of random moves, beside llama.cpp's server with its prompt cache, in float32 and in 8 bits.
 
 The server gets one request a decision, for one token and its likeliest others, in the order that suits its cache best:
 each agent's rounds one after another. It is timed on some of the runs, and scaled. Errors are against a
@@ -22,7 +22,7 @@ from pathlib import Path
 import torch
 from scipy.special import expit, logit
 
-from benchmarks.workload import SMALL, WARM_UP, cell, play
+from benchmarks.workload import SMALL, WARM_UP, random_play, seconds_to_score
 from socgym.core.records import Json
 from socgym.models.base import ScoreRequest, normalise
 from socgym.models.local.chat import Chat
@@ -36,7 +36,7 @@ from tests.servers.installing import install_llama_cpp
 from tests.servers.test_llama_cpp import is_healthy
 from tests.support import wait_for
 
-RUNS_TIMED, PROMPTS_CHECKED = 3, 10
+RUNS_TIMED, PROMPTS_CHECKED = 2, 8
 FLAGS = {"F32": "--cache-type-k f32 --cache-type-v f32 --flash-attn off", "Q8_0": ""}
 
 
@@ -83,7 +83,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as place:
         with open_model(given.model, BackendSettings(device="cpu")) as backend:
             asyncio.run(backend.score(WARM_UP))
-            seconds, calls = play(cell("choice", "the demo"), backend, given.seeds, Path(place) / "cell")
+            seconds = seconds_to_score(backend, calls := random_play(given.seeds))
             timed = sorted(
                 (one for one in calls if one["run"] < RUNS_TIMED), key=lambda one: (one["run"], one["actor"])
             )

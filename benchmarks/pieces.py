@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 import torch
 import transformers
-from workload import SMALL, WARM_UP, play
+from workload import SMALL, WARM_UP, play, random_play, seconds_to_score
 
 from socgym.core.records import Json, write_records
 from socgym.models.base import Sampling
@@ -26,7 +26,7 @@ from socgym.trainers.settings import TrainSettings
 from socgym.trainers.training import train
 
 Off = Callable[[], AbstractContextManager[object]]
-STEPS = 3
+STEPS = 2
 
 
 def replaced(**others: object) -> Off:
@@ -62,17 +62,15 @@ IN_TRAINING: dict[str, Off] = {
 }
 
 
-def playing(name: str, seeds: int) -> tuple[list[float], list[Json]]:
-    """Seconds in choice mode and for written replies; and the calls of the first."""
-    sizes = {"choice": 6, "constrained": 2}
+def playing(name: str, seeds: int, calls: list[Json]) -> list[float]:
+    """Seconds to score the calls round by round, and to write one round's replies."""
+    written = Condition(
+        scenario="prisoners_dilemma", params={"rounds": 1}, mode="constrained", sampling=Sampling(max_tokens=12)
+    )
     with tempfile.TemporaryDirectory() as folder, open_model(name, BackendSettings()) as backend:
         asyncio.run(backend.score(WARM_UP))
-        played = []
-        for mode, rounds in sizes.items():
-            shared = {"scenario": "prisoners_dilemma", "sampling": Sampling(max_tokens=12)}
-            condition = Condition(**shared, params={"rounds": rounds}, mode=mode)
-            played.append(play(condition, backend, seeds, Path(folder) / mode))
-    return [seconds for seconds, _ in played], played[0][1]
+        seconds = play(written, backend, seeds, Path(folder))[0]
+        return [seconds_to_score(backend, calls), seconds]
 
 
 def training(name: str, calls: list[Json]) -> list[float]:
@@ -111,14 +109,11 @@ def main() -> None:
     parser.add_argument("model", nargs="?", default=SMALL)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--repeats", type=int, default=3)
-    given, calls = parser.parse_args(), list[Json]()
-
-    def play_once() -> list[float]:
-        seconds, calls[:] = playing(given.model, given.seeds)
-        return seconds
-
+    calls = random_play((given := parser.parse_args()).seeds, rounds=6)
     print("| Piece | Work | With it | Without | Saves |\n|---|---|---|---|---|")
-    compare(["Choice mode", "Written replies"], IN_PLAY, play_once, given.repeats)
+    compare(
+        ["Choice mode", "Written replies"], IN_PLAY, lambda: playing(given.model, given.seeds, calls), given.repeats
+    )
     compare(["Training"], IN_TRAINING, lambda: training(given.model, calls), given.repeats)
 
 

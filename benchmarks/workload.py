@@ -2,11 +2,16 @@
 
 import argparse
 import asyncio
+import tempfile
 import time
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
+from socgym.core import tasks
 from socgym.core.records import Json, read_json, read_records
 from socgym.models.base import Backend, Sampling, ScoreRequest
+from socgym.models.scripted import ScriptedModel
 from socgym.sims.condition import Condition
 from socgym.sims.simulation import simulate
 
@@ -43,3 +48,18 @@ def play(condition: Condition, backend: Backend, seeds: int, folder: Path) -> tu
     return seconds, sorted(
         read_records(folder / "calls.jsonl"), key=lambda call: (call["step"], call["run"], call["actor"])
     )
+
+
+def random_play(seeds: int, rounds: int = ROUNDS) -> list[Json]:
+    """The calls of runs that part at once, so that their prompts share as little as a cell's can."""
+    condition = Condition(scenario="prisoners_dilemma", params={"rounds": rounds})
+    with tempfile.TemporaryDirectory() as folder:
+        return play(condition, ScriptedModel("random"), seeds, Path(folder))[1]
+
+
+def seconds_to_score(backend: Backend, calls: list[Json]) -> float:
+    """Each round waits for the last, as in play."""
+    started = time.monotonic()
+    for _, own in groupby(calls, key=itemgetter("step")):
+        asyncio.run(tasks.each([ScoreRequest(**call["request"]) for call in own], backend.score))
+    return time.monotonic() - started

@@ -1,5 +1,6 @@
 """The routes, the key, and the limits."""
 
+import gc
 import json
 import os
 import secrets
@@ -20,6 +21,7 @@ from socgym.models.endpoint.responses import Responses, response_events
 
 LARGEST_REQUEST = 8 << 20
 _WAITING_CONNECTIONS = 2048
+_OBJECTS_A_COLLECTION = 20_000
 
 
 class Answerer(Protocol):
@@ -43,6 +45,9 @@ async def serving(answerer: Answerer, key: str, port: int = 0) -> AsyncIterator[
     server = web.Server(_Routes(answerer, key).handle, access_log=None)
     runner = web.ServerRunner(server, shutdown_timeout=0.01)
     await runner.setup()
+    # With hundreds of calls under way, Python's usual collections would take a third of the endpoint's time.
+    if is_first := (usual := gc.get_threshold())[0] < _OBJECTS_A_COLLECTION:
+        gc.set_threshold(_OBJECTS_A_COLLECTION, *usual[1:])
     try:
         try:
             await web.TCPSite(runner, "127.0.0.1", port, backlog=_WAITING_CONNECTIONS).start()
@@ -50,6 +55,8 @@ async def serving(answerer: Answerer, key: str, port: int = 0) -> AsyncIterator[
             raise SocgymError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
         yield f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
     finally:
+        if is_first:
+            gc.set_threshold(*usual)
         await runner.cleanup()
 
 

@@ -145,8 +145,9 @@ def _is_answered_by_label(found: Options, content: str) -> bool:
     """Numbered rules and a numeric answer would make a mapping that changes the answer."""
     if not _follow_on(found.labels):
         return False
-    asks = _ASKS_FOR_A_NUMBER.search(content) or enumeration(found.labels, ranges=False).search(content)
-    return bool(asks) or not found.labels[0].isdigit()
+    if not found.labels[0].isdigit():
+        return True
+    return bool(_ASKS_FOR_A_NUMBER.search(content) or enumeration(found.labels, ranges=False).search(content))
 
 
 def _in_one_line(number: int, lines: Sequence[Line], starts: Sequence[int]) -> Iterator[Options]:
