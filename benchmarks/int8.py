@@ -15,7 +15,6 @@ from socgym.models.local.loading import load_weights
 from socgym.models.local.memory import release_memory
 from socgym.models.local.packed_linear import pack_frozen_layers
 from socgym.trainers.anchor import material
-from socgym.trainers.fused_lora import fuse_lora_layers
 from socgym.trainers.lora_targets import lower_layers
 
 TOKENS, ANSWER, STEPS = 400, 16, 2
@@ -28,7 +27,6 @@ def step(name: str, *, in_8_bits: bool) -> tuple[float, torch.Tensor]:
     torch.manual_seed(0)
     model = get_peft_model(base, LoraConfig(target_modules="all-linear", exclude_modules=lower_layers(base, 0.5)))
     pack_frozen_layers(base.base_model, training=True, allow_int8=in_8_bits)
-    fuse_lora_layers(model)
     seconds = []
     for _ in range(STEPS):
         began = time.process_time()

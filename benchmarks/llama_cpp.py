@@ -2,9 +2,10 @@
 
 The server gets one request a decision, for one token and its likeliest others, in the order that suits its cache best:
 each agent's rounds one after another. It is timed on some of the runs, and scaled. Errors are against a
-plain float32 pass. It needs micromamba to install the server, and a quiet processor.
+plain float32 pass. It needs a quiet processor. Without --server, micromamba installs conda-forge's build, which uses
+no AVX and so flatters socgym.
 
-Run: python -m benchmarks.llama_cpp [MODEL] [--seeds N]
+Run: python -m benchmarks.llama_cpp [MODEL] [--seeds N] [--server PATH]
 """
 
 import argparse
@@ -41,11 +42,11 @@ FLAGS = {"F32": "--cache-type-k f32 --cache-type-v f32 --flash-attn off", "Q8_0"
 
 
 @contextmanager
-def serving(weights: Path, flags: str) -> Iterator[str]:
+def serving(program: Path, weights: Path, flags: str) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags += f" --host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads {torch.get_num_threads()}"
-    command, url = [install_llama_cpp(), "--model", weights, *flags.split()], f"http://127.0.0.1:{port}"
+    command, url = [program, "--model", weights, *flags.split()], f"http://127.0.0.1:{port}"
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             if not wait_for(lambda: is_healthy(url), 300):
@@ -72,7 +73,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", nargs="?", default=SMALL)
     parser.add_argument("--seeds", type=int, default=30)
+    parser.add_argument("--server", type=Path, help="a llama-server that was built for this processor")
     given = parser.parse_args()
+    program = given.server or install_llama_cpp()
     files = find_model(given.model, None)
     chat = Chat(files)
 
@@ -99,7 +102,7 @@ def main() -> None:
         print("| Engine | Seconds | ÷ socgym's | Largest error, in points | In log-odds |\n|---|---|---|---|---|")
         print(f"| socgym, float32 | {seconds:.1f} | | {largest_error(ours, margins[: len(ours)])} |", flush=True)
         for kind, flags in FLAGS.items():
-            with serving(write_gguf(Path(place) / "weights.gguf", given.model, kind), flags) as url:
+            with serving(program, write_gguf(Path(place) / "weights.gguf", given.model, kind), flags) as url:
                 first_chance(url, *asked[0])
                 began = time.monotonic()
                 chances = [first_chance(url, *one) for one in asked]

@@ -51,13 +51,10 @@ class TorchMuon(torch.optim.Muon):
 
 IN_PLAY: dict[str, Off] = {
     "Compiled attention": replaced(models__local__attention__can_tile=nothing),
-    "Lanes": replaced(models__local__network__Lanes=nothing),
-    "Fused blocks": replaced(models__local__network__fuse_blocks=nothing),
     "Packed linears": replaced(models__local__network__pack_frozen_layers=nothing),
 }
 IN_TRAINING: dict[str, Off] = {
     "Packed linears": replaced(trainers__fitting__pack_frozen_layers=nothing),
-    "Fused LoRA": replaced(trainers__fitting__fuse_lora_layers=nothing),
     "Batched Muon": replaced(trainers__fitting__BatchedMuon=TorchMuon),
 }
 

@@ -22,7 +22,6 @@ from socgym.trainers.anchor_loss import Anchor, WithPieces
 from socgym.trainers.callbacks import Bookkeeping
 from socgym.trainers.checkpoints import CHECKPOINTS, last_checkpoint
 from socgym.trainers.configs import lora_config, trl_config
-from socgym.trainers.fused_lora import fuse_lora_layers
 from socgym.trainers.lora_targets import fitted_targets, lower_layers
 from socgym.trainers.muon import BatchedMuon, frozen_size, rate_for
 from socgym.trainers.result_types import Loss, TrainResult
@@ -115,7 +114,6 @@ def _speed_up(model: Any, task: TrainingTask) -> None:
     settings, backbone = task.settings, model.get_base_model().base_model
     if pick_device(task.backend).type == "cpu" and not model.active_peft_config.use_dora:
         pack_frozen_layers(backbone, training=True, allow_bfloat16=settings.cpu_bfloat16, allow_int8=settings.cpu_int8)
-        fuse_lora_layers(model)
 
 
 def _whiten(model: Any, chat: Chat, task: TrainingTask) -> Any:

@@ -1,7 +1,7 @@
 """Attention of many spans of new tokens, each over its own slots in a shared store of keys and values."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from operator import itemgetter
@@ -21,8 +21,8 @@ _KEYS_A_CALL = 1 << 16
 class SharedAttention:
     """For one forward pass. `store` is [layer, slot, key or value, head, width]."""
 
-    def __init__(self, store: torch.Tensor, spans: Sequence[Span], once_stored: Callable[[], object]) -> None:
-        self._store, self._spans, self._once_stored = store, spans, once_stored
+    def __init__(self, store: torch.Tensor, spans: Sequence[Span]) -> None:
+        self._store, self._spans = store, spans
         self._new_slots = torch.cat([span.slots[-len(span.tokens) :] for span in spans]).to(store.device)
         self._by_window: dict[int | None, TiledAttention | _InBatches] = {}
 
@@ -33,14 +33,9 @@ class SharedAttention:
         places = [place for end, span in ends for place in range(end - span.outputs, end)]
         return torch.tensor(places, device=self._store.device)
 
-    def of_outputs(self) -> "SharedAttention":
-        """For the queries of those tokens alone."""
-        return SharedAttention(self._store, [span.last(span.outputs) for span in self._spans], self._once_stored)
-
     def store(self, layer: int, fresh: torch.Tensor) -> None:
         """`fresh` is [token, key or value, head, width]."""
         self._store[layer].index_copy_(0, self._new_slots, fresh)
-        self._once_stored()
 
     def attend(self, layer: int, queries: torch.Tensor, scale: float | None, window: int | None) -> torch.Tensor:
         """`queries` and the result are [token, head, width]."""

@@ -1,15 +1,12 @@
 """One forward pass of a transformers model over the new tokens of many prompts."""
 
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 import transformers
 
 from socgym.models.local.attention import SharedAttention
-from socgym.models.local.fused_blocks import fuse_blocks
-from socgym.models.local.lanes import Lanes
 from socgym.models.local.packed_linear import is_gated, pack_frozen_layers
 from socgym.models.local.spans import Span
 from socgym.models.settings import BackendSettings
@@ -30,25 +27,20 @@ class Network:
         self._model = model
         transformers.AttentionInterface.register(_ATTENTION, _attend)
         model.set_attn_implementation(_ATTENTION)
-        self._lanes = Lanes() if embedding.is_cpu and torch.get_num_threads() % 2 == 0 else None
-        is_fused = embedding.is_cpu and embedding.dtype == torch.float32 and fuse_blocks(model)
         pack_frozen_layers(model.base_model, training=False, allow_bfloat16=settings.cpu_bfloat16)
         pack_frozen_layers(model, training=False)  # the output layer stays in float32
         if embedding.dtype != torch.float32:
             _compute_in_float32(model.get_output_embeddings())
-        self._this_pass = threading.local()
+        self._wanted = torch.empty(0)
         layers = getattr(model.base_model, "layers", None)
-        if not is_fused and layers and is_gated(getattr(layers[-1], "mlp", None)):
+        if layers and is_gated(getattr(layers[-1], "mlp", None)):
             self._skip_unread_tokens(layers[-1].mlp)
 
-    def forward(self, spans: Sequence[Span]) -> Sequence[torch.Tensor]:
-        """For each span, the log-probabilities of the next token after each of its outputs."""
-        return self._lanes.forward(spans, self._forward) if self._lanes else self._forward(spans, lambda: None)
-
     @torch.inference_mode()
-    def _forward(self, spans: Sequence[Span], once_stored: Callable[[], object]) -> list[torch.Tensor]:
-        shared = SharedAttention(self._store, spans, once_stored)
-        self._this_pass.wanted = shared.outputs
+    def forward(self, spans: Sequence[Span]) -> list[torch.Tensor]:
+        """For each span, the log-probabilities of the next token after each of its outputs."""
+        shared = SharedAttention(self._store, spans)
+        self._wanted = shared.outputs
         logits = self._model(
             input_ids=torch.tensor([[token for span in spans for token in span.tokens]], device=self.device),
             position_ids=torch.tensor([[place for span in spans for place in span.positions]], device=self.device),
@@ -65,8 +57,7 @@ class Network:
         whole = last_block.forward
 
         def forward(hidden: torch.Tensor) -> torch.Tensor:
-            wanted = self._this_pass.wanted
-            return torch.zeros_like(hidden).index_copy_(1, wanted, whole(hidden[:, wanted]))
+            return torch.zeros_like(hidden).index_copy_(1, self._wanted, whole(hidden[:, self._wanted]))
 
         last_block.forward = forward
 

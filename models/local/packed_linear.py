@@ -70,12 +70,6 @@ def gated(block: Any, rows: torch.Tensor) -> Any:
     return linear.binary(rows, linear(rows, gate.packed, gate.bias, "swish", [], ""), up.packed, up.bias, "mul")
 
 
-def added(layer: Any, rows: torch.Tensor, to: torch.Tensor) -> Any:
-    if not _can_fuse(layer):
-        return layer(rows) + to
-    return torch.ops.mkldnn._linear_pointwise.binary(rows.contiguous(), to, layer.packed, layer.bias, "add")
-
-
 def _product_with(weight: torch.Tensor, dtype: torch.dtype) -> Callable[[torch.Tensor], Any]:
     return Int8Product(weight) if dtype == torch.int8 else partial(_multiply, packed=_pack(weight, dtype))
 

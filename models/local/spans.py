@@ -17,10 +17,6 @@ class Span:
     visible: torch.Tensor
     """[new token, slot]: what each may attend to."""
 
-    def last(self, count: int) -> "Span":
-        """As if the tokens before these were cached."""
-        return Span(self.tokens[-count:], self.positions[-count:], self.slots, self.outputs, self.visible[-count:])
-
     def within(self, window: int | None) -> torch.Tensor:
         if window is None:
             return self.visible

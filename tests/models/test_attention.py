@@ -37,7 +37,7 @@ def passes(draw):
 
 
 def attend(store, spans, queries, window):
-    return SharedAttention(store[None], spans, lambda: None).attend(0, torch.cat(queries), None, window)
+    return SharedAttention(store[None], spans).attend(0, torch.cat(queries), None, window)
 
 
 def by_the_formula(store, span, queries, window):
@@ -60,7 +60,8 @@ def test_a_token_gets_the_same_bits_alone_as_in_any_batch(one_pass):
     store, spans, queries, window = one_pass
     together = attend(*one_pass).split([len(span.tokens) for span in spans])
     for span, own, result in zip(spans, queries, together, strict=True):
-        assert torch.equal(attend(store, [span.last(1)], [own[-1:]], window), result[-1:])
+        last = Span([0], span.positions[-1:], span.slots, 1, span.visible[-1:])
+        assert torch.equal(attend(store, [last], [own[-1:]], window), result[-1:])
 
 
 @pytest.mark.parametrize("part", [0, 1])

@@ -6,15 +6,13 @@ from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
 from socgym.models.local.packed_linear import pack_frozen_layers
-from socgym.trainers.fused_lora import fuse_lora_layers
 
 
-def test_a_fused_adapter_can_be_disabled(llama):
+def test_an_adapter_on_packed_layers_can_be_disabled(llama):
     lora = LoraConfig(r=4, target_modules="all-linear", init_lora_weights=False)
     base, tokens = AutoModelForCausalLM.from_pretrained(llama, dtype=torch.float32), torch.arange(3, 15)[None]
     untuned, model = base(input_ids=tokens).logits, get_peft_model(base, lora)
     pack_frozen_layers(base.base_model, training=True)
-    fuse_lora_layers(model)
     with model.disable_adapter():
         torch.testing.assert_close(model(input_ids=tokens).logits, untuned, atol=1e-4, rtol=0)
     assert (model(input_ids=tokens).logits - untuned).abs().max() > 0.1
@@ -37,16 +35,15 @@ def test_products_in_8_bits_and_their_gradients_are_within_a_few_per_cent_despit
         assert 1e-4 < ((found - wanted).norm(dim=-1) / wanted.norm(dim=-1)).max() < 0.03
 
 
-def test_fused_and_packed_layers_give_pefts_gradients(tiny_model):
+def test_packed_layers_give_pefts_gradients(tiny_model):
     gradients = []
-    for fused in (False, True):
+    for packed in (False, True):
         torch.manual_seed(0)
         lora = LoraConfig(r=4, lora_alpha=12, target_modules="all-linear", init_lora_weights=False)
         model = get_peft_model(AutoModelForCausalLM.from_pretrained(tiny_model, dtype=torch.float32), lora)
-        if fused:
+        if packed:
             pack_frozen_layers(model.get_base_model().base_model, training=True)
-            fuse_lora_layers(model)
-            if not any("forward" in vars(layer) and hasattr(layer, "lora_A") for layer in model.modules()):
+            if not any(hasattr(layer, "packed") for layer in model.modules()):
                 pytest.skip("this processor has no packed kernels")
         tokens = torch.arange(3, 27).view(2, 12)
         model(input_ids=tokens, labels=tokens).loss.backward()
