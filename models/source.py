@@ -5,6 +5,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
+from pydantic import PrivateAttr
+
 from socgym.core.errors import SocgymError
 from socgym.core.records import Json
 from socgym.core.settings import Overrides, PathLike, Versioned, override
@@ -25,6 +27,7 @@ class Source(Versioned):
     model: str
     adapter: Path | None = None
     backend: BackendSettings = BackendSettings()
+    _tuned_from: str | None = PrivateAttr(default=None)
 
     @classmethod
     def named(cls, model: str, adapter: PathLike | None, overrides: Overrides) -> tuple[Self, Json]:
@@ -46,8 +49,15 @@ class Source(Versioned):
     def tuned_as(self, tuned: Path) -> Self:
         """`tuned` is what training leaves: a folder named `adapter`, or a whole `model`."""
         if tuned.name == "model":
-            return self.model_copy(update={"model": "vllm:" * self.model.startswith("vllm:") + str(tuned.resolve())})
+            whole = self.model_copy(update={"model": "vllm:" * self.model.startswith("vllm:") + str(tuned.resolve())})
+            whole._tuned_from = self.of_its_size
+            return whole
         return self.model_copy(update={"adapter": tuned})
+
+    @property
+    def of_its_size(self) -> str:
+        """A model whose config can be read now. One that training will leave is not there yet."""
+        return self._tuned_from or self.model
 
     def beside(self, name: str) -> Self:
         """Another model, as a role or a variant has it opened."""

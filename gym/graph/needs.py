@@ -37,7 +37,7 @@ class Needs:
 
 
 def _size(source: Source) -> Size | None:
-    return size_of(source.model, source.backend.revision)
+    return size_of(source.of_its_size, source.backend.revision)
 
 
 def needs_of(load: Load, price: Price) -> Needs:
