@@ -39,7 +39,7 @@ _DEVIATIONS = 2.5
 class Rounding:
     def __init__(self, files: ModelFiles, settings: BackendSettings, adapter: Path | None) -> None:
         self._files, self._adapter = files, adapter
-        self._is_exact = settings.dtype == "float32" and not settings.cpu_bfloat16
+        self._is_exact = settings.is_exact
         self._measured = SharedResults[float]()
 
     async def reach(self, backend: Backend) -> float:

@@ -126,6 +126,11 @@ class BackendSettings(Server):
     vllm: VllmSettings = VllmSettings()
     """How socgym starts the server of a `vllm:` model."""
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether a local model computes in float32 throughout."""
+        return self.dtype == "float32" and not self.cpu_bfloat16
+
     def at_server_of(self, name: str) -> Self:
         """For a model other than the one that these were given for."""
         own: Json = dict(self.further[name]) if name in self.further else {}

@@ -140,9 +140,8 @@ class LocalModel(Resident):
             except (RuntimeError, TypeError, KeyError, AttributeError, IndexError) as error:
                 raise SocgymError(f"{refusal}: {first_line(error)}") from error
             first, second = log_chances(job.found, map(tuple, endings))
-            is_exact = self._settings.dtype == "float32" and not self._settings.cpu_bfloat16
             # A model that training has ruined gives vast figures, whose rounding is no fault of its architecture.
-            rounding = max(2e-3 if is_exact else 1, 1e-5 * abs(first + second))
+            rounding = max(2e-3 if self._settings.is_exact else 1, 1e-5 * abs(first + second))
             if not abs(first - second - expected) < rounding:
                 raise SocgymError(f"{refusal}: shared prefixes change its probabilities")
 

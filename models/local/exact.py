@@ -9,6 +9,7 @@ import torch
 from socgym.models.local.files import ModelFiles
 from socgym.models.local.loading import attach_adapter, load_weights
 from socgym.models.local.memory import release_memory
+from socgym.models.sequences import shared_length
 
 
 @torch.no_grad()
@@ -18,7 +19,7 @@ def exact_margins(files: ModelFiles, adapter: Path | None, pairs: Sequence[Seque
     model = (attach_adapter(model, adapter).get_base_model() if adapter else model).eval()
     for module in model.modules():
         _widen_while_it_runs(module)
-    starts = [next(n for n, (one, other) in enumerate(zip(*pair, strict=False)) if one != other) for pair in pairs]
+    starts = list(map(shared_length, pairs))
     inputs = list(dict.fromkeys(tuple(sequence[:-1]) for pair in pairs for sequence in pair))
     width = max(map(len, inputs))
     # Padding on the right needs no mask.

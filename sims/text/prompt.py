@@ -20,6 +20,7 @@ from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.parsing import DECORATION, Unparsed
 from socgym.sims.wording.phrases import Phrasebook
 from socgym.sims.wording.prompt import Prompt, as_lines, rewritten
+from socgym.sims.wording.spellings import MARKED
 
 USUAL_TOKENS = 1024
 """For a local model, where a program sets no limit."""
@@ -27,11 +28,7 @@ _AS_WRITTEN = Wording()
 _OURS = ("n", "seed", *Sampling.model_fields)
 _JSON_KEY = re.compile(r"""\{\s*["'](\w{1,40})["']\s*:""")
 _WORDS_OF_A_BARE_ANSWER = 3
-_AS_LISTED = (
-    "{label}",
-    "{name}",
-    *(mark + rest for mark in ("{label})", "({label})", "{label}.", "{label}:") for rest in ("", " {name}")),
-)
+_AS_LISTED = ("{label}", *MARKED)
 
 
 def prompt_for(decision: Decision, wording: Wording, phrasebook: Phrasebook) -> Prompt:
@@ -148,7 +145,7 @@ class TextPrompt(Prompt):
         if not (self._options and self._options.labels):
             return super().spellings()
         by_option = [
-            [form.format(label=self.labels[name], name=name) + end + END for form in _AS_LISTED for end in ("", ".")]
+            [form.format(mark=self.labels[name], label=name) + end + END for form in _AS_LISTED for end in ("", ".")]
             for name in self.shown_options
         ]
         return Spellings(by_option, set(DECORATION) - set("".join(map(str, self.shown_options))) - {"."})

@@ -10,7 +10,7 @@ from socgym.models.spellings import END, Spellings
 from socgym.sims.decision import AnswerField, Choice, Value
 from socgym.sims.wording.parsing import DECORATION, Unparsed, parse_reply
 
-_MARKED = (
+MARKED = (
     "{mark}",
     *(form + rest for form in ("{mark})", "({mark})", "{mark}.", "{mark}:") for rest in ("", " {label}")),
 )
@@ -38,7 +38,7 @@ def spellings(
 
 def _candidates(field: AnswerField, label: str, mark: str | None, is_plain: bool) -> Iterator[tuple[str, str]]:
     """Each with a whole reply that holds it. Letter case, spacing and decoration need no entries of their own."""
-    words = [label, *(form.format(mark=mark, label=label) for form in _MARKED if mark)]
+    words = [label, *(form.format(mark=mark, label=label) for form in MARKED if mark)]
     if is_plain:
         for word, form in product(words, ("{}", "{}.", "{}\n", "{name}: {}")):
             yield (reply := form.format(word, name=field.name)) + END, reply
