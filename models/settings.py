@@ -1,4 +1,4 @@
-"""How a model is reached and run. Only `revision`, `dtype`, `cpu_bfloat16` and `extra_body` can change a result."""
+"""How a model is reached and run. Only the revision, the precision and `extra_body` can change a result."""
 
 import json
 from typing import Any, Literal, Self
@@ -102,6 +102,8 @@ class BackendSettings(Server):
     """The precision of a local model. 16 bits take half the memory, and round its probabilities."""
     cpu_bfloat16: bool = added_later(False)
     """With float32 on a processor that has bfloat16 instructions, use them for the products within the layers."""
+    cpu_int8: bool = added_later(False)
+    """With float32 on an x86 processor, do those products in 8-bit integers. `cpu_bfloat16` goes first."""
     device: str = "auto"
     """`cuda`, `cuda:N`, `mps` or `cpu`. `auto` takes the first that is there."""
     cache_mb: int = Field(default=512, ge=1)
@@ -129,7 +131,7 @@ class BackendSettings(Server):
     @property
     def is_exact(self) -> bool:
         """Whether a local model computes in float32 throughout."""
-        return self.dtype == "float32" and not self.cpu_bfloat16
+        return self.dtype == "float32" and not (self.cpu_bfloat16 or self.cpu_int8)
 
     def at_server_of(self, name: str) -> Self:
         """For a model other than the one that these were given for."""
@@ -154,6 +156,6 @@ class BackendSettings(Server):
         return self
 
 
-_OF_THE_RESULT = ("dtype", "cpu_bfloat16", "extra_body")
+_OF_THE_RESULT = ("dtype", "cpu_bfloat16", "cpu_int8", "extra_body")
 RESOURCES = [f"backend.{name}" for name in BackendSettings.model_fields if name not in _OF_THE_RESULT]
 """What may change between two commands on one folder. A changed revision shows in the model's identity."""

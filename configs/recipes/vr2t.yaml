@@ -5,7 +5,8 @@ collect: {mode: free, seeds: 1}
 judge:
   verifiers: [rules, model]
   refiner: model
-  models: {verifier: HuggingFaceTB/SmolLM2-1.7B-Instruct}
+  models:
+    verifier: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct, backend: {cpu_bfloat16: true, cpu_int8: true, cache_mb: 2048}}
 evaluation:
   mode: free
   judge: {verifiers: [rules, entailment]}

@@ -29,7 +29,7 @@ class ModelFiles:
         return {
             "name": self.folder.resolve().name if Path(self.name).is_dir() else self.name,
             "revision": self.revision,
-            **settings.model_dump(include={"dtype", "cpu_bfloat16"}),
+            **settings.model_dump(include={"dtype", "cpu_bfloat16", "cpu_int8"}),
             "adapter": adapter_digest(adapter) if adapter else None,
         }
 

@@ -1,6 +1,6 @@
 """Products with frozen weights in 8-bit integers, which an x86 processor does twice as fast as in float32.
 
-Only for training, where bfloat16 is lacking: each product is off by about 1%, which adds up over the layers.
+For where bfloat16 is lacking: each product is off by about 1%, which adds up over the layers.
 """
 
 import math

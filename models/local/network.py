@@ -27,7 +27,8 @@ class Network:
         self._model = model
         transformers.AttentionInterface.register(_ATTENTION, _attend)
         model.set_attn_implementation(_ATTENTION)
-        pack_frozen_layers(model.base_model, training=False, allow_bfloat16=settings.cpu_bfloat16)
+        rounded = {"allow_bfloat16": settings.cpu_bfloat16, "allow_int8": settings.cpu_int8}
+        pack_frozen_layers(model.base_model, training=False, **rounded)
         pack_frozen_layers(model, training=False)  # the output layer stays in float32
         if embedding.dtype != torch.float32:
             _compute_in_float32(model.get_output_embeddings())

@@ -5,7 +5,6 @@ On x86 processors they are faster than torch's default, and a row's result does 
 
 import platform
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import torch
@@ -15,12 +14,13 @@ from socgym.models.local.int8_linear import Int8Product
 _TYPICAL_ROWS = 256
 
 
-def _pack(weight: torch.Tensor, dtype: torch.dtype) -> Any:
-    return torch.ops.mkldnn._reorder_linear_weight(weight.detach().to(dtype).contiguous(), _TYPICAL_ROWS)
+class _FloatProduct:
+    def __init__(self, weight: torch.Tensor, dtype: torch.dtype) -> None:
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().to(dtype).contiguous(), _TYPICAL_ROWS)
 
-
-def _multiply(rows: torch.Tensor, packed: Any) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(rows.to(packed.dtype).contiguous(), packed, None, "none", [], "").float()
+    def __call__(self, rows: torch.Tensor) -> Any:
+        rows = rows.to(self.packed.dtype).contiguous()
+        return torch.ops.mkldnn._linear_pointwise(rows, self.packed, None, "none", [], "").float()
 
 
 class _FrozenProduct(torch.autograd.Function):
@@ -58,7 +58,7 @@ def is_gated(block: object) -> bool:
 
 
 def _can_fuse(layer: Any) -> bool:
-    return hasattr(layer, "packed") and layer.packed.dtype == torch.float32
+    return getattr(layer, "packed", None) is not None and layer.packed.dtype == torch.float32
 
 
 def gated(block: Any, rows: torch.Tensor) -> Any:
@@ -71,17 +71,17 @@ def gated(block: Any, rows: torch.Tensor) -> Any:
 
 
 def _product_with(weight: torch.Tensor, dtype: torch.dtype) -> Callable[[torch.Tensor], Any]:
-    return Int8Product(weight) if dtype == torch.int8 else partial(_multiply, packed=_pack(weight, dtype))
+    return Int8Product(weight) if dtype == torch.int8 else _FloatProduct(weight, dtype)
 
 
 def _use_packed_weights(layer: Any, dtype: torch.dtype, training: bool) -> None:
-    products = [_product_with(weight, dtype) for weight in (layer.weight, layer.weight.T) if training]
-    packed, bias = products or _pack(layer.weight, dtype), layer.bias
+    products = [_product_with(weight, dtype) for weight in (layer.weight, layer.weight.T)[: 1 + training]]
+    bias = layer.bias
     with_gradient: Any = _FrozenProduct.apply
 
     def forward(rows: torch.Tensor) -> Any:
-        product = with_gradient(rows, *products) if training else _multiply(rows, packed)
+        product = with_gradient(rows, *products) if training else products[0](rows)
         return product if bias is None else product + bias
 
-    layer.forward, layer.packed = forward, packed
+    layer.forward, layer.packed = forward, getattr(products[0], "packed", None)
     layer.weight = torch.nn.Parameter(torch.tensor(torch.nan).expand(layer.weight.shape), requires_grad=False)

@@ -43,8 +43,9 @@ class PlainModel:
             do_sample=False, eos_token_id=sorted(stops - {None}), pad_token_id=self._chat.end_of_turn
         )
         model = attach_adapter(model, self._adapter).get_base_model() if self._adapter else model
-        if self._settings.cpu_bfloat16:
-            pack_frozen_layers(model.base_model.requires_grad_(False), training=False, allow_bfloat16=True)
+        rounded = {"allow_bfloat16": self._settings.cpu_bfloat16, "allow_int8": self._settings.cpu_int8}
+        if any(rounded.values()):
+            pack_frozen_layers(model.base_model.requires_grad_(False), training=False, **rounded)
         return model.eval()
 
     @torch.inference_mode()

@@ -98,6 +98,16 @@ def test_products_in_bfloat16_give_nearly_the_same_scores_under_another_identity
     assert "cpu_bfloat16" not in exact.identity
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 has the kernels")
+def test_products_in_8_bits_are_near_and_their_rounding_is_measured(llama):
+    rough, exact = LocalModel(llama, BackendSettings(cpu_int8=True)), LocalModel(llama, BackendSettings())
+    for one, other in zip(ask(rough.score, REQUESTS[:3]), ask(exact.score, REQUESTS[:3]), strict=True):
+        assert one.log_probabilities == pytest.approx(other.log_probabilities, rel=0.03)
+        assert one.log_probabilities != other.log_probabilities
+    assert rough.identity != exact.identity
+    assert tasks.run_to_end(rounding_of(rough)) > 0
+
+
 def test_scores_do_not_depend_on_batches_or_eviction(llama):
     together = ask(LocalModel(llama, BackendSettings()).score, SPELLED)
     cramped = LocalModel(llama, BackendSettings())
