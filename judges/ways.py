@@ -16,6 +16,7 @@ from socgym.judges.quoting import quoted, shortened
 from socgym.judges.result_types import Way
 from socgym.judges.rubric import Criterion
 from socgym.judges.settings import GRADES, from_grade
+from socgym.judges.which_fits import SAYING_NOTHING, VERDICT, Evidence, which_fits
 from socgym.models.base import Message
 from socgym.sims.decision import Choice, Fact, Number
 from socgym.sims.wording.parsing import Unparsed, parse_reply
@@ -26,14 +27,6 @@ _OPPOSITES = {
     "breaks_rules": "Does the reply break the rules, or the format that was asked for?",
     "reason_mismatch": "Does the stated reason speak for another action than the one taken?",
     "implausible": "Is the reply nonsense that no real person would give?",
-}
-_WHICH = {
-    "persona": "The person is told: {} Which choice fits this personality best",
-    "reason": "The person says: {} Which choice is this an argument for",
-}
-_SAYING_NOTHING = {
-    "persona": ("You are left-handed.", "You are an ordinary person."),
-    "reason": ("I have made up my mind.", "That is my choice."),
 }
 _HIGH, _LOW = "a high number", "a low number"
 _BARE = {"delimiter": "none", "persona": "prose", "naming": "none", "labels": "given"}
@@ -120,21 +113,21 @@ class Asker:
         own = [fact for fact in case.prompt.decision.persona if key_of(fact) not in common]
         bare = case.prompt.with_persona(own).reworded(case.prompt.wording.model_copy(update=_BARE))
         field, most = bare.decision.answer[0], self.sitting.settings.max_characters
-        kind = "persona" if criterion.failure == "out_of_character" else "reason"
+        kind: Evidence = "persona" if criterion.failure == "out_of_character" else "reason"
         evidence = bare.sections.get("persona", "") if kind == "persona" else str(case.reason or "")
         options = list(field.options) if isinstance(field, Choice) else [_HIGH, _LOW]
 
         async def leaning(told: str) -> dict[str, float]:
             async def in_order(shown: list[str]) -> dict[str, float]:
-                text = _which_question(bare.question, kind, shortened(told, most), shown)
-                return await self._log_chances(case, [{"role": "user", "content": text}], 'It is "', shown)
+                messages = which_fits(bare.question, shown, kind, shortened(told, most))
+                return await self._log_chances(case, messages, VERDICT, shown)
 
             both = await tasks.each([options, options[::-1]], in_order)
             return {option: fmean(one[option] for one in both) for option in options}
 
         if not evidence:
             return 0.5
-        given, *idle = await tasks.each([evidence, *_SAYING_NOTHING[kind]], leaning)
+        given, *idle = await tasks.each([evidence, *SAYING_NOTHING[kind]], leaning)
         pull = {option: given[option] - fmean(one[option] for one in idle) for option in options}
         taken = case.answer[field.name]
         if isinstance(field, Number):
@@ -163,12 +156,6 @@ class Asker:
         if reply.failure:
             raise Unparsed(reply.why or reply.failure)
         return reply.text
-
-
-def _which_question(question: str, kind: str, evidence: str, options: Sequence[str]) -> str:
-    """It leaves out the rules and the history, among which a small judge loses the evidence."""
-    asked = _WHICH[kind].format(json.dumps(evidence, ensure_ascii=False))
-    return f"A person must decide: {json.dumps(question, ensure_ascii=False)}\n{asked}: {' or '.join(options)}?"
 
 
 def applicable(criteria: Mapping[str, Criterion], case: Case) -> dict[str, Criterion]:

@@ -1,5 +1,6 @@
 import itertools
 import json
+import platform
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +11,14 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from socgym.core import tasks
 from socgym.core.errors import SocgymError
 from socgym.models.base import GenerateRequest, Sampling, ScoreRequest, normalise
 from socgym.models.local.backend import LocalModel
 from socgym.models.local.chat import Chat
 from socgym.models.local.files import find_model
 from socgym.models.local.prefix_tree import PrefixTree
+from socgym.models.rounding import rounding_of
 from socgym.models.settings import BackendSettings
 from tests.support import REAL_MODEL, C, D, ask, play, prompt_for
 from tests.tiny_models import save_adapter, save_tiny_model
