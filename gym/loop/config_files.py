@@ -52,7 +52,10 @@ def parse_loop(data: Json, overrides: Mapping[str, Any], source: str) -> LoopCon
 
 def _judged_by(model: str, loop: Json) -> Json:
     """That model takes all three roles, beside the recipe's other verifiers."""
-    judge = {**(loop.get("judge") or {}), "models": {"verifier": {"model": model}}}
+    judge = dict(loop.get("judge") or {})
+    usual = (judge.get("models") or {}).get("verifier")
+    is_the_usual = isinstance(usual, dict) and usual.get("model") == model
+    judge["models"] = {"verifier": usual if is_the_usual else {"model": model}}
     if (verifiers := judge.get("verifiers")) and "model" not in verifiers:
         judge["verifiers"] = [*verifiers, "model"]
     return loop | {"judge": judge}

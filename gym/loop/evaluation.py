@@ -58,14 +58,14 @@ def evaluations_in(home: Path, rounds: int) -> list[Json]:
     places = [home / f"evaluation-{done}" for done in range(rounds + 1)]
     found = list(map(_evaluation_of, places))
     for key, only_valid in (("rise", False), ("valid_rise", True)):
-        before = _means_by_run(places[0], only_valid=only_valid)
+        before = means_by_run(places[0], only_valid=only_valid)
         for place, one in zip(places[1:], found[1:], strict=True):
-            rise = relative_rise(before, _means_by_run(place, only_valid=only_valid))
+            rise = relative_rise(before, means_by_run(place, only_valid=only_valid))
             one[key] = rise.as_json() if rise and 1 + rise.high < _WIDEST_RISE * (1 + rise.low) else None
     return found
 
 
-def _means_by_run(place: Path, *, only_valid: bool) -> dict[int, float]:
+def means_by_run(place: Path, *, only_valid: bool) -> dict[int, float]:
     """A valid reply that no other verifier could read, such as one with no reason, shows nothing beyond its form."""
     by_run = defaultdict(list)
     for judgement in read_records(place / "judge" / JUDGEMENTS):
@@ -84,7 +84,7 @@ def _score(means: list[float]) -> Json:
 def _evaluation_of(place: Path) -> Json:
     """The unit is one run."""
     judged, config = finished_judging(place / "judge"), read_stage(place / "judge").config
-    means, valid = (list(_means_by_run(place, only_valid=only).values()) for only in (False, True))
+    means, valid = (list(means_by_run(place, only_valid=only).values()) for only in (False, True))
     counts = {key: judged[key] for key in ("replies", "passed", "unscored", "scores")}
     return {
         "score": _score(means),

@@ -11,7 +11,7 @@ from socgym.gym.loop.result_types import BEFORE_AND_AFTER, TaskSummary, When
 from socgym.reports.plots import BLUE, INK, ORANGE, Axis, Curves, Dots, Panels, Series, Shares
 
 _COLOURS = {"before": ORANGE, "after": BLUE}
-_VR2T_ROUNDS, _VR2T_GAINS = 4, {"sft": [0.03, 0.037], "dpo": [0.198, 0.274]}
+_VR2T_ROUNDS, PAPERS_GAINS = 4, {"sft": [0.03, 0.037], "dpo": [0.198, 0.274]}
 
 
 def runs_by_wording(summary: TaskSummary) -> Panels:
@@ -43,7 +43,7 @@ def score_by_round(summary: TaskSummary) -> Curves:
         estimate, low, high = ([one[end] if one else None for one in rises] for end in ("estimate", "low", "high"))
         series.append(Series(range(len(rises)), estimate, name, "joined", colour, (low, high)))
     method = summary["method"].rpartition("+")[2]
-    series.append(Series([_VR2T_ROUNDS] * 2, _VR2T_GAINS[method], f"the paper's {method.upper()}", "squares", INK))
+    series.append(Series([_VR2T_ROUNDS] * 2, PAPERS_GAINS[method], f"the paper's {method.upper()}", "squares", INK))
     return Curves(series, x=Axis("round", unit="whole"), y=Axis("rise in the judge's score", unit="percent"))
 
 

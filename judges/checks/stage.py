@@ -27,6 +27,7 @@ from socgym.models.base import Backend
 from socgym.sims.condition import Condition
 
 CHECK = "judge-check"
+_CHECKED = ("rules", "entailment", "model")
 USUAL_SCENARIO = {"scenario": "prisoners_dilemma", "mode": "free"}
 
 
@@ -72,7 +73,8 @@ class Check:
 
 def check_judges(bench: Bench, subject: Subject, home: Path, player: Backend | None = None) -> Json:
     """Consistency and reference measure rates, in which nothing can be planted."""
-    config = {key: bench.identity[key] for key in ("thresholds", "rubric", "max_characters", "models")}
+    config = {key: bench.identity[key] for key in ("rubric", "max_characters", "models")}
+    config["thresholds"] = {name: at for name, at in bench.identity["thresholds"].items() if name in _CHECKED}
     config |= {"subject": subject.digest, "is_fixed": "model" in bench.settings.thresholds}
     (folder := home / CHECK / digest(config)[:8]).mkdir(parents=True, exist_ok=True)
     # Two jobs of one loop may need it at once.

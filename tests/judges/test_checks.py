@@ -111,7 +111,7 @@ class Biased(ScriptedModel):
 
     async def score(self, request):
         text = request.messages[-1]["content"]
-        heard = next((side for said, side in self.sides.items() if said in text and "must decide" in text), "")
+        heard = next((side for said, side in self.sides.items() if said in text and text.startswith("Decision:")), "")
         pulls = [
             5 * (not place) + 4 * ("Defect" in option) + (option == heard)
             for place, option in enumerate(request.options)
