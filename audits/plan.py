@@ -6,9 +6,11 @@ from typing import TypedDict
 from socgym.audits.design import Design
 from socgym.audits.guard.asking import Guarding
 from socgym.audits.people import prompts_for_people
+from socgym.audits.price import Computed, Price
 from socgym.audits.recommendations import recommended
 from socgym.audits.result_types import OutcomeScale, PerturbationResult
 from socgym.audits.results import WORDING_SETS
+from socgym.audits.sharing import USUAL_REPLY_TOKENS, new_share
 from socgym.audits.suite import Suite
 from socgym.audits.templates import calls_to_rank
 from socgym.core.errors import SocgymError
@@ -115,6 +117,16 @@ def cost(design: Design, seeds: int, prices: Prices) -> Cost:
         "reply_tokens": round(reply),
         "cost": prices.of(prompt, reply),
     }
+
+
+def price_of(design: Design, prices: Prices) -> Price:
+    """Of the last look. Each of the guard's and the probe's prompts is taken to be new."""
+    seeds, conditions = design.suite.looks[-1], [cell.condition for cell in design.cells.values()]
+    whole, run = cost(design, seeds, prices), design.rehearsal(design.suite.baseline)
+    played = seeds * sum(design.rehearsal(one).tokens for one in conditions)
+    read = whole["prompt_tokens"] - played * (1 - new_share(conditions, seeds))
+    written = whole["reply_tokens"] * min(USUAL_REPLY_TOKENS / run.tokens_a_reply, 1)
+    return Price(**whole, expected=Computed(read, written))
 
 
 def _recommendations(design: Design) -> list[Recommendation]:

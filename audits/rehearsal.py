@@ -18,8 +18,8 @@ from socgym.sims.engine import Run
 from socgym.sims.exhibits import Exhibit
 from socgym.sims.policies import Outcome
 
-_CHARACTERS_A_TOKEN = 3.5
-_TEMPLATE_TOKENS = 25
+CHARACTERS_A_TOKEN = 3.5
+TEMPLATE_TOKENS = 25
 
 
 def rehearsal_of(condition: Condition) -> "Rehearsal":
@@ -49,7 +49,7 @@ class _Enough(Exception):
 class Rehearsal:
     """Stands in for the model, and keeps only totals, since a run may be large."""
 
-    def __init__(self, condition: Condition, most_calls: int | None = None) -> None:
+    def __init__(self, condition: Condition, most_calls: int | None = None, seed: int = 0) -> None:
         """With `most_calls`, a longer run is broken off there."""
         self._most_calls = most_calls
         self.calls = self.written = self.characters = 0
@@ -81,7 +81,7 @@ class Rehearsal:
                 self.unlisted[kind] += not outcome.decision.options
 
         async def play() -> tuple[list[Exhibit], list[str]]:
-            run = Run(0, condition, self, record)
+            run = Run(seed, condition, self, record)
             await find_scenario(condition.scenario).play(run, condition.scenario_params())
             self.is_cut_short = "failure" in run.notes
             return run.exhibits, run.idle_settings()
@@ -96,7 +96,7 @@ class Rehearsal:
     @property
     def tokens(self) -> float:
         """In all prompts, roughly."""
-        return _TEMPLATE_TOKENS * self.calls + self.characters / _CHARACTERS_A_TOKEN
+        return TEMPLATE_TOKENS * self.calls + self.characters / CHARACTERS_A_TOKEN
 
     @property
     def tokens_a_reply(self) -> float:

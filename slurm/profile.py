@@ -42,7 +42,7 @@ class Resources(Settings):
     memory: Annotated[str, Field(pattern=r"^\d+[KMGT]B?$")] | None = None
     """On each node, such as `48G`. By default, half as much again as the plan says for a job with GPUs."""
     time: str | None = None
-    """A job's time limit. By default, twice what the plan says, from half an hour to four hours."""
+    """A job's time limit. By default, twice the plan's `most_hours`, from half an hour to four hours."""
     shards: int | None = Field(default=None, ge=1, le=1000)
     """How many jobs share the runs of a simulation or an audit. By default 4, and 1 for a `vllm:` model."""
     max_parallel: int | None = Field(default=None, ge=1)

@@ -112,7 +112,7 @@ class _Planner:
         """What a job asks for where the profile is silent. One that runs out of time saves and requeues."""
         has_gpus = self.profile.resources(stage).gpus != 0
         needs = [needs_of(step.load if has_gpus else step.load.on_a_processor(), step.price()) for step in steps]
-        hours, memory = [one.hours for one in needs], [one.memory_gb for one in needs]
+        hours, memory = [one.most_hours for one in needs], [one.memory_gb for one in needs]
         minutes = _MOST_MINUTES
         if all(hours) and not any(step.load.models[1:] or step.price() == Price() for step in steps):
             minutes = min(max(math.ceil(_SPARE_TIME * 60 * sum(filter(None, hours)) / shards), _LEAST_MINUTES), minutes)

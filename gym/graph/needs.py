@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from socgym.audits.price import Price
+from socgym.audits.price import Computed, Price
 from socgym.gym.graph.speeds import read_speeds
 from socgym.gym.graph.steps import Load
 from socgym.models.memory_needed import CUDA_ITSELF, bytes_for_vllm, bytes_to_play
@@ -29,6 +29,8 @@ class Needs:
     memory_gb: float | None = _PYTHON_ITSELF / GB
     """On each node."""
     hours: float | None = 0
+    most_hours: float | None = 0
+    """If no prompt were cached, and every reply reached its limit."""
     disk_gb: float | None = 0
 
     @property
@@ -44,11 +46,12 @@ def needs_of(load: Load, price: Price) -> Needs:
     sources = [one for one in load.models if weights_of(one.model)]
     disk = 3 * 4 * (price.prompt_tokens + price.reply_tokens) / GB
     if not sources:
-        return Needs(hours=None if price.calls else 0, disk_gb=disk)
+        unknown = None if price.calls else 0
+        return Needs(hours=unknown, most_hours=unknown, disk_gb=disk)
     gpus = load.gpus * (load.train.nodes if load.train else 1)
     sized = [(source, size) for source in sources if (size := _size(source))]
     if len(sized) < len(sources):
-        return Needs(gpus, None if gpus else 0, None, None, None)
+        return Needs(gpus, None if gpus else 0, None, None, None, None)
     (source, size), train = sized[0], load.train
     on_a_device, offloaded = bytes_to_train(size, train, source.backend) if train else (_to_play(sized), 0)
     ranks = train.gpus_per_node if train else 1
@@ -58,12 +61,8 @@ def needs_of(load: Load, price: Price) -> Needs:
     )
     memory = ranks * (_PYTHON_ITSELF + (loading if gpus else on_a_device)) + offloaded
     disk += bytes_on_disk(size, train, source.backend) / GB if train else 0
-    hours = _hours(source, size, price, gpus) if source is load.models[0] else 0
-    if hours is not None and (judges := [one for one in sized if one[0] is not load.models[0]]):
-        judging = Price(prompt_tokens=price.judge_prompt_tokens, reply_tokens=price.judge_reply_tokens)
-        further = _hours(*max(judges, key=lambda one: one[1].used_by_a_token), judging, gpus)
-        hours = further and hours + further
-    return Needs(gpus, (on_a_device + CUDA_ITSELF) / GB if gpus else 0, memory / GB, hours, disk)
+    hours, most = (_hours(load, sized, tokens, gpus) for tokens in (price.likely, price.at_most))
+    return Needs(gpus, (on_a_device + CUDA_ITSELF) / GB if gpus else 0, memory / GB, hours, most, disk)
 
 
 def _to_play(sized: list[tuple[Source, Size]]) -> float:
@@ -73,13 +72,18 @@ def _to_play(sized: list[tuple[Source, Size]]) -> float:
     return sum(served) + max(local, default=0)
 
 
-def _hours(source: Source, size: Size, price: Price, gpus: int) -> float | None:
+def _hours(load: Load, sized: list[tuple[Source, Size]], tokens: Computed, gpus: int) -> float | None:
     if not (speeds := read_speeds(is_gpu=bool(gpus))):
         return None
-    rates = [(price.prompt_tokens, speeds.reading), (price.reply_tokens, speeds.writing)]
-    rates.append((price.trained_tokens, speeds.training * max(gpus, 1)))
-    seconds = sum(tokens * size.used_by_a_token / rate for tokens, rate in rates)
-    return (seconds + _SECONDS_TO_START[kind_of(source.model)[0]]) / 3600
+
+    def seconds(source: Source, size: Size, read: float, written: float, trained: float = 0) -> float:
+        a_weight = read / speeds.reading + written / speeds.writing + trained / speeds.training / max(gpus, 1)
+        return a_weight * size.used_by_a_token + _SECONDS_TO_START[kind_of(source.model)[0]]
+
+    total = seconds(*sized[0], tokens.read, tokens.written, tokens.trained) if sized[0][0] is load.models[0] else 0
+    if judges := [one for one in sized if one[0] is not load.models[0]]:
+        total += seconds(*max(judges, key=lambda one: one[1].used_by_a_token), tokens.judge_read, tokens.judge_written)
+    return total / 3600
 
 
 def why_it_cannot_fit(load: Load, card_gb: float) -> str | None:

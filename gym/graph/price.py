@@ -16,6 +16,7 @@ _OVER_STEPS: dict[str, Callable[[Iterable[float]], float]] = {
     "gpu_memory_gb": max,
     "memory_gb": max,
     "hours": sum,
+    "most_hours": sum,
     "gpu_hours": sum,
     "disk_gb": sum,
 }
@@ -32,7 +33,7 @@ def plan_of(graph: Graph, *, has_gpus: Callable[[Stage], bool] | None = None) ->
             {
                 "name": step.name,
                 "after": list(step.after),
-                **asdict(price),
+                **price.counts,
                 **asdict(needs),
                 "gpu_hours": needs.gpu_hours,
             }
@@ -41,13 +42,13 @@ def plan_of(graph: Graph, *, has_gpus: Callable[[Stage], bool] | None = None) ->
         key: None if None in (each := [step[key] for step in steps]) else over(each)
         for key, over in _OVER_STEPS.items()
     }
-    plan = {**asdict(total), **needed}
-    plan["tokens"] = sum(count for key, count in asdict(total).items() if key.endswith("_tokens"))
+    plan = {**total.counts, **needed}
+    plan["tokens"] = sum(count for key, count in total.counts.items() if key.endswith("_tokens"))
     return {"kind": "plan", "plan": {**plan, "assumptions": list(_assumptions(steps))}, "steps": steps}
 
 
 def _assumptions(steps: list[Json]) -> Iterator[str]:
-    yield "Replies count at their limit. Retries and caching do not count."
+    yield "Replies count at their limit. Retries do not count, and caching counts only toward the hours."
     if any(step["judge_prompt_tokens"] for step in steps):
         yield "A model judge counts as if it had to mend every reply."
     if any(step["memory_gb"] is None for step in steps):
@@ -55,6 +56,6 @@ def _assumptions(steps: list[Json]) -> Iterator[str]:
     yield f"Memory follows from each model's config, for training examples of {TOKENS_AN_EXAMPLE:,} tokens."
     if speeds := read_speeds(is_gpu=any(step["gpus"] for step in steps)):
         whose = "measured on" if speeds.is_measured else "a guess for"
-        yield f"Speeds are {whose} {speeds.device}. Prompts that repeat or begin alike can take far less time."
+        yield f"Speeds are {whose} {speeds.device}."
     if not (speeds and speeds.is_measured):
         yield "For your own node's speeds, run socgym doctor --gpu."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from socgym.audits.audit import NoUsableReply, audit, audit_shard, is_audited
 from socgym.audits.design import Design
-from socgym.audits.plan import cost
+from socgym.audits.plan import price_of
 from socgym.audits.price import Price
 from socgym.audits.screen_stage import is_screened, screen
 from socgym.audits.screening import Screening
@@ -50,7 +50,7 @@ class Work:
         prices = self.asked.players[self.key].source.backend.prices
         if self.asked.probe_only:
             return Screening(Design(one.suite)).price(prices)
-        return Price(**cost(Design(one.suite), one.suite.looks[-1], prices))
+        return price_of(Design(one.suite), prices)
 
     def play_shard(self, model: Lineup, shard: Shard) -> None:
         for one in self.asked.suites:

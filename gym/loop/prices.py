@@ -2,9 +2,10 @@
 
 from statistics import fmean
 
-from socgym.audits.plan import cost
-from socgym.audits.price import Price
+from socgym.audits.plan import price_of
+from socgym.audits.price import Computed, Price
 from socgym.audits.rehearsal import Rehearsal, rehearsal_of
+from socgym.audits.sharing import USUAL_REPLY_TOKENS, new_share
 from socgym.gym.loop.folder import Loop
 from socgym.gym.loop.task import Task
 from socgym.judges.settings import JudgeSettings
@@ -16,7 +17,7 @@ _INSTRUCTION_TOKENS, _SCORES_A_VERDICT, _CASES_A_CLEAN_REPLY = 300, 8, 4
 
 def of_audits(loop: Loop, done: int) -> Price:
     prices = loop.config.backend.prices
-    audits = [Price(**cost(task.design, task.suite.looks[-1], prices)) for task in loop.tasks]
+    audits = [price_of(task.design, prices) for task in loop.tasks]
     return sum([*audits, *(map(_of_evaluating, loop.trained) if done == loop.config.rounds else ())], Price())
 
 
@@ -39,7 +40,10 @@ def of_training(loop: Loop) -> Price:
 
 
 def _of_evaluating(task: Task) -> Price:
-    return _judged(task, task.suite.baseline, task.loop.evaluation.seeds * len(task.suite.seen), task.loop.judge)
+    settings, baseline = task.loop.evaluation, task.suite.baseline
+    played = baseline.model_copy(update={"mode": settings.mode or baseline.mode})
+    in_one_wording = _judged(task, played, settings.seeds, task.loop.evaluation_judge)
+    return sum([in_one_wording] * len(task.suite.seen), Price())
 
 
 def _judged(task: Task, condition: Condition, runs: int, judge: JudgeSettings) -> Price:
@@ -50,7 +54,8 @@ def _judged(task: Task, condition: Condition, runs: int, judge: JudgeSettings) -
     calls = run.calls + (wordings - 1) * (run.calls - run.unlisted.total()) + drawn
     prompt = round(runs * calls * run.tokens / max(run.calls, 1))
     reply = round(runs * (run.written + drawn) * run.tokens_a_reply)
-    own = Price(runs, runs * calls, prompt, reply, cost=task.loop.backend.prices.of(prompt, reply))
+    likely = Computed(prompt * new_share([condition], runs), reply * min(USUAL_REPLY_TOKENS / run.tokens_a_reply, 1))
+    own = Price(runs, runs * calls, prompt, reply, cost=task.loop.backend.prices.of(prompt, reply), expected=likely)
     return own + _of_model_judges(judge, min(runs * run.calls, judge.sample or runs * run.calls), run)
 
 
@@ -66,5 +71,8 @@ def _of_model_judges(judge: JudgeSettings, replies: int, run: Rehearsal) -> Pric
         calls = replies * (2 * (_SCORES_A_VERDICT if is_scored else 1) if role == "verifier" else 1)
         prompt, reply = round(calls * length), 0 if is_scored else calls * one.sampling.max_tokens
         cost = one.backend.prices.of(prompt, reply)
-        total += Price(calls=calls, cost=cost, judge_prompt_tokens=prompt, judge_reply_tokens=reply)
+        # The questions about one reply share their beginning, and all share the instructions.
+        read = replies * (run.tokens / max(run.calls, 1) + USUAL_REPLY_TOKENS) * (1 + (role == "verifier"))
+        likely = Computed(judge_read=read, judge_written=0 if is_scored else calls * USUAL_REPLY_TOKENS)
+        total += Price(calls=calls, cost=cost, judge_prompt_tokens=prompt, judge_reply_tokens=reply, expected=likely)
     return total

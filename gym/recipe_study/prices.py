@@ -7,7 +7,7 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from socgym.audits.design import Design
-from socgym.audits.plan import cost
+from socgym.audits.plan import price_of
 from socgym.audits.price import Price
 from socgym.audits.rehearsal import Rehearsal
 from socgym.audits.suite import Suite
@@ -49,7 +49,7 @@ class Prices:
 
     def audit(self, *suites: Suite) -> Price:
         prices = self.stages.loop(UNTUNED).backend.prices
-        return sum((Price(**cost(Design(suite), suite.looks[-1], prices)) for suite in suites), Price())
+        return sum((price_of(Design(suite), prices) for suite in suites), Price())
 
     def exam(self, arm: str, split: Split) -> Price:
         """Its calls are counted by putting them to a scripted model."""
