@@ -2,7 +2,7 @@
 
     python benchmarks/mended_sweep.py runs/vr2t dpo '{learning_rate: 2e-4}' '{learning_rate: 5e-4, beta: 0.1}'
 
-Each mapping holds TRL's settings, and optionally `anchor`. The score is the evaluation judge's, on fresh runs.
+Each mapping holds TRL's settings, and any of `train`, such as `anchor`. The score is the evaluation judge's, on fresh runs.
 """
 
 import sys
@@ -17,6 +17,7 @@ from socgym.gym.loop.config import LoopConfig
 from socgym.gym.loop.evaluation import describe_score, evaluate, evaluations_in
 from socgym.gym.loop.folder import Loop
 from socgym.judges.rows.stage import ROWS, write_rows
+from socgym.trainers.settings import TrainSettings
 from socgym.trainers.training import train
 
 
@@ -27,8 +28,8 @@ def main(folder: Path, method: str, candidates: list[str]) -> None:
     print(f"{rows['rows']} rows; untuned score {describe_score(evaluations_in(folder, 0)[0])}")
     for candidate in candidates:
         trl, place = parse_mapping(candidate, candidate), home / digest([method, candidate])[:8]
-        changes = {"method": method, "anchor": trl.pop("anchor", config.train.anchor), "trl": trl}
-        settings = config.train.model_copy(update=changes)
+        own = {key: trl.pop(key) for key in TrainSettings.model_fields.keys() & trl}
+        settings = config.train.model_copy(update={"method": method, **own, "trl": trl})
         model = config.model, config.backend, None
         train(home / method / ROWS, *model, settings, place / "train", anchor_place=folder / "anchor")
         tuned = untuned.tuned_as(place / "train" / settings.product)

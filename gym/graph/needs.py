@@ -13,7 +13,7 @@ from socgym.models.source import Source
 from socgym.trainers.memory_needed import bytes_on_disk, bytes_to_train
 from socgym.trainers.settings import TrainSettings
 
-_PYTHON_ITSELF = 1 * GB
+_PYTHON_ITSELF = 1.5 * GB
 _SECONDS_TO_START = {"local": 20, "vllm": 180}
 _MOST_GPUS, _GPUS_A_NODE = 512, 8
 _ADVISED_SHARE = 0.95

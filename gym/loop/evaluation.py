@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 
@@ -18,31 +19,37 @@ from socgym.judges.reviews import JUDGEMENTS
 from socgym.models.base import Backend
 from socgym.sims.condition import Condition
 from socgym.sims.simulation import NothingUsable, simulate
+from socgym.sims.turns import play_each
 from socgym.stats.interval import mean_interval, relative_rise
 
 # Between the seeds of audits and those of training. Every round has the same, so that its runs are paired.
 _FIRST_SEED = 600_000_000
 _WIDEST_RISE = 1000
 """An interval whose ends lie this many times apart says nothing."""
+_LARGEST_SHARE = 2
+"""A larger rise reads better as a multiple."""
 
 
 def evaluate(task: Task, done: int, backend: Backend) -> None:
     """In the seen wordings, since a user who watches this score would otherwise tune to the held-out ones."""
-    settings, wordings, played = task.loop.evaluation, task.suite.wordings("seen"), []
+    settings, wordings = task.loop.evaluation, task.suite.wordings("seen")
     if not settings.seeds:
         return
     place = task.home / f"evaluation-{done}"
     baseline = task.suite.baseline.as_json() | ({"mode": settings.mode} if settings.mode else {})
-    for number, (name, wording) in enumerate(wordings.items()):
-        first = _FIRST_SEED + number * settings.seeds
-        condition = Condition.parse({**baseline, "wording": wording}, "evaluation")
-        try:
-            # Leaving out a wording with no usable reply would flatter the score. Judging that has begun keeps its logs.
-            seeds, is_new = range(first, first + settings.seeds), not has_results(place / "judge")
-            tasks.run_to_end(simulate(condition, backend, seeds, place / "simulate" / name, for_its_replies=is_new))
-        except NothingUsable:
-            continue
-        played.append(place / "simulate" / name)
+
+    async def play(name: str) -> Path | None:
+        first = _FIRST_SEED + list(wordings).index(name) * settings.seeds
+        condition = Condition.parse({**baseline, "wording": wordings[name]}, "evaluation")
+        # Leaving out a wording with no usable reply would flatter the score. Judging that has begun keeps its logs.
+        seeds, is_new = range(first, first + settings.seeds), not has_results(place / "judge")
+        with suppress(NothingUsable):
+            await simulate(condition, backend, seeds, place / "simulate" / name, for_its_replies=is_new)
+            return place / "simulate" / name
+        return None
+
+    places = tasks.run_to_end(play_each(list(wordings), play, interleaved=baseline["mode"] != "choice"))
+    played = list(filter(None, places))
     with open_bench(task.loop.evaluation_judge, task.folder) as bench:
         judged, panel = place / "judge", list(wordings.values())
         # Every round is judged as the first was.
@@ -120,7 +127,11 @@ def describe_scores(evaluations: list[Json]) -> str:
 
 
 def describe_rise(rise: Json | None) -> str:
-    return "{estimate:+z.0%} ({low:+z.0%} to {high:+z.0%})".format(**rise) if rise else "too few runs to say"
+    if not rise:
+        return "too few runs to say"
+    if rise["estimate"] < _LARGEST_SHARE:
+        return "{estimate:+z.0%} ({low:+z.0%} to {high:+z.0%})".format(**rise)
+    return "{:,.1f}-fold ({:,.1f} to {:,.1f})".format(*(1 + rise[end] for end in ("estimate", "low", "high")))
 
 
 def independence_warnings(config: LoopConfig) -> Iterator[str]:

@@ -29,6 +29,7 @@ from socgym.sims.condition import Condition
 from socgym.sims.people import Reference, ReferenceSettings, find_reference, problems_of
 from socgym.sims.result_types import SimulationResult
 from socgym.sims.simulation import NothingUsable, expected_work, simulate
+from socgym.sims.turns import play_each
 
 TASKS = "tasks"
 # Far above the audit's seeds, so that no audited run is ever trained on.
@@ -122,18 +123,22 @@ class Task:
         """A refiner model can mend replies of which none was usable. Judging that has begun keeps its own logs."""
         is_mended = "refiner" in self.judging.played_by_models and not has_results(judged)
         simulations = self.collection(number)
-        finished: dict[Path, SimulationResult] = {}
         stops: list[NothingUsable] = []
+
+        async def play(simulation: tuple[Condition, range, Path]) -> SimulationResult | None:
+            condition, seeds, place = simulation
+            try:
+                return await simulate(condition, backend, seeds, place, advance, for_its_replies=is_mended)
+            except NothingUsable as stop:
+                say(f"Leaving out {place.name}: {stop}")
+                stops.append(stop)
+                return None
+
         work = sum(expected_work(one, len(seeds)) for one, seeds, _ in simulations)
         with progress(self.titled("Simulating"), work) as advance:
-            for condition, seeds, place in simulations:
-                try:
-                    finished[place] = await simulate(
-                        condition, backend, seeds, place, advance, for_its_replies=is_mended
-                    )
-                except NothingUsable as stop:
-                    say(f"Leaving out {place.name}: {stop}")
-                    stops.append(stop)
+            # Writing is quick only in large batches.
+            results = await play_each(simulations, play, interleaved=simulations[0][0].mode != "choice")
+        finished = {place: result for (*_, place), result in zip(simulations, results, strict=True) if result}
         if not finished:
             raise stops[0]
         return finished
