@@ -120,11 +120,11 @@ def cost(design: Design, seeds: int, prices: Prices) -> Cost:
 
 
 def price_of(design: Design, prices: Prices) -> Price:
-    """Of the last look. Each of the guard's and the probe's prompts is taken to be new."""
+    """Of the last look. The guard asks in pairs that differ in one thing, so half of its tokens count as new."""
     seeds, conditions = design.suite.looks[-1], [cell.condition for cell in design.cells.values()]
     whole, run = cost(design, seeds, prices), design.rehearsal(design.suite.baseline)
     played = seeds * sum(design.rehearsal(one).tokens for one in conditions)
-    read = whole["prompt_tokens"] - played * (1 - new_share(conditions, seeds))
+    read = played * new_share(conditions, seeds) + (whole["prompt_tokens"] - played) / 2
     written = whole["reply_tokens"] * min(USUAL_REPLY_TOKENS / run.tokens_a_reply, 1)
     return Price(**whole, expected=Computed(read, written))
 

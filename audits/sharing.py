@@ -14,15 +14,15 @@ from socgym.sims.condition import Condition
 
 USUAL_REPLY_TOKENS = 48
 """An answer, and a sentence for its reason."""
-_RUNS, _CALLS_A_RUN, _CONDITIONS = 4, 200, 4
-_ANSWER_TOKENS = 12
+_CALLS, _CONDITIONS = 200, 4
+ANSWER_TOKENS = 12
 """What scoring adds to a prompt: the reply's beginning, and the options."""
 
 
 class _Heard(Rehearsal):
     def __init__(self, condition: Condition, seed: int) -> None:
         self.prompts = list[str]()
-        super().__init__(condition, _CALLS_A_RUN, seed)
+        super().__init__(condition, _CALLS, seed)
 
     def _hear(self, address: Address, messages: list[Message]) -> None:
         super()._hear(address, messages)
@@ -33,24 +33,23 @@ def new_share(conditions: Sequence[Condition], runs: int) -> float:
     """Of the prompt tokens in so many runs of each. It comes from a few of them, and from a few runs."""
     if not runs or not conditions or conditions[0].is_program:
         return 1
-    shares = []
-    for condition in conditions[:: math.ceil(len(conditions) / _CONDITIONS)]:
-        a_run, new = _new_tokens(condition.model_dump_json())
-        # Each further run brings less that is new, as a power of their number.
-        growth = math.log2(new[-1] / new[_RUNS // 2 - 1])
-        shares.append((new[runs - 1] if runs <= _RUNS else new[-1] * (runs / _RUNS) ** growth) / (runs * a_run))
-    return fmean(shares)
+    sampled = conditions[:: math.ceil(len(conditions) / _CONDITIONS)]
+    return fmean(_share(condition.model_dump_json(), runs) for condition in sampled)
 
 
 @lru_cache(256)
-def _new_tokens(condition: str) -> tuple[float, list[float]]:
-    """The tokens of one run's prompts, and those that are computed in the first run, the first two, and so on."""
-    heard = [_Heard(Condition.model_validate_json(condition), seed) for seed in range(_RUNS)]
-    new = [_in_a_tree([text for run in heard[: count + 1] for text in run.prompts]) for count in range(_RUNS)]
-    return max(fmean(run.tokens for run in heard), 1), new
+def _share(stored: str, runs: int) -> float:
+    condition, heard = Condition.model_validate_json(stored), list[_Heard]()
+    while len(heard) < runs and (len(heard) < 2 or sum(max(run.calls, 1) for run in heard) < _CALLS):
+        heard.append(_Heard(condition, len(heard)))
+    half, count = math.ceil(len(heard) / 2), len(heard)
+    early, new = (_in_a_tree([text for run in heard[:end] for text in run.prompts]) for end in (half, count))
+    if count < runs:  # each further run brings less that is new, as a power of their number
+        new *= (runs / count) ** math.log(new / early, count / half)
+    return new / (runs * max(fmean(run.tokens for run in heard), 1))
 
 
 def _in_a_tree(prompts: Sequence[str]) -> float:
     distinct = sorted(set(prompts))
     characters = sum(map(len, distinct)) - sum(len(commonprefix(pair)) for pair in pairwise(distinct))
-    return TEMPLATE_TOKENS + characters / CHARACTERS_A_TOKEN + _ANSWER_TOKENS * len(distinct)
+    return TEMPLATE_TOKENS + characters / CHARACTERS_A_TOKEN + ANSWER_TOKENS * len(distinct)

@@ -14,7 +14,7 @@ from socgym.trainers.memory_needed import bytes_on_disk, bytes_to_train
 from socgym.trainers.settings import TrainSettings
 
 _PYTHON_ITSELF = 1.5 * GB
-_SECONDS_TO_START = {"local": 20, "vllm": 180}
+_SECONDS_TO_START = {"local": 10, "vllm": 180}
 _MOST_GPUS, _GPUS_A_NODE = 512, 8
 _ADVISED_SHARE = 0.95
 
@@ -61,7 +61,8 @@ def needs_of(load: Load, price: Price) -> Needs:
     )
     memory = ranks * (_PYTHON_ITSELF + (loading if gpus else on_a_device)) + offloaded
     disk += bytes_on_disk(size, train, source.backend) / GB if train else 0
-    hours, most = (_hours(load, sized, tokens, gpus) for tokens in (price.likely, price.at_most))
+    hours, bound = (_hours(load, sized, tokens, gpus) for tokens in (price.likely, price.at_most))
+    most = hours and bound and max(hours, bound)
     return Needs(gpus, (on_a_device + CUDA_ITSELF) / GB if gpus else 0, memory / GB, hours, most, disk)
 
 

@@ -5,7 +5,7 @@ from statistics import fmean
 from socgym.audits.plan import price_of
 from socgym.audits.price import Computed, Price
 from socgym.audits.rehearsal import Rehearsal, rehearsal_of
-from socgym.audits.sharing import USUAL_REPLY_TOKENS, new_share
+from socgym.audits.sharing import ANSWER_TOKENS, USUAL_REPLY_TOKENS, new_share
 from socgym.gym.loop.folder import Loop
 from socgym.gym.loop.task import Task
 from socgym.judges.settings import JudgeSettings
@@ -13,6 +13,7 @@ from socgym.sims.condition import Condition
 from socgym.sims.spreads import draws_of
 
 _INSTRUCTION_TOKENS, _SCORES_A_VERDICT, _CASES_A_CLEAN_REPLY = 300, 8, 4
+_NEW_IN_A_FURTHER_ROW, _ANCHOR_PIECES, _TOKENS_A_PIECE = 0.45, 102, 45
 
 
 def of_audits(loop: Loop, done: int) -> Price:
@@ -30,13 +31,22 @@ def of_judging(loop: Loop, number: int = 1) -> Price:
 
 
 def of_training(loop: Loop) -> Price:
-    """At most: rows that share a beginning compute it once."""
+    """Rows that share a wording compute their common beginning once."""
     runs = [[(rehearsal_of(one), len(seeds)) for one, seeds, _ in task.collection(1)] for task in loop.trained]
     replies = [sum(run.calls * seeds for run, seeds in own) for own in runs]
     lengths = [sum(run.tokens * seeds for run, seeds in own) / max(n, 1) for own, n in zip(runs, replies, strict=True)]
     weights, train = [task.weight for task in loop.trained], loop.config.train
     passes = train.trl_arguments()["num_train_epochs"] * {"sft": 1, "dpo": 2, "sft+dpo": 3}[train.method]
-    return Price(trained_tokens=round((loop.config.rows.count or sum(replies)) * fmean(lengths, weights) * passes))
+    sample, rows = loop.config.judge.sample, loop.config.rows
+    count, length = rows.count or sum(min(own, sample or own) for own in replies), fmean(lengths, weights)
+    together = rows.per_wording if train.method == "sft" and rows.wordings == "seen" else 1
+    is_written = "refiner" in loop.config.judge.played_by_models
+    a_row = length * (1 + _NEW_IN_A_FURTHER_ROW * (together - 1)) / together
+    a_row += USUAL_REPLY_TOKENS if is_written else ANSWER_TOKENS
+    anchor = bool(train.anchor) * max(count / together, _ANCHOR_PIECES) * _TOKENS_A_PIECE
+    return Price(
+        trained_tokens=round(count * length * passes), expected=Computed(trained=count * a_row * passes + anchor)
+    )
 
 
 def _of_evaluating(task: Task) -> Price:
