@@ -1,6 +1,6 @@
 """How many of 16 descriptions a model turns into a scenario that passes every check.
 
-Run: python benchmarks/authoring.py --model HuggingFaceTB/SmolLM2-360M-Instruct [--out DIR] [--set KEY=VALUE]
+Run: python benchmarks/authoring.py --model M [--first N] [--out DIR] [--set KEY=VALUE]
 
 None of them is in the library. A scenario fits if it also has as many roles, and the kind of answer, that its
 description asks for. That is a floor: whether it means the same needs a reader.
@@ -99,6 +99,7 @@ async def outcome(name: str, adviser: Adviser, out: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True)
+    parser.add_argument("--first", type=int, help="only so many of the descriptions")
     parser.add_argument("--out", type=Path, default=Path("runs/authoring"))
     parser.add_argument("--set", action="append", default=[])
     given, start = parser.parse_args(), time.monotonic()
@@ -114,8 +115,8 @@ def main() -> None:
             print(f"{name}: {kept.read_text()}", flush=True)
             return kept.read_text()
 
-        outcomes = Counter(tasks.run_to_end(tasks.each(TASKS, once)))
-    print(*(f"{count} of {len(TASKS)}: {how}" for how, count in outcomes.most_common()), sep="\n")
+        outcomes = Counter(tasks.run_to_end(tasks.each(list(TASKS)[: given.first], once)))
+    print(*(f"{count} of {outcomes.total()}: {how}" for how, count in outcomes.most_common()), sep="\n")
     print(f"{(time.monotonic() - start) / 60:.0f} minutes")
 
 

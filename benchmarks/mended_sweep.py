@@ -2,7 +2,7 @@
 
     python benchmarks/mended_sweep.py runs/vr2t dpo '{learning_rate: 2e-4}' '{learning_rate: 5e-4, beta: 0.1}'
 
-Each mapping holds TRL's settings, and any of `train`, such as `anchor`. The score is the evaluation judge's, on fresh runs.
+Each mapping holds TRL's settings, and any of `train`, such as `anchor`. The score is on fresh runs.
 """
 
 import sys

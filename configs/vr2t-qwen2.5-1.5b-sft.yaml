@@ -19,4 +19,4 @@ collect:
 judge:
   models: {verifier: {model: Qwen/Qwen2.5-7B-Instruct, backend: {dtype: bfloat16, cache_mb: 4096}}}
 evaluation: {seeds: 8}
-train: {cpu_bfloat16: false, trl: {}}
+train: {cpu_bfloat16: false, cpu_int8: false, trl: {}}

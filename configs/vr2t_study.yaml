@@ -6,4 +6,4 @@ suite:
   - {extends: vaccination, outcome: vaccinated, params: {rounds: 1}, seeds: 30, guard_pairs: 1}
   - {extends: spiral_of_silence, outcome: speaking, params: {rounds: 1}, seeds: 30, guard_pairs: 1}
   - {extends: migration, params: {rounds: 1}, seeds: 30, guard_pairs: 1}
-judge: {sample: 16}
+judge: {sample: 12}

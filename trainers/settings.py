@@ -70,8 +70,10 @@ class TrainSettings(Settings):
     """Passed to PEFT's LoraConfig. Null tunes all weights."""
     trl: Json = {}
     """Passed to TRL's SFTConfig or DPOConfig."""
+    dpo: Json = added_later({})
+    """Passed to DPOConfig alone, so that a recipe suits both methods. `trl` goes first."""
 
-    @field_validator("trl")
+    @field_validator("trl", "dpo")
     @classmethod
     def _leaves_ours_alone(cls, settings: Json) -> Json:
         for key in settings.keys() & _TAKEN_BY_SOCGYM:
@@ -126,5 +128,5 @@ class TrainSettings(Settings):
         }
         if self.method == "dpo":
             # At TRL's 0.1 the optimum lies ten times as far from the model's odds as the target does.
-            defaults["beta"] = 1.0
+            defaults |= {"beta": 1.0, **self.dpo}
         return defaults | self.trl

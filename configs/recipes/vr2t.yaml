@@ -11,5 +11,13 @@ evaluation:
   mode: free
   judge: {verifiers: [rules, entailment]}
 rows: {use: failures, wordings: logged, persona_share: 0, balance: false, per_wording: 1}
-# So few rows need a strong anchor: at 0.6, the small model stopped following instructions.
-train: {method: sft, anchor: 3, top_layers: 0.5, cpu_bfloat16: true, batch_size: 2, trl: {learning_rate: 5e-4}}
+# So few rows need a strong anchor: at 3, the small model passed the limit on following instructions.
+train:
+  method: sft
+  anchor: 10
+  top_layers: 0.5
+  cpu_bfloat16: true
+  cpu_int8: true
+  batch_size: 2
+  trl: {learning_rate: 5e-4}
+  dpo: {beta: 0.1}
