@@ -5,7 +5,7 @@ each agent's rounds one after another. It is timed on some of the runs, and scal
 plain float32 pass. It needs a quiet processor. Without --server, micromamba installs conda-forge's build, which uses
 no AVX and so flatters socgym.
 
-Run: python -m benchmarks.llama_cpp [MODEL] [--seeds N] [--server PATH]
+Run: python -m benchmarks.llama_cpp [MODEL] [--seeds N] [--checked N] [--cache-mb N] [--server PATH]
 """
 
 import argparse
@@ -37,7 +37,8 @@ from tests.servers.installing import install_llama_cpp
 from tests.servers.test_llama_cpp import is_healthy
 from tests.support import wait_for
 
-RUNS_TIMED, PROMPTS_CHECKED = 2, 8
+RUNS_TIMED = 2
+OURS = {"float32": {}, "8-bit": {"cpu_int8": True}}
 FLAGS = {"F32": "--cache-type-k f32 --cache-type-v f32 --flash-attn off", "Q8_0": ""}
 
 
@@ -73,6 +74,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", nargs="?", default=SMALL)
     parser.add_argument("--seeds", type=int, default=30)
+    parser.add_argument("--checked", type=int, default=8, help="prompts on which errors are measured")
+    parser.add_argument("--cache-mb", type=int, default=512)
     parser.add_argument("--server", type=Path, help="a llama-server that was built for this processor")
     given = parser.parse_args()
     program = given.server or install_llama_cpp()
@@ -83,32 +86,33 @@ def main() -> None:
         asked = call["request"]
         return chat.encode(asked["messages"], [asked["prefix"] + option for option in asked["options"]])
 
-    with tempfile.TemporaryDirectory() as place:
-        with open_model(given.model, BackendSettings(device="cpu")) as backend:
+    calls, seconds, ours = random_play(given.seeds), {}, {}
+    timed = sorted((one for one in calls if one["run"] < RUNS_TIMED), key=lambda one: (one["run"], one["actor"]))
+    checked = slice(None, None, -(-len(timed) // given.checked))
+    for kind, settings in OURS.items():
+        with open_model(given.model, BackendSettings(device="cpu", cache_mb=given.cache_mb, **settings)) as backend:
             asyncio.run(backend.score(WARM_UP))
-            seconds = seconds_to_score(backend, calls := random_play(given.seeds))
-            timed = sorted(
-                (one for one in calls if one["run"] < RUNS_TIMED), key=lambda one: (one["run"], one["actor"])
-            )
-            checked = slice(None, None, len(timed) // PROMPTS_CHECKED)
-            ours = [
-                asyncio.run(backend.score(ScoreRequest(**one["request"]))).probabilities[0] for one in timed[checked]
-            ]
-            computed = backend.scheduler.tokens_computed
-        asked = [(root, [one[0] for one in ends]) for root, ends in (split_shared(sequences(one)) for one in timed)]
-        pairs = [*map(sequences, timed[checked]), *([[*root, one] for one in ends] for root, ends in asked[checked])]
-        margins = exact_margins(files, None, pairs)
-        print(f"{given.model}: {len(calls)} decisions, for which socgym computed {computed:,} tokens.\n")
-        print("| Engine | Seconds | ÷ socgym's | Largest error, in points | In log-odds |\n|---|---|---|---|---|")
-        print(f"| socgym, float32 | {seconds:.1f} | | {largest_error(ours, margins[: len(ours)])} |", flush=True)
+            seconds[kind] = seconds_to_score(backend, calls)
+            scores = (asyncio.run(backend.score(ScoreRequest(**one["request"]))) for one in timed[checked])
+            ours[kind], computed = [one.probabilities[0] for one in scores], backend.scheduler.tokens_computed
+    asked = [(root, [one[0] for one in ends]) for root, ends in (split_shared(sequences(one)) for one in timed)]
+    pairs = [*map(sequences, timed[checked]), *([[*root, one] for one in ends] for root, ends in asked[checked])]
+    margins, half = exact_margins(files, None, pairs), len(pairs) // 2
+    print(f"{given.model}: {len(calls)} decisions, for which socgym computed {computed:,} tokens.\n")
+    print("| Engine | Seconds | ÷ socgym's in float32 | In 8 bits | Largest error, in points | In log-odds |")
+    print("|---|---|---|---|---|---|")
+    for kind, chances in ours.items():
+        print(f"| socgym, {kind} | {seconds[kind]:.1f} | | | {largest_error(chances, margins[:half])} |", flush=True)
+    with tempfile.TemporaryDirectory() as place:
         for kind, flags in FLAGS.items():
             with serving(program, write_gguf(Path(place) / "weights.gguf", given.model, kind), flags) as url:
                 first_chance(url, *asked[0])
                 began = time.monotonic()
                 chances = [first_chance(url, *one) for one in asked]
                 theirs = (time.monotonic() - began) * len(calls) / len(asked)
-            error = largest_error(chances[checked], margins[len(ours) :])
-            print(f"| llama.cpp, {kind} | {theirs:.1f} | {theirs / seconds:.1f}× | {error} |", flush=True)
+            error = largest_error(chances[checked], margins[half:])
+            ratios = " | ".join(f"{theirs / own:.1f}×" for own in seconds.values())
+            print(f"| llama.cpp, {kind} | {theirs:.1f} | {ratios} | {error} |", flush=True)
 
 
 if __name__ == "__main__":
