@@ -3,7 +3,7 @@
 format: 1
 extends: vr2t
 suite:
-  - {extends: vaccination, outcome: vaccinated, params: {rounds: 1}, seeds: 30, guard_pairs: 1}
-  - {extends: spiral_of_silence, outcome: speaking, params: {rounds: 1}, seeds: 30, guard_pairs: 1}
-  - {extends: migration, params: {rounds: 1}, seeds: 30, guard_pairs: 1}
+  - {extends: vaccination, outcome: vaccinated, params: {rounds: 1}, guard_pairs: 1}
+  - {extends: spiral_of_silence, outcome: speaking, params: {rounds: 1}, guard_pairs: 1}
+  - {extends: migration, params: {rounds: 1}, guard_pairs: 1}
 judge: {sample: 12}
