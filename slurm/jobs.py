@@ -83,6 +83,11 @@ class Plan:
         about = {"format": FORMAT, "purpose": self.purpose, "place": self._place, "tasks": job.tasks, "id": slurm_id}
         write_json(self._note_path(job, index), {**about, "state": state, "detail": detail})
 
+    @property
+    def was_submitted(self) -> bool:
+        """With any settings. A dry run leaves no note."""
+        return any(self._note_path(self.jobs[0], 0).parent.glob("*.json"))
+
     def submitted_id(self, job: Job, index: int) -> str | None:
         return self._read(self._note_path(job, f"{index}.id")).get("id")
 

@@ -199,7 +199,7 @@ def _submit(request: Request, out: PathLike, dry_run: bool) -> Json:
         raise SocgymError(f"{folder} is a file; the output must be a folder")
     with only_submitter(folder):
         # Jobs read the request when they start, so it must not change under them.
-        if (folder / HOME / REQUEST).exists() and shutil.which("squeue") and settled_queue(plan):
+        if plan.was_submitted and shutil.which("squeue") and settled_queue(plan):
             earlier = plan_for(read_request(folder), folder)
             is_same = (earlier.purpose, _shape(earlier)) == (plan.purpose, _shape(plan))
             if not (is_same and Inputs.of(folder / HOME).are_in_place()):

@@ -1,5 +1,6 @@
 """Knowing before queueing: memory, time, GPUs for judges, and the proof of a node."""
 
+import asyncio
 import json
 import re
 
@@ -8,18 +9,25 @@ import torch
 import transformers
 
 from socgym import gym
+from socgym.audits.sharing import ANSWER_TOKENS, new_share
 from socgym.core.errors import SocgymError
+from socgym.core.records import read_records
 from socgym.gym.loop.config_files import read_loop_config
 from socgym.models.cards import gpu_memory_of
 from socgym.models.local import network
 from socgym.models.local.backend import LocalModel
+from socgym.models.local.chat import Chat
 from socgym.models.local.files import find_model
+from socgym.models.scripted import ScriptedModel
 from socgym.models.served import vllm_process
 from socgym.models.settings import BackendSettings
 from socgym.models.sizes import Size
+from socgym.sims.condition import Condition
+from socgym.sims.simulation import simulate
 from socgym.trainers import launch, merging
 from socgym.trainers.configs import check_settings
 from socgym.trainers.settings import TrainSettings
+from tests.support import REAL_MODEL
 from tests.tiny_models import save_adapter
 
 KEYS = ("hidden_size", "intermediate_size", "num_hidden_layers", "num_attention_heads", "num_key_value_heads")
@@ -85,7 +93,7 @@ def test_a_plan_has_memory_hours_and_disk_and_the_jobs_follow_it(tmp_path):
     assert (plan["gpu_hours"] > 0, plan["disk_gb"] > 0, steps["report"]["gpus"]) == (True, True, 0)
     assert any("a guess for an A100" in one for one in plan["assumptions"])
     script = (tmp_path / "run/slurm/round-1-train.sbatch").read_text()
-    assert ("--mem=23G" in script, "--time=0:30:00" in script) == (True, True)
+    assert ("--mem=24G" in script, "--time=0:30:00" in script) == (True, True)
 
 
 def test_a_judge_gets_a_gpu_and_the_backbones_precision(tmp_path):
@@ -164,3 +172,28 @@ def test_the_node_check_fails_a_node_that_computes_wrongly(monkeypatch):
         monkeypatch.setattr(Trials, name, lambda _: (True, ""))
     checks = {check["name"]: check["ok"] for check in gym.doctor(gpu=True)}
     assert (checks["scoring"], checks["generation"], "speeds" in checks) == (False, False, False)
+
+
+def test_hours_count_what_a_cache_leaves_and_the_time_limit_does_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("socgym.gym.api.cluster.settled_queue", lambda _: pytest.fail("a dry run queues nothing"))
+
+    def audit(seeds):
+        steps = dry_run(tmp_path, model=model, backend__dtype="bfloat16", seeds=seeds)["steps"]
+        return next(step for step in steps if step["name"] == "audit-0")
+
+    model = qwen(tmp_path, "7b")
+    few, many = audit(100), audit(1000)
+    assert many["most_hours"] > 5 * few["most_hours"]
+    assert few["hours"] < many["hours"] < 3 * few["hours"] < few["most_hours"]
+
+
+@pytest.mark.parametrize(("scenario", "params"), [("prisoners_dilemma", {"rounds": 4}), ("migration", {"agents": 8})])
+def test_the_share_of_new_tokens_is_near_what_a_model_computes(tmp_path, scenario, params):
+    condition = Condition(scenario=scenario, params=params)
+    asyncio.run(simulate(condition, ScriptedModel("random"), range(100, 140), tmp_path))
+    requests = [call["request"] for call in read_records(tmp_path / "calls.jsonl")]
+    chat = Chat(find_model(REAL_MODEL, None))
+    prompts = [tuple(chat.encode(one["messages"])[0]) for one in requests]
+    distinct = {hash(prompt[:end]) for prompt in set(prompts) for end in range(1, len(prompt) + 1)}
+    computed = len(distinct) + ANSWER_TOKENS * len(set(prompts))
+    assert 2 / 3 < new_share([condition], 40) / (computed / sum(map(len, prompts))) < 5 / 3

@@ -5,6 +5,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import read_records
 from socgym.core.stage import read_stage
 from socgym.gym.loop.config_files import read_loop_config
+from socgym.gym.loop.evaluation import describe_rise
 from socgym.models.local import backend as local
 from socgym.models.local.files import adapter_digest
 from tests.judges.support import dislikes, imported, judge_that, judgements, served
@@ -20,6 +21,25 @@ def test_a_judge_joins_any_recipe_and_replaces_the_one_that_it_names():
     judge = read_loop_config("vr2t-llama-3.2-1b-dpo", given).judge
     assert {(one.model, one.backend.dtype) for one in judge.played_by_models.values()} == {("openai:strong", "float32")}
     assert socgym("run", "vr2t", "--judge", "openai:strong", "--set", "suite=bystander", "--plan").returncode == 0
+
+
+def test_naming_the_recipes_own_judge_keeps_its_settings():
+    usual = read_loop_config("vr2t", {}).judge.models["verifier"]
+    assert read_loop_config("vr2t", {"judge": usual.model}).judge.models["verifier"] == usual
+    assert not read_loop_config("vr2t", {"judge": "scripted:last"}).judge.models["verifier"].backend.cpu_int8
+
+
+def test_the_recipes_beta_is_for_dpo_alone_and_yields_to_the_users():
+    def betas(**given):
+        train = read_loop_config("vr2t", {"train.method": "sft+dpo", **given}).train
+        return [one.trl_arguments().get("beta") for one in train.in_turn()]
+
+    assert (betas(), betas(**{"train.trl.beta": 2})) == ([None, 0.1], [None, 2])
+
+
+def test_a_large_rise_is_given_as_a_multiple():
+    assert describe_rise({"estimate": 0.25, "low": -0.1, "high": 2.5}) == "+25% (-10% to +250%)"
+    assert describe_rise({"estimate": 20.5, "low": 10, "high": 41}) == "21.5-fold (11.0 to 42.0)"
 
 
 def test_the_plan_prices_a_hosted_judge():
