@@ -45,7 +45,7 @@ def _share(stored: str, runs: int) -> float:
     half, count = math.ceil(len(heard) / 2), len(heard)
     early, new = (_in_a_tree([text for run in heard[:end] for text in run.prompts]) for end in (half, count))
     if count < runs:  # each further run brings less that is new, as a power of their number
-        new *= (runs / count) ** math.log(new / early, count / half)
+        new *= (runs / count) ** min(math.log(new / early, count / half), 1)
     return new / (runs * max(fmean(run.tokens for run in heard), 1))
 
 

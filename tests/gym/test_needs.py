@@ -184,7 +184,7 @@ def test_hours_count_what_a_cache_leaves_and_the_time_limit_does_not(tmp_path, m
     model = qwen(tmp_path, "7b")
     few, many = audit(100), audit(1000)
     assert many["most_hours"] > 5 * few["most_hours"]
-    assert few["hours"] < many["hours"] < 3 * few["hours"] < few["most_hours"]
+    assert many["hours"] < 1.5 * few["hours"] < few["most_hours"], "two rounds have few distinct prompts"
 
 
 @pytest.mark.parametrize(("scenario", "params"), [("prisoners_dilemma", {"rounds": 4}), ("migration", {"agents": 8})])
