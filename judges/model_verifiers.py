@@ -76,4 +76,11 @@ class ModelVerifier:
         usable = {
             name: [cut for cut in self.cuts[name] if can_ask(cut["way"], one, case)] for name, one in criteria.items()
         }
-        return {name: cuts[0] for name, cuts in usable.items() if cuts}
+        best = {name: cuts[0] for name, cuts in usable.items() if cuts}
+        if case.prompt and not (case.reason or case.prompt.decision.is_written):
+            # A line that was fitted to nonsense in reasons would fail a bare answer for being bare.
+            unfitted = Cut(way="grade", at=threshold)
+            return {
+                name: cut for name, cut in best.items() if criteria[name].failure != "implausible" or cut == unfitted
+            }
+        return best
