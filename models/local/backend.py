@@ -21,12 +21,11 @@ from socgym.models.local.relaying import Relaying
 from socgym.models.local.scheduler import Scheduler
 from socgym.models.local.turns import Resident, bytes_of
 from socgym.models.rounding import Rounding
-from socgym.models.sequences import split_shared
+from socgym.models.sequences import laid_out, split_shared
 from socgym.models.settings import BackendSettings
 from socgym.models.shared_results import SharedResults
 
 # As json.dumps writes it, so that a constrained answer stands where a scored one does.
-_JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
 class LocalModel(Resident):
@@ -148,7 +147,7 @@ class LocalModel(Resident):
     def _grammar(self, schema: Json) -> Any:
         from llguidance import LLMatcher
 
-        grammar = LLMatcher.grammar_from_json_schema({**schema, "x-guidance": _JSON_LAYOUT})
+        grammar = LLMatcher.grammar_from_json_schema(laid_out(schema))
         if (matcher := LLMatcher(self._grammar_tokenizer, grammar, log_level=0)).is_error():
             raise BadRequest(f"replies cannot be held to this JSON schema: {matcher.get_error().strip()[:300]}")
         return matcher

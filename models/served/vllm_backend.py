@@ -13,7 +13,7 @@ from socgym.models.base import GenerateRequest, Message, Reply, ScoreRequest
 from socgym.models.local.chat import Chat
 from socgym.models.local.files import adapter_digest, find_model
 from socgym.models.rounding import Rounding
-from socgym.models.sequences import TEMPLATE_SETTINGS
+from socgym.models.sequences import TEMPLATE_SETTINGS, laid_out
 from socgym.models.served.backend import OWN_FORMS, ServedModel
 from socgym.models.served.client import Client
 from socgym.models.served.dialects import Post, Vllm, exact_scores
@@ -57,9 +57,8 @@ class VllmModel(ServedModel):
     async def generate(self, request: GenerateRequest) -> Reply:
         """Tools are put as in training, and not through vLLM's parsers."""
         relayed = request.relayed and {key: one for key, one in request.relayed.items() if key not in OWN_FORMS}
-        return await super().generate(
-            replace(request, messages=self._tokens.as_text(request.messages), relayed=relayed)
-        )
+        messages, schema = self._tokens.as_text(request.messages), request.schema and laid_out(request.schema)
+        return await super().generate(replace(request, messages=messages, relayed=relayed, schema=schema))
 
     def start_again(self) -> None:
         if not self._process or self._process.cause_of_death():

@@ -65,7 +65,7 @@ def server_flags(settings: BackendSettings, adapter: tuple[str, Path] | None, sh
         "dtype": settings.dtype,
         # A model's generation_config would add its own top-k and repetition penalty.
         "generation-config": "vllm",
-        "structured-outputs-config": json.dumps({"backend": "xgrammar", "disable_any_whitespace": True}),
+        "structured-outputs-config": json.dumps({"backend": "guidance", "disable_any_whitespace": True}),
         "tensor-parallel-size": own.tensor_parallel_size,
         "data-parallel-size": own.data_parallel_size,
         "gpu-memory-utilization": own.gpu_memory_utilization or share,

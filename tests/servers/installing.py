@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "socgym-tests"
-VLLM = "vllm==0.27.1"
+VLLM = "vllm==0.36.0"
 _NEEDS_A_GPU = re.compile(
     "torch|nvidia|flashinfer|tilelang|quack|humming|tokenspeed|pynvvideo|nvtx|fastsafetensors|instanttensor"
     "|apache-tvm|cuda",
@@ -31,8 +31,7 @@ def install_vllm():
         _output(*pip, "install", "--no-deps", VLLM)
         listed = _output(python, "-c", "import importlib.metadata as m; print(*m.requires('vllm'), sep='\\n')")
         wanted = [line for line in listed.splitlines() if "extra ==" not in line and not _NEEDS_A_GPU.match(line)]
-        _output(*pip, "install", "torch==2.13.0", *wanted)
-        _output(*pip, "uninstall", "--yes", "triton")
+        _output(*pip, "install", "torch==2.13.0", "triton", *wanted)
         plugin = shutil.copytree(Path(__file__).with_name("vllm_plugin"), home / "plugin")
         _output(*pip, "install", plugin)
         (home / "installed").touch()

@@ -20,6 +20,8 @@ pytestmark = pytest.mark.servers
 
 ON_A_PROCESSOR = {
     "TORCH_COMPILE_DISABLE": "1",
+    "TRITON_INTERPRET": "1",
+    "CUDA_VISIBLE_DEVICES": "",  # or vLLM turns Triton off, for want of a driver
     "GLOO_SOCKET_IFNAME": "lo",
     "VLLM_CPU_KVCACHE_SPACE": "1",
     "VLLM_CPU_OMP_THREADS_BIND": "nobind",
@@ -108,6 +110,7 @@ def test_a_whole_loop_runs_through_vllm_which_is_gone_while_training(vllm, tmp_p
     monkeypatch.setattr(training, "train", train_alone)
     model = save_tiny_model("llama", tmp_path / "model", hidden_size=256, initializer_range=0.05)
     overrides = {"model": f"vllm:{model}", "backend.vllm": vllm, "wandb.mode": "disabled"}
+    overrides |= {"params.rounds": 2, "guard_pairs": 1, "free_replies": 0, "evaluation.seeds": 0}
     summary = gym.run(Path(__file__).parents[1] / "gym/tiny.yaml", tmp_path / "run", overrides=overrides)
     assert summary == read_json(tmp_path / "run/summary.json")
     assert len({summary[when]["cells"]["baseline"]["distance_from_people"] for when in ("before", "after")}) == 2

@@ -1,6 +1,7 @@
 """Lets vLLM's CUDA wheel serve on a processor, for tests: plain torch in place of three compiled kernels.
 
-It sets private names of one vLLM version. The server, scheduler, prefix cache, sampler and LoRA stay vLLM's own.
+It sets private names of one vLLM version. The server, scheduler, prefix cache, sampler and LoRA stay vLLM's own, and
+its Triton kernels are interpreted.
 """
 
 from itertools import pairwise
@@ -40,12 +41,17 @@ def attend(query, key_cache, value_cache, output, query_start_loc, seq_lens, sca
 
 
 def install():
-    from vllm import _custom_ops
+    from triton.runtime import interpreter
+    from vllm import _cpu_ops
+
+    # Triton's interpreter leaves the grammar's mask in whole numbers, which it then refuses.
+    store = interpreter._interpreter.store
+    interpreter._interpreter.store = lambda places, values, mask: store(places, values, mask.astype(bool))
 
     compiled = torch.ops._C
     compiled.compute_slot_mapping_kernel_impl = map_slots
     compiled.init_cpu_memory_env = lambda _: None
     compiled.silu_and_mul = None  # looked up, and never called with custom ops off
-    _custom_ops.cpu_attn_get_scheduler_metadata = lambda **_: None
-    _custom_ops.cpu_attn_reshape_and_cache = write_cache
-    _custom_ops.cpu_attention_with_kv_cache = attend
+    _cpu_ops.cpu_attn_get_scheduler_metadata = lambda **_: None
+    _cpu_ops.cpu_attn_reshape_and_cache = write_cache
+    _cpu_ops.cpu_attention_with_kv_cache = attend
