@@ -19,6 +19,7 @@ class Size:
     hidden: int
     inner: int
     """Of the feed-forward block that one token passes through."""
+    heads: int
     queries: int
     keys: int
     vocabulary: int
@@ -36,6 +37,7 @@ class Size:
             layers=config["num_hidden_layers"],
             hidden=hidden,
             inner=used * (config.get("moe_intermediate_size") or config["intermediate_size"]),
+            heads=heads,
             queries=heads * width,
             keys=(config.get("num_key_value_heads") or heads) * width,
             vocabulary=config["vocab_size"],

@@ -52,6 +52,11 @@ class Resources(Settings):
     flags: list[str] = []
     """Further flags for `sbatch`."""
 
+    @property
+    def memory_gb(self) -> float | None:
+        size = (self.memory or "").removesuffix("B")
+        return int(size[:-1]) * 1024.0 ** ("KMGT".index(size[-1]) - 2) if size else None
+
     @field_validator("partition", "account", "qos", "gpu_type", "time", mode="before")
     @classmethod
     def _numbers_are_text(cls, value: Any) -> Any:

@@ -15,7 +15,7 @@ from socgym.core.stage import CONFIG, has_results, is_finished, read_stage, read
 from socgym.gym.config import anchor_paths, read_suite_for
 from socgym.judges.bench import open_bench
 from socgym.judges.checks.against_people import agreement_with_people
-from socgym.judges.checks.doubts import doubts, refuse_chance, warn_about
+from socgym.judges.checks.doubts import doubts, refuse_chance, store_warnings, warn_about
 from socgym.judges.checks.planted import FEWEST_CASES
 from socgym.judges.checks.stage import USUAL_SCENARIO, Check, check_judges, subject_of
 from socgym.judges.folders import find_judged
@@ -139,6 +139,8 @@ def judge(
         is_checked = "model" in asked.judge.used_verifiers and not has_results(judged)
         tasks.run_to_end(judge_logs([folder], player, check.calibrated(), panel, reference, judged))
         warnings = list(doubts(check.result if is_checked else {}, {}))
+        if is_checked:
+            store_warnings(check)
     used = asked.model_copy(update={"panel": panel}).as_json()
     keep(folder / "judge", {section: used[section] for section in ("judge", "reference")})
     write_json(folder / "judge" / _ASKED, with_originals(used))

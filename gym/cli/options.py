@@ -105,7 +105,10 @@ def as_overrides(sets: list[str] | None, base_url: list[str] | None = None, **fl
     from socgym.core.settings import parse_overrides
 
     flags["backend.base_url"] = base_url or None
-    return parse_overrides(sets or []) | {key: value for key, value in flags.items() if value is not None}
+    given = parse_overrides(sets or [])
+    if flags.get("model") not in (None, given.get("model", flags.get("model"))):
+        raise SocgymError(f"--model and --set name different models: give only --model {given['model']}")
+    return given | {key: value for key, value in flags.items() if value is not None}
 
 
 def with_judge(overrides: dict[str, Any], judge: str | None, urls: list[str] | None) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from functools import partial
 from socgym.audits.price import Price
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import digest
+from socgym.core.progress import say
 from socgym.core.records import Json, write_json
 from socgym.core.stage import FORMAT, read_versioned
-from socgym.gym.graph.needs import needs_of, why_it_cannot_fit
+from socgym.gym.graph.needs import needs_of, why_it_cannot_fit, why_it_cannot_start
 from socgym.gym.graph.speeds import read_speeds
 from socgym.gym.graph.steps import Graph, Load, Site, Step
 from socgym.models.cards import LARGEST_GB, driver_version, gpu_memory_of
@@ -26,6 +27,7 @@ from socgym.trainers.launch import Allocation, require_compiler
 _CHECK, _PINNED = "check", "model.json"
 _USUAL_SHARDS, _CORES_A_GPU = 4, 4
 _SPARE_MEMORY, _LEAST_GB = 1.5, 8
+_SMALL_CARD_GB = 16
 _SPARE_TIME, _LEAST_MINUTES, _MOST_MINUTES = 2, 30, 240
 
 
@@ -46,12 +48,28 @@ def _name_of(steps: Sequence[Step]) -> str:
 
 
 def check_fits(graph: Graph, profile: Profile) -> None:
+    doubts = dict[int, str]()
     for step in graph.steps:
         asked, measured = profile.resources(step.stage), read_speeds(is_gpu=True)
         card = asked.gpu_memory or gpu_memory_of(asked.gpu_type) or (measured and measured.memory_gb)
-        if asked.gpus != 0 and (why := why_it_cannot_fit(step.load, card or LARGEST_GB)):
-            whence = "gpu_memory in the cluster profile says how much a GPU has"
-            raise SocgymError(f"nothing was submitted, since the job {step.name} {why} ({whence})")
+        if asked.gpus == 0 or not step.load.gpus:
+            continue
+        why = why_it_cannot_start(step.load, asked.gpus)
+        if not why and (why := why_it_cannot_fit(step.load, card or LARGEST_GB, asked.gpus)):
+            why += " (gpu_memory in the cluster profile says how much a GPU has)"
+        if why:
+            raise SocgymError(f"nothing was submitted, since the job {step.name} {why}")
+        needs = needs_of(step.load, Price())
+        if not card and (needs.gpu_memory_gb or 0) > _SMALL_CARD_GB:
+            doubts[0] = (
+                f"Nothing checks that {needs.gpu_memory_gb:.0f} GB fit on your GPUs: set gpu_memory in the profile."
+            )
+        if asked.memory_gb and (needs.memory_gb or 0) > asked.memory_gb:
+            doubts[1] = (
+                f"The job {step.name} needs about {needs.memory_gb:.0f} GB, and the profile gives {asked.memory}."
+            )
+    for doubt in doubts.values():
+        say(f"Warning: {doubt}")
 
 
 @dataclass(frozen=True)

@@ -87,33 +87,51 @@ def _hours(load: Load, sized: list[tuple[Source, Size]], tokens: Computed, gpus:
     return total / 3600
 
 
-def why_it_cannot_fit(load: Load, card_gb: float) -> str | None:
+def why_it_cannot_start(load: Load, gpus_a_node: int | None) -> str | None:
+    if gpus_a_node and load.gpus > gpus_a_node:
+        return f"uses {load.gpus} GPUs on a node, and gpus in the cluster profile gives it {gpus_a_node}"
+    for source in (one for one in load.models if kind_of(one.model)[0] == "vllm" and not load.train):
+        if (size := _size(source)) and size.heads % (parts := source.backend.vllm.tensor_parallel_size):
+            return f"has a tensor_parallel_size of {parts}, which must divide the {size.heads} heads of {source.model}"
+    return None
+
+
+def why_it_cannot_fit(load: Load, card_gb: float, gpus_a_node: int | None = None) -> str | None:
     def needed(tried: Load) -> float:
         return needs_of(tried, Price()).gpu_memory_gb or 0
 
     if needed(load) <= card_gb:
         return None
-    fitting = (settings for settings, tried in _alternatives(load) if needed(tried) <= _ADVISED_SHARE * card_gb)
-    advice = f"It would fit with {found}" if (found := next(fitting, None)) else "Use a smaller model or judge"
+    fitting = (
+        settings
+        for settings, tried in _alternatives(load, gpus_a_node or _GPUS_A_NODE)
+        if needed(tried) <= _ADVISED_SHARE * card_gb and not why_it_cannot_start(tried, gpus_a_node)
+    )
+    smaller = "Use a smaller model" + " or judge, or split a vllm: judge too by its own tensor_parallel_size" * bool(
+        load.models[1:]
+    )
+    advice = f"It would fit with {found}" if (found := next(fitting, None)) else smaller
     return f"needs about {needed(load):,.0f} GB on each GPU, and has {card_gb:g}. {advice}"
 
 
-def _alternatives(load: Load) -> Iterator[tuple[str, Load]]:
+def _alternatives(load: Load, gpus_a_node: int) -> Iterator[tuple[str, Load]]:
     """The smallest changes first."""
     halved = [
         one.model_copy(update={"backend": one.backend.model_copy(update={"dtype": "bfloat16"})}) for one in load.models
     ]
     keys = "backend.dtype=bfloat16 " * any(one.backend.dtype == "float32" for one in load.models)
     yield keys.strip(), Load(halved, load.train)
+    if load.train and load.gpus * load.train.nodes > 1 and load.train.optimizer == "trl":
+        yield f"{keys}train.zero=3", Load(halved, load.train.model_copy(update={"zero": 3}))
     for count in (2**power for power in range(1, _MOST_GPUS.bit_length())):
         if load.train:
             train: TrainSettings = load.train
-            nodes, each = -(-count // _GPUS_A_NODE), min(count, _GPUS_A_NODE)
+            nodes, each = -(-count // gpus_a_node), min(count, gpus_a_node)
             spread = {"zero": 3, "optimizer": "trl", "nodes": nodes, "gpus_per_node": each}
-            spread["batch_size"] = -(-train.batch_size // count) * count
+            spread["batch_size"] = -(-train.batch_size // (nodes * each)) * nodes * each
             said = " ".join(f"train.{key}={value}" for key, value in spread.items() if value != getattr(train, key))
             yield keys + said, Load(halved, train.model_copy(update=spread))
-        elif count <= _GPUS_A_NODE:
+        elif count <= gpus_a_node:
             first = halved[0]
             backend = first.backend.model_copy(
                 update={"vllm": first.backend.vllm.model_copy(update={"tensor_parallel_size": count})}

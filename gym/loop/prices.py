@@ -1,5 +1,6 @@
 """What a loop's steps will cost, from rehearsals with no model. Retries are not counted."""
 
+from dataclasses import replace
 from statistics import fmean
 
 from socgym.audits.plan import price_of
@@ -12,7 +13,7 @@ from socgym.judges.settings import JudgeSettings
 from socgym.sims.condition import Condition
 from socgym.sims.spreads import draws_of
 
-_INSTRUCTION_TOKENS, _SCORES_A_VERDICT, _CASES_A_CLEAN_REPLY = 300, 8, 4
+_INSTRUCTION_TOKENS, _SCORES_A_VERDICT, _CASES_A_CLEAN_REPLY = 300, 8, 12
 _NEW_IN_A_FURTHER_ROW, _ANCHOR_PIECES, _TOKENS_A_PIECE = 0.45, 102, 45
 
 
@@ -70,7 +71,10 @@ def _judged(task: Task, condition: Condition, runs: int, judge: JudgeSettings) -
 
 
 def _of_checking(task: Task) -> Price:
-    return _of_model_judges(task.judging, _CASES_A_CLEAN_REPLY * task.judging.check, rehearsal_of(task.suite.baseline))
+    """At most, a weak judge is asked in every way. Those questions mostly share their beginning."""
+    run, clean = rehearsal_of(task.suite.baseline), task.judging.check
+    most, usual = (_of_model_judges(task.judging, cases * clean, run) for cases in (_CASES_A_CLEAN_REPLY, 4))
+    return replace(most, expected=usual.likely)
 
 
 def _of_model_judges(judge: JudgeSettings, replies: int, run: Rehearsal) -> Price:

@@ -54,7 +54,7 @@ def check_node(
         name = (
             torch.cuda.get_device_name(device)
             if is_gpu
-            else f"{torch.get_num_threads()} threads of {platform.machine()}"
+            else f"{platform.machine()} with {torch.get_num_threads()} thread(s)"
         )
         path = save_speeds(
             Speeds.model_validate({"device": name, "is_gpu": is_gpu, "memory_gb": trials.card_gb, **rates})

@@ -1,6 +1,6 @@
 """What a user must hear before training on some judgements, and what rules that out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from socgym.core.errors import SocgymError
@@ -25,11 +25,21 @@ def at_chance(checked: Json) -> Iterator[str]:
                 f"planted faults: it fails {one['detection_rate']:.0%} of the faulty replies and "
                 f"{one['false_alarms']['estimate']:.0%} of the clean ones, a difference of "
                 + "{estimate:z.0f} points ({low:z.0f} to {high:z.0f}).".format(**points)
+                + f" It gave no readable verdict on {one['unscored']:.0%} of them: see its replies in judge-check/."
+                * (one["unscored"] > 0.5)
             )
 
 
 def refuse_chance(check: Check) -> None:
-    for why in at_chance(check.result):
+    _refuse(at_chance(check.result))
+
+
+def refuse_stored_chance(judged: Path) -> None:
+    _refuse(_stored(judged).get("at_chance", ()))
+
+
+def _refuse(findings: Iterable[str]) -> None:
+    for why in findings:
         raise SocgymError(
             f"{why} Nothing is trained on such a judge: name a stronger one. If your judge looks for other things than "
             "the planted faults, name those in judge.rubric, or set judge.check=0"
@@ -54,7 +64,13 @@ def doubts(checked: Json, agreed: Json) -> Iterator[str]:
 
 
 def warn_about(check: Check) -> list[str]:
-    """Says them, and stores them beside the judgements."""
+    for warning in (warnings := store_warnings(check)):
+        say(f"Warning: {warning}")
+    return warnings
+
+
+def store_warnings(check: Check) -> list[str]:
+    """Beside the judgements, so that an export knows them without opening a judge."""
     warnings = list(doubts(check.result, agreement_with_people([check.judged])))
     if check.is_due and not check.bench.settings.check:
         warnings.insert(0, "No planted faults were put to the model judges, since judge.check is 0.")
@@ -63,11 +79,14 @@ def warn_about(check: Check) -> list[str]:
             0, "The model judges are unchecked, since none of the planted faults is one that they look for."
         )
     warnings += one_sided(read_judgements(check.judged))
-    write_json(check.judged / _WARNINGS, {"format": FORMAT, "warnings": warnings})
-    for warning in warnings:
-        say(f"Warning: {warning}")
+    stored = {"format": FORMAT, "warnings": warnings, "at_chance": list(at_chance(check.result))}
+    write_json(check.judged / _WARNINGS, stored)
     return warnings
 
 
 def stored_warnings(judged: Path) -> list[str]:
-    return list(read_versioned(judged / _WARNINGS)["warnings"]) if (judged / _WARNINGS).exists() else []
+    return list(_stored(judged).get("warnings", ()))
+
+
+def _stored(judged: Path) -> Json:
+    return read_versioned(judged / _WARNINGS) if (judged / _WARNINGS).exists() else {}

@@ -15,7 +15,7 @@ from socgym.core.records import Json, read_records, write_json, write_records, w
 from socgym.core.stage import CONFIG, FORMAT, has_results, is_finished, read_stage
 from socgym.judges.cases import closed
 from socgym.judges.checks.against_people import agreement_between_people, describe_between_people
-from socgym.judges.checks.doubts import stored_warnings
+from socgym.judges.checks.doubts import refuse_stored_chance, stored_warnings
 from socgym.judges.folders import find_judged, trained_tasks
 from socgym.judges.importing.stage import DATASET
 from socgym.judges.judging import describe_judging, finished_judging, with_reviews
@@ -73,6 +73,7 @@ def export_dataset(folder: Path, target: Path) -> list[Path]:
         }
     else:
         check_not_held_out(latest := find_judged(folder))
+        refuse_stored_chance(latest)
         sets = {method: made for method in ("sft", "dpo") if (made := _trained_or_made(latest, method))}
     if not sets:
         had_one = (target / DATASET).exists()

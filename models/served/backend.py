@@ -17,7 +17,7 @@ from socgym.models.own_system import is_moved, keeping, unmarked
 from socgym.models.served import top_tokens
 from socgym.models.served.client import Client
 from socgym.models.served.dialects import DIALECTS, Dialect, exact_scores, own_system_at
-from socgym.models.served.faults import Fault
+from socgym.models.served.faults import LOGPROBS, Fault
 from socgym.models.served.listing import models_at
 from socgym.models.served.providers import (
     INSTEAD,
@@ -237,7 +237,7 @@ class ServedModel:
 
     async def _adapt_to(self, fault: Fault, body: Json) -> None:
         """Leaves out a rejected parameter only if the result is still the one that was asked for."""
-        text = f"{fault.parameter} {fault}"
+        text = LOGPROBS.sub("logprobs", f"{fault.parameter} {fault}")
         # Claude takes temperature or top_p, and names both. OpenRouter names none of those that it cannot route.
         every = ("logprobs", "response_format", "top_p", "temperature", "seed", "max_tokens")
         is_unnamed = "requested parameters" in text

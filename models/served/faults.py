@@ -15,6 +15,7 @@ _OVERFLOW = re.compile(
 )
 _FILTERED = re.compile(r"content.(filter|policy|management)|moderation|flagged")
 _NO_CREDIT = re.compile(r"insufficient.(quota|credit)|billing_hard_limit")
+LOGPROBS = re.compile(r"log.?prob", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d{1,9}(?:\.\d+)?)s"')
 _UNKNOWN_MODEL = re.compile(r"model_not_found|deploymentnotfound|not a valid model|model.*(does not exist|not found)")
 
@@ -64,7 +65,7 @@ def _kind(status: int, clues: str) -> str:
         return "overflow"
     if status in (400, 403) and _FILTERED.search(clues):
         return "filtered"
-    if (status == 403 and "logprobs" in clues) or (status == 404 and "requested parameters" in clues):
+    if (status == 403 and LOGPROBS.search(clues)) or (status == 404 and "requested parameters" in clues):
         return "bad_request"
     if status in (401, 403):
         return "bad_key"

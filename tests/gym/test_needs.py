@@ -197,3 +197,30 @@ def test_the_share_of_new_tokens_is_near_what_a_model_computes(tmp_path, scenari
     distinct = {hash(prompt[:end]) for prompt in set(prompts) for end in range(1, len(prompt) + 1)}
     computed = len(distinct) + ANSWER_TOKENS * len(set(prompts))
     assert 2 / 3 < new_share([condition], 40) / (computed / sum(map(len, prompts))) < 5 / 3
+
+
+@pytest.mark.parametrize(
+    ("parts", "profile", "refusal"),
+    [
+        (4, "gpus: 2", "uses 4 GPUs on a node, and gpus .* gives it 2"),
+        (8, "gpu_type: a100", "must divide the 28 heads"),
+    ],
+)
+def test_a_vllm_that_could_not_start_is_refused(tmp_path, parts, profile, refusal):
+    with pytest.raises(SocgymError, match=refusal):
+        dry_run(
+            tmp_path, "demo", profile, model=f"vllm:{qwen(tmp_path, '7b')}", backend__vllm__tensor_parallel_size=parts
+        )
+
+
+def test_advice_keeps_to_the_gpus_that_a_node_has(tmp_path):
+    given = {"model": f"vllm:{qwen(tmp_path, '72b')}", "backend.dtype": "bfloat16"}
+    for gpus, advice in ((8, "tensor_parallel_size=8"), (4, "Use a smaller model")):
+        with pytest.raises(SocgymError, match=advice):
+            dry_run(tmp_path, "demo", f"{{gpus: {gpus}, gpu_memory: 40}}", **given)
+
+
+def test_a_fit_that_is_unchecked_or_doubtful_is_said(tmp_path, capsys):
+    dry_run(tmp_path, "demo", "memory: 8192M", model=qwen(tmp_path, "7b"))
+    said = capsys.readouterr().err
+    assert "set gpu_memory" in said and "the profile gives 8192M" in said

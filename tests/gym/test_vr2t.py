@@ -71,7 +71,7 @@ def test_vr2t_runs_sft_and_then_dpo_on_a_users_scenario(llama, tmp_path):
     assert "completion" in next(read_records(files["round-2-sft.jsonl"]))
 
 
-@pytest.mark.parametrize("refusal", [completion(), error(400, "logprobs is not supported")], ids=["none", "rejects"])
+@pytest.mark.parametrize("refusal", [completion(), error(400, "No log probabilities here")], ids=["none", "rejects"])
 def test_a_hosted_models_replies_are_judged_trained_on_and_exported_with_defaults(llama, tmp_path, refusal):
     with MockServer(lambda body: refusal if body.get("logprobs") else completion()) as player:
         hosted = {"backend.base_url": [player.url], "mode": "free", "params.rounds": 2}
@@ -87,6 +87,17 @@ def test_a_hosted_models_replies_are_judged_trained_on_and_exported_with_default
     card = (tmp_path / "export/model/README.md").read_text()
     assert "not been audited" in card and "General ability" in card and str(tmp_path) not in card
     assert gym.export(tmp_path)
+
+
+def test_rows_from_a_judge_at_chance_are_not_exported_and_an_unchecked_judge_is_on_the_card(tmp_path):
+    for name, check in (("checked", 6), ("unchecked", 0)):
+        gym.simulate("prisoners_dilemma", "scripted:random", tmp_path / name, seeds=1, overrides={"params.rounds": 2})
+        judges = {"judge.models.verifier": "scripted:last", "judge.verifiers": ["model"], "judge.check": check}
+        gym.judge(tmp_path / name, overrides=judges | {"judge.thresholds.model": 0.1})
+    with pytest.raises(SocgymError, match="no better than chance"):
+        gym.export(tmp_path / "checked", dataset=True)
+    gym.export(tmp_path / "unchecked", dataset=True)
+    assert "judge.check is 0" in (tmp_path / "unchecked/dataset/dataset.json").read_text()
 
 
 def test_a_model_that_was_trained_on_an_import_is_exported(llama, tmp_path):

@@ -1,4 +1,4 @@
-"""Lets vLLM's CUDA wheel serve on a processor, for tests: plain torch in place of three compiled kernels.
+"""Lets vLLM's CUDA wheel serve on a processor, for tests: plain torch in place of four compiled kernels.
 
 It sets private names of one vLLM version. The server, scheduler, prefix cache, sampler and LoRA stay vLLM's own, and
 its Triton kernels are interpreted.
@@ -40,6 +40,12 @@ def attend(query, key_cache, value_cache, output, query_start_loc, seq_lens, sca
         output[first:end] = result[0].transpose(0, 1)
 
 
+def keep_likeliest(logits, k, p):
+    from vllm.v1.sample.ops.topk_topp_sampler import apply_top_k_top_p_pytorch
+
+    apply_top_k_top_p_pytorch(logits, k, p)
+
+
 def install():
     from triton.runtime import interpreter
     from vllm import _cpu_ops
@@ -50,6 +56,7 @@ def install():
 
     compiled = torch.ops._C
     compiled.compute_slot_mapping_kernel_impl = map_slots
+    compiled.cpu_topk_topp_exact = keep_likeliest
     compiled.init_cpu_memory_env = lambda _: None
     compiled.silu_and_mul = None  # looked up, and never called with custom ops off
     _cpu_ops.cpu_attn_get_scheduler_metadata = lambda **_: None
