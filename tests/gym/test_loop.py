@@ -275,5 +275,6 @@ def test_every_shipped_config_loads(path):
         assert read_suite(path.stem, {}).perturbations
         suite = read_suite(path.stem, {"params": {"agents": 20} if "echo" in path.stem else small_params(path.stem)})
     else:
-        suite = read_suite(path.stem, {}) if path.parent.name == "suites" else read_loop_config(path.stem, {}).suite
+        is_a_suite = path.parent.name == "suites"
+        suite = read_suite(path.stem, {}) if is_a_suite else tasks_of(read_loop_config(path.stem, {}), Path())[0].suite
     assert Design(suite).groups
