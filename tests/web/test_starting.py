@@ -200,7 +200,8 @@ def test_nothing_vanishes_from_the_lists(bench):
         (home / f"{name}.yaml").write_text(text)
     form = bench.read("/start")
     assert all(f'value="audit:lists/{name}.yaml"' in form for name in ("key", "syntax", "program"))
-    assert "lists/syntax.yaml (cannot be read)" in form and "<p>lists/other.yaml</p>" in form
+    assert "lists/syntax.yaml (cannot be read)" in form
+    assert "lists/other.yaml" in form.partition("in the list</h2>")[2], "beside any that other tests have left"
     assert "did you mean 'scenario'" in refusal(bench, what="audit:lists/key.yaml")
     assert "line" in refusal(bench, what="audit:lists/syntax.yaml")
 
