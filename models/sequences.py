@@ -21,5 +21,5 @@ def split_shared(sequences: list[list[int]]) -> tuple[list[int], list[list[int]]
 
 
 def laid_out(schema: Json) -> Json:
-    """For llguidance: spaced as in training rows, since other spacing makes other tokens, and so other chances."""
+    """For llguidance: as json.dumps writes it, so that a constrained answer stands where a scored one does."""
     return {**schema, "x-guidance": {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}}

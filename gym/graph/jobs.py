@@ -48,7 +48,7 @@ def _name_of(steps: Sequence[Step]) -> str:
 
 
 def check_fits(graph: Graph, profile: Profile) -> None:
-    doubts = dict[int, str]()
+    doubts = dict[str, str]()
     for step in graph.steps:
         asked, measured = profile.resources(step.stage), read_speeds(is_gpu=True)
         card = asked.gpu_memory or gpu_memory_of(asked.gpu_type) or (measured and measured.memory_gb)
@@ -61,11 +61,11 @@ def check_fits(graph: Graph, profile: Profile) -> None:
             raise SocgymError(f"nothing was submitted, since the job {step.name} {why}")
         needs = needs_of(step.load, Price())
         if not card and (needs.gpu_memory_gb or 0) > _SMALL_CARD_GB:
-            doubts[0] = (
+            doubts["gpu_memory"] = (
                 f"Nothing checks that {needs.gpu_memory_gb:.0f} GB fit on your GPUs: set gpu_memory in the profile."
             )
         if asked.memory_gb and (needs.memory_gb or 0) > asked.memory_gb:
-            doubts[1] = (
+            doubts["memory"] = (
                 f"The job {step.name} needs about {needs.memory_gb:.0f} GB, and the profile gives {asked.memory}."
             )
     for doubt in doubts.values():

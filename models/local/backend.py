@@ -25,8 +25,6 @@ from socgym.models.sequences import laid_out, split_shared
 from socgym.models.settings import BackendSettings
 from socgym.models.shared_results import SharedResults
 
-# As json.dumps writes it, so that a constrained answer stands where a scored one does.
-
 
 class LocalModel(Resident):
     def __init__(self, name: str, settings: BackendSettings, adapter: Path | None = None) -> None:
