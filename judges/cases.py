@@ -57,6 +57,13 @@ class Case:
         return (self.answer or {}).get(REASON.name)
 
     @property
+    def withholds_its_reason(self) -> bool:
+        """A scored choice does not: it is stopped where its reason would begin."""
+        if not (self.prompt and self.answer and REASON in self.prompt.fields):
+            return False
+        return not self.reason and (self.prompt.is_complete(self.answer) or self.text != self.prompt.write(self.answer))
+
+    @property
     def whole_text(self) -> str:
         """A scored choice stops where its reason would begin, which a reader would take for a fault."""
         if self.prompt and self.answer and not self.prompt.is_plain and self.text == self.prompt.write(self.answer):

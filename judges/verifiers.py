@@ -22,7 +22,7 @@ class Verifier(Protocol):
 
 
 class RulesVerifier:
-    """Is the reply whole, and does it give one legal answer?"""
+    """Is the reply whole, with one legal answer and any reason that was asked for?"""
 
     async def verify(self, case: Case) -> Finding:
         why = case.cut_short or (None if case.text.strip() else "the reply is empty")
@@ -31,6 +31,8 @@ class RulesVerifier:
                 case.prompt.parse(case.text)
         except Unparsed as problem:
             why = str(problem)
+        # A bare answer escapes every verifier of reasons, so dropping them would raise a model's score.
+        why = why or ("the reply gives no reason, though one was asked for" if case.withholds_its_reason else None)
         return Finding(0, "breaks_rules", {"why": why}) if why else Finding(1)
 
 

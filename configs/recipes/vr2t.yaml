@@ -20,4 +20,5 @@ train:
   cpu_int8: true
   batch_size: 2
   trl: {learning_rate: 5e-4}
-  dpo: {beta: 0.1}
+  # Without the likelihood term, pushing down bad reasons pushed down giving any.
+  dpo: {beta: 0.1, loss_type: [sigmoid, sft]}

@@ -93,7 +93,6 @@ def _evaluation_of(place: Path) -> Json:
     judged, config = finished_judging(place / "judge"), read_stage(place / "judge").config
     means, valid = (list(means_by_run(place, only_valid=only).values()) for only in (False, True))
     counts = {key: judged[key] for key in ("replies", "passed", "unscored", "scores")}
-    counts["read"] = max((count for name, count in judged.get("scored_by", {}).items() if name != "rules"), default=0)
     return {
         "score": _score(means),
         "valid_score": _score(valid),
@@ -119,11 +118,6 @@ def describe_score(evaluation: Json) -> str:
 def describe_scores(evaluations: list[Json]) -> str:
     scores = "; ".join(map(describe_score, evaluations))
     said = f"Judge's score on fresh runs, before tuning and after each round: {scores}"
-    if (read := evaluations[-1]["read"]) < (most := max(one["read"] for one in evaluations)) / 2:
-        return (
-            f"{said}. No rise is given: the judges could read only the form of most replies at the end, as when the "
-            f"model stops giving reasons. They read {read:,} in full, and {most:,} earlier"
-        )
     if not (rise := evaluations[-1]["rise"]):
         return said
     said += f". That is a change of {describe_rise(rise)}"

@@ -187,7 +187,7 @@ class Drafter:
         better, logged = (judgement["refined"] or judgement)["answer"], judgement["answer"]
         if not self.pairs:
             return {"chosen": _reply(prompt, better)}
-        if logged is None:
+        if logged is None or "rules" in judgement["failed"]:
             return {"chosen": _reply(prompt, better), "rejected": _logged_reply(judgement)}
         shared = better.keys() & logged.keys()
         chosen, rejected = (_reply(prompt, {name: side[name] for name in shared}) for side in (better, logged))

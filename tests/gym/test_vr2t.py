@@ -5,7 +5,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import read_records
 from socgym.core.stage import read_stage
 from socgym.gym.loop.config_files import read_loop_config
-from socgym.gym.loop.evaluation import describe_rise, describe_scores
+from socgym.gym.loop.evaluation import describe_rise
 from socgym.models.local import backend as local
 from socgym.models.local.files import adapter_digest
 from tests.judges.support import dislikes, imported, judge_that, judgements, served
@@ -40,14 +40,6 @@ def test_the_recipes_beta_is_for_dpo_alone_and_yields_to_the_users():
 def test_a_large_rise_is_given_as_a_multiple():
     assert describe_rise({"estimate": 0.25, "low": -0.1, "high": 2.5}) == "+25% (-10% to +250%)"
     assert describe_rise({"estimate": 20.5, "low": 10, "high": 41}) == "21.5-fold (11.0 to 42.0)"
-
-
-def test_no_rise_is_claimed_for_a_model_that_stopped_giving_reasons():
-    score = {"estimate": 0.5, "low": 0.4, "high": 0.6}
-    one = {"score": score, "valid_score": score, "rise": score, "unscored": 0, "replies": 60}
-    kept, dropped = ([one | {"wordings_without_a_reply": 0, "read": n} for n in (8, 40, last)] for last in (30, 2))
-    assert "a change of +50%" in describe_scores(kept)
-    assert "+50%" not in describe_scores(dropped) and "2 in full, and 40 earlier" in describe_scores(dropped)
 
 
 def test_the_plan_prices_a_hosted_judge():

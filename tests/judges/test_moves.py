@@ -81,3 +81,19 @@ def test_a_broken_reply_is_mended_with_an_answer_drawn_from_the_models_own_rates
     refiner = {"judge.models.refiner": "scripted:random", "judge.verifiers": ["rules"]}
     assert gym.judge(simulated(tmp_path), overrides=refiner)["refined"] > 5
     assert {one["refined"]["answer"]["action"] for one in judgements(tmp_path) if one["text"] == "Hm."} == {D}
+
+
+@pytest.mark.parametrize("bare", [f'{{"action": "{D}"}}', f'{{"action": "{D}", "reason": ""}}', D])
+def test_a_reply_without_the_reason_that_was_asked_for_fails_and_dpo_prefers_one_with_it(tmp_path, bare):
+    reasoned = json.dumps({"action": D, "reason": "It pays."})
+    with MockServer(lambda _: completion(bare)) as player:
+        for output in ("with_reason", "answer_only"):
+            given = {"backend.base_url": [player.url], "mode": "free", "params.rounds": 1, "wording.output": output}
+            gym.simulate("prisoners_dilemma", "openai:weak", tmp_path / output, seeds=1, overrides=given)
+            with MockServer(judge_that(lambda _: grades(), mended=reasoned)) as server:
+                gym.judge(tmp_path / output, overrides=BY_TEXT | served(server))
+    assert {one["scores"]["rules"] for one in judgements(tmp_path / "answer_only")} == {1}
+    assert {one["scores"]["rules"] for one in judgements(tmp_path / "with_reason")} == {0}
+    taught(tmp_path / "with_reason", "dpo")
+    pairs = read_records(tmp_path / "with_reason/rows/rows.jsonl")
+    assert {(one["chosen"]["text"], one["rejected"]["text"]) for one in pairs} == {(reasoned, bare)}
