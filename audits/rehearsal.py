@@ -24,21 +24,25 @@ TEMPLATE_TOKENS = 25
 
 def rehearsal_of(condition: Condition) -> "Rehearsal":
     """Checking, pricing and auditing one suite share its rehearsals. An edited scenario is loaded afresh."""
-    if condition.wording.rewrite:
-        return Rehearsal(condition)
-    scenario, stored = find_scenario(condition.scenario), condition.model_dump_json()
-    versions = scenario.params, scenario.play, condition.code_digest(), condition.wording.names_keys_only
-    return _rehearsed(_Known((stored, *versions), condition))
+    return Rehearsal(condition) if condition.wording.rewrite else _rehearsed(Known.of(condition))
 
 
 @dataclass(frozen=True)
-class _Known:
+class Known:
+    """A condition as the key of a cache, which an edit of its scenario changes."""
+
     by: tuple[object, ...]
     condition: Condition = field(compare=False)
 
+    @classmethod
+    def of(cls, condition: Condition) -> "Known":
+        scenario = find_scenario(condition.scenario)
+        versions = scenario.params, scenario.play, condition.code_digest(), condition.wording.names_keys_only
+        return cls((condition.model_dump_json(), *versions), condition)
+
 
 @lru_cache(64)
-def _rehearsed(known: _Known) -> "Rehearsal":
+def _rehearsed(known: Known) -> "Rehearsal":
     return Rehearsal(known.condition)
 
 

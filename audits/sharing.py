@@ -7,7 +7,7 @@ from itertools import pairwise
 from os.path import commonprefix
 from statistics import fmean
 
-from socgym.audits.rehearsal import CHARACTERS_A_TOKEN, TEMPLATE_TOKENS, Rehearsal
+from socgym.audits.rehearsal import CHARACTERS_A_TOKEN, TEMPLATE_TOKENS, Known, Rehearsal
 from socgym.models.base import Message
 from socgym.models.recorded import Address
 from socgym.sims.condition import Condition
@@ -34,12 +34,12 @@ def new_share(conditions: Sequence[Condition], runs: int) -> float:
     if not runs or not conditions or conditions[0].is_program:
         return 1
     sampled = conditions[:: math.ceil(len(conditions) / _CONDITIONS)]
-    return fmean(_share(condition.model_dump_json(), runs) for condition in sampled)
+    return fmean(_share(Known.of(condition), runs) for condition in sampled)
 
 
 @lru_cache(256)
-def _share(stored: str, runs: int) -> float:
-    condition, heard = Condition.model_validate_json(stored), list[_Heard]()
+def _share(known: Known, runs: int) -> float:
+    condition, heard = known.condition, list[_Heard]()
     while len(heard) < runs and (len(heard) < 2 or sum(max(run.calls, 1) for run in heard) < _CALLS):
         heard.append(_Heard(condition, len(heard)))
     half, count = math.ceil(len(heard) / 2), len(heard)

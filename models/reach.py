@@ -64,5 +64,5 @@ class _Visitor(ServedModel):
         except Fault as fault:
             if fault.kind in ("connection", "malformed"):
                 raise SocgymError(describe_outage(replica.url, fault)) from None
-            if fault.kind in ("bad_key", "unknown_model", "no_route"):
+            if fault.kind in ("bad_key", "forbidden", "unknown_model", "no_route"):
                 await self._stop_for(fault)

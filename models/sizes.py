@@ -80,12 +80,25 @@ def _from_the_hub(name: str, revision: str | None) -> Path | None:
         return None
 
 
+def _config_of(name: str, revision: str | None) -> Json:
+    path = Path(name, "config.json") if Path(name).is_dir() else _from_the_hub(name, revision)
+    return read_json(path) if path and path.is_file() else {}
+
+
+def classifier_bytes(name: str) -> float:
+    """Roughly, for an encoder with or without a decoder, in float32. Zero if its config cannot be had."""
+    config = _config_of(name, None)
+    width = config.get("d_model") or config.get("hidden_size", 0)
+    encoders = config.get("encoder_layers") or config.get("num_hidden_layers", 0)
+    squares = 12 * encoders + 16 * config.get("decoder_layers", 0)
+    return float(BYTES["float32"] * width * (squares * width + config.get("vocab_size", 0)))
+
+
 def size_of(model: str, revision: str | None = None) -> Size | None:
     """None if it has no weights here, or its config cannot be had or is of an unknown shape."""
     if not (name := weights_of(model)):
         return None
-    path = Path(name, "config.json") if Path(name).is_dir() else _from_the_hub(name, revision)
     try:
-        return Size.of(read_json(path)) if path else None
+        return Size.of(_config_of(name, revision))
     except (KeyError, TypeError, OSError):
         return None

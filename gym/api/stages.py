@@ -11,12 +11,12 @@ from socgym.core.errors import SocgymError, require_train_extra
 from socgym.core.progress import progress
 from socgym.core.records import Json, write_json
 from socgym.core.settings import Overrides, PathLike, override
-from socgym.core.stage import read_finished, read_stage
+from socgym.core.stage import is_finished, read_finished, read_stage
 from socgym.gym.api.judge import ready_to_train, suite_for
 from socgym.gym.config import read_preset
 from socgym.gym.documents import write_report
 from socgym.gym.hosted_mode import in_a_mode_that_works
-from socgym.gym.loop.harm import limit_of
+from socgym.gym.loop.harm import general_after, limit_of
 from socgym.gym.loop.tuned_model import publish
 from socgym.judges.importing.stage import IMPORT
 from socgym.judges.logged import read_source
@@ -140,4 +140,6 @@ def train(
     product = settings.train.product
     publish(place / "train" / product, folder)
     write_json(place / MODEL, Source(model=settings.model).as_json())
-    return {**rows, **result, "warnings": [*warnings, *training.stops_in(result)], product: str(folder / product)}
+    general = general_after(place, 1) if is_finished(place / "general-1") else None
+    warnings = [*warnings, *training.stops_in(result)]
+    return {**rows, **result, "general": general, "warnings": warnings, product: str(folder / product)}

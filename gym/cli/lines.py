@@ -25,7 +25,7 @@ def usage(spent: Json | None) -> Iterator[str]:
         return
     cost = f", cost {spent['cost']:,.4f}" if spent["cost"] else ""
     tokens = f"{spent['prompt_tokens']:,} prompt and {spent['reply_tokens']:,} reply tokens"
-    yield f"Server calls: {spent['calls']:,}, with {tokens}{cost}."
+    yield f"Server calls for this folder so far: {spent['calls']:,}, with {tokens}{cost}."
     faults = dict(spent["faults"])
     if cut := faults.pop("suspected_cut_prompt", 0):
         yield (

@@ -26,4 +26,5 @@ def train(
         result,
         as_json,
         f"Trained on {result['rows']} rows in {result['steps']} steps: {result.get('adapter') or result['model']}",
+        *([result["general"]["why"]] if result["general"] else []),
     )

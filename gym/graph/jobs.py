@@ -17,7 +17,7 @@ from socgym.gym.graph.needs import needs_of, why_it_cannot_fit, why_it_cannot_st
 from socgym.gym.graph.speeds import read_speeds
 from socgym.gym.graph.steps import Graph, Load, Site, Step
 from socgym.models.cards import LARGEST_GB, driver_version, gpu_memory_of
-from socgym.models.opening import kind_of
+from socgym.models.opening import kind_of, weights_of
 from socgym.models.source import Source
 from socgym.sims.shards import Shard
 from socgym.slurm.jobs import HOME, Job, Plan, Task
@@ -48,7 +48,7 @@ def _name_of(steps: Sequence[Step]) -> str:
 
 
 def check_fits(graph: Graph, profile: Profile) -> None:
-    doubts = dict[str, str]()
+    doubts, refusals = dict[str, str](), dict[bool, str]()
     for step in graph.steps:
         asked, measured = profile.resources(step.stage), read_speeds(is_gpu=True)
         card = asked.gpu_memory or gpu_memory_of(asked.gpu_type) or (measured and measured.memory_gb)
@@ -58,7 +58,7 @@ def check_fits(graph: Graph, profile: Profile) -> None:
         if not why and (why := why_it_cannot_fit(step.load, card or LARGEST_GB, asked.gpus)):
             why += " (gpu_memory in the cluster profile says how much a GPU has)"
         if why:
-            raise SocgymError(f"nothing was submitted, since the job {step.name} {why}")
+            refusals.setdefault(bool(step.load.train), f"job {step.name} {why}")
         needs = needs_of(step.load, Price())
         if not card and (needs.gpu_memory_gb or 0) > _SMALL_CARD_GB:
             doubts["gpu_memory"] = (
@@ -68,6 +68,8 @@ def check_fits(graph: Graph, profile: Profile) -> None:
             doubts["memory"] = (
                 f"The job {step.name} needs about {needs.memory_gb:.0f} GB, and the profile gives {asked.memory}."
             )
+    if refusals:  # playing and training have settings of their own
+        raise SocgymError(f"nothing was submitted, since the {'. And the '.join(refusals.values())}")
     for doubt in doubts.values():
         say(f"Warning: {doubt}")
 
@@ -132,7 +134,8 @@ class _Planner:
         needs = [needs_of(step.load if has_gpus else step.load.on_a_processor(), step.price()) for step in steps]
         hours, memory = [one.most_hours for one in needs], [one.memory_gb for one in needs]
         minutes = _MOST_MINUTES
-        if all(hours) and not any(step.load.models[1:] or step.price() == Price() for step in steps):
+        waits_for_a_server = any(not weights_of(one.model) for step in steps for one in step.load.models)
+        if all(hours) and not waits_for_a_server and all(step.price() != Price() for step in steps):
             minutes = min(max(math.ceil(_SPARE_TIME * 60 * sum(filter(None, hours)) / shards), _LEAST_MINUTES), minutes)
         has_weights = all(memory) and any(step.load.gpus for step in steps) and has_gpus
         return {

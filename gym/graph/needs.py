@@ -1,14 +1,15 @@
 """The memory, time and disk that a step needs, and what would make it fit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from socgym.audits.price import Computed, Price
 from socgym.gym.graph.speeds import read_speeds
 from socgym.gym.graph.steps import Load
 from socgym.models.memory_needed import CUDA_ITSELF, bytes_for_vllm, bytes_to_play
 from socgym.models.opening import kind_of, weights_of
-from socgym.models.sizes import BYTES, GB, Size, size_of
+from socgym.models.settings import BackendSettings
+from socgym.models.sizes import BYTES, GB, Size, classifier_bytes, size_of
 from socgym.models.source import Source
 from socgym.trainers.memory_needed import bytes_on_disk, bytes_to_train
 from socgym.trainers.settings import TrainSettings
@@ -17,6 +18,7 @@ _PYTHON_ITSELF = 1.5 * GB
 _SECONDS_TO_START = {"local": 10, "vllm": 180}
 _MOST_GPUS, _GPUS_A_NODE = 512, 8
 _ADVISED_SHARE = 0.95
+_PRODUCTS_IN_FEWER_BITS, _WIDTH_OF_THE_REST = 0.28, 280  # fitted to the two models of docs/speed.md
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ def _size(source: Source) -> Size | None:
     return size_of(source.of_its_size, source.backend.revision)
 
 
+def unsized(load: Load) -> list[str]:
+    """The models whose config cannot be read."""
+    return [one.of_its_size for one in load.models if weights_of(one.model) and not _size(one)]
+
+
 def needs_of(load: Load, price: Price) -> Needs:
     sources = [one for one in load.models if weights_of(one.model)]
     disk = 3 * 4 * (price.prompt_tokens + price.reply_tokens) / GB
@@ -54,6 +61,7 @@ def needs_of(load: Load, price: Price) -> Needs:
         return Needs(gpus, None if gpus else 0, None, None, None, None)
     (source, size), train = sized[0], load.train
     on_a_device, offloaded = bytes_to_train(size, train, source.backend) if train else (_to_play(sized), 0)
+    on_a_device += classifier_bytes(load.classifier) if load.classifier else 0
     ranks = train.gpus_per_node if train else 1
     # Weights pass through main memory on their way to a GPU, but ZeRO-3 shards them as they load.
     loading = max(BYTES[one.backend.dtype] * own.parameters for one, own in sized) / (
@@ -78,13 +86,22 @@ def _hours(load: Load, sized: list[tuple[Source, Size]], tokens: Computed, gpus:
         return None
 
     def seconds(source: Source, size: Size, read: float, written: float, trained: float = 0) -> float:
-        a_weight = read / speeds.reading + written / speeds.writing + trained / speeds.training / max(gpus, 1)
+        in_playing, in_training = (_share_of_the_time(size, one, gpus) for one in (source.backend, load.train))
+        a_weight = (read / speeds.reading + written / speeds.writing) * in_playing
+        a_weight += trained / speeds.training / max(gpus, 1) * in_training
         return a_weight * size.used_by_a_token + _SECONDS_TO_START[kind_of(source.model)[0]]
 
     total = seconds(*sized[0], tokens.read, tokens.written, tokens.trained) if sized[0][0] is load.models[0] else 0
     if judges := [one for one in sized if one[0] is not load.models[0]]:
         total += seconds(*max(judges, key=lambda one: one[1].used_by_a_token), tokens.judge_read, tokens.judge_written)
     return total / 3600
+
+
+def _share_of_the_time(size: Size, settings: BackendSettings | TrainSettings | None, gpus: int) -> float:
+    """Of float32's, in which a processor was measured. A narrow model spends more of it outside the products."""
+    if gpus or not (settings and (settings.cpu_int8 or settings.cpu_bfloat16)):
+        return 1
+    return min(_PRODUCTS_IN_FEWER_BITS + _WIDTH_OF_THE_REST / size.hidden, 1)
 
 
 def why_it_cannot_start(load: Load, gpus_a_node: int | None) -> str | None:
@@ -120,7 +137,7 @@ def _alternatives(load: Load, gpus_a_node: int) -> Iterator[tuple[str, Load]]:
         one.model_copy(update={"backend": one.backend.model_copy(update={"dtype": "bfloat16"})}) for one in load.models
     ]
     keys = "backend.dtype=bfloat16 " * any(one.backend.dtype == "float32" for one in load.models)
-    yield keys.strip(), Load(halved, load.train)
+    yield keys.strip(), replace(load, models=halved)
     if load.train and load.gpus * load.train.nodes > 1 and load.train.optimizer == "trl":
         yield f"{keys}train.zero=3", Load(halved, load.train.model_copy(update={"zero": 3}))
     for count in (2**power for power in range(1, _MOST_GPUS.bit_length())):
@@ -138,4 +155,4 @@ def _alternatives(load: Load, gpus_a_node: int) -> Iterator[tuple[str, Load]]:
             )
             served = first.model_copy(update={"model": f"vllm:{weights_of(first.model)}", "backend": backend})
             named = f"model={served.model} " * (served.model != first.model)
-            yield f"{keys}{named}backend.vllm.tensor_parallel_size={count}", Load([served, *halved[1:]])
+            yield f"{keys}{named}backend.vllm.tensor_parallel_size={count}", replace(load, models=[served, *halved[1:]])

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 
+import psutil
+
 from socgym.audits.price import Price
 from socgym.core.records import Json
-from socgym.gym.graph.needs import needs_of
+from socgym.gym.graph.needs import needs_of, unsized
 from socgym.gym.graph.speeds import read_speeds
 from socgym.gym.graph.steps import Graph
 from socgym.models.cards import gpu_memory_here
+from socgym.models.sizes import GB
 from socgym.slurm.profile import Stage
 from socgym.trainers.memory_needed import TOKENS_AN_EXAMPLE
 
@@ -44,15 +47,25 @@ def plan_of(graph: Graph, *, has_gpus: Callable[[Stage], bool] | None = None) ->
     }
     plan = {**total.counts, **needed}
     plan["tokens"] = sum(count for key, count in total.counts.items() if key.endswith("_tokens"))
-    return {"kind": "plan", "plan": {**plan, "assumptions": list(_assumptions(steps))}, "steps": steps}
+    assumptions = [*_assumptions(graph, steps), *_too_large_for_this_machine(needed) * (not has_gpus)]
+    return {"kind": "plan", "plan": {**plan, "assumptions": assumptions}, "steps": steps}
 
 
-def _assumptions(steps: list[Json]) -> Iterator[str]:
+def _too_large_for_this_machine(needed: Json) -> list[str]:
+    here = {"memory_gb": psutil.virtual_memory().total / GB, "gpu_memory_gb": gpu_memory_here() or 0}
+    return [
+        f"It would not fit here: it needs about {needed[key]:,.0f} GB of {what}, and there are {here[key]:,.0f}."
+        for key, what in (("memory_gb", "memory"), ("gpu_memory_gb", "each GPU's memory"))
+        if (needed[key] or 0) > here[key]
+    ]
+
+
+def _assumptions(graph: Graph, steps: list[Json]) -> Iterator[str]:
     yield "Replies count at their limit. Retries do not count, and caching counts only toward the hours."
     if any(step["judge_prompt_tokens"] for step in steps):
         yield "A model judge counts as if it had to mend every reply."
-    if any(step["memory_gb"] is None for step in steps):
-        yield "A model's config.json could not be read, so nothing checks that it fits: try socgym prefetch."
+    for name in dict.fromkeys(name for step in graph.steps for name in unsized(step.load)):
+        yield f"No config.json was found for {name}, so nothing checks that it fits: check its name, or prefetch it."
     yield f"Memory follows from each model's config, for training examples of {TOKENS_AN_EXAMPLE:,} tokens."
     if speeds := read_speeds(is_gpu=any(step["gpus"] for step in steps)):
         whose = "measured on" if speeds.is_measured else "a guess for"

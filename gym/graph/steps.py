@@ -48,6 +48,8 @@ class Load:
 
     models: Sequence[Source] = ()
     train: TrainSettings | None = None
+    classifier: str | None = None
+    """The entailment verifier's model."""
 
     @property
     def gpus(self) -> int:
@@ -57,7 +59,7 @@ class Load:
         return max((one.gpus for one in self.models), default=0)
 
     def on_a_processor(self) -> "Load":
-        return Load([one.on_a_processor() for one in self.models], self.train)
+        return replace(self, models=[one.on_a_processor() for one in self.models])
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Step:
 
     @property
     def load(self) -> Load:
-        return Load([*filter(None, [self.model]), *self.loads.models], self.loads.train)
+        return replace(self.loads, models=[*filter(None, [self.model]), *self.loads.models])
 
     def within(self, part: str) -> Self:
         """As a step of one part of a larger graph."""

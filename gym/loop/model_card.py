@@ -17,7 +17,7 @@ from socgym.gym.loop.harm import general_after
 from socgym.gym.loop.result_types import TaskSummary
 from socgym.gym.loop.summary import SUMMARY
 from socgym.gym.loop.tasks_report import task_blocks
-from socgym.judges.checks.doubts import stored_warnings
+from socgym.judges.rows.datasets import describe_origin
 from socgym.models.local.files import ADAPTER_CONFIG, adapter_digest, find_model
 from socgym.models.opening import weights_of
 from socgym.models.source import MODEL
@@ -57,7 +57,9 @@ def export_trained(folder: Path, target: Path) -> list[Path]:
         f"# {markdown_text(shown)}, tuned on judged replies",
         f"Tuned from revision {markdown_text(base['revision'])} with {place.parent.name.upper()}, by socgym. The base "
         "model's licence applies.",
-        *map(markdown_text, [*stored_warnings(folder / "judge"), *stops_in(cast(TrainResult, result))]),
+        *map(markdown_text, stops_in(cast(TrainResult, result))),
+        "## Training rows",
+        describe_origin(place.with_name("rows"), folder / "judge"),
         *(
             ["## General ability", as_markdown(general_blocks(general_after(place.parent, 1)))]
             if is_finished(harm)

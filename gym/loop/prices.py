@@ -12,9 +12,10 @@ from socgym.gym.loop.task import Task
 from socgym.judges.settings import JudgeSettings
 from socgym.sims.condition import Condition
 from socgym.sims.spreads import draws_of
+from socgym.trainers.anchor import material
 
 _INSTRUCTION_TOKENS, _SCORES_A_VERDICT, _CASES_A_CLEAN_REPLY = 300, 8, 12
-_NEW_IN_A_FURTHER_ROW, _ANCHOR_PIECES, _TOKENS_A_PIECE = 0.45, 102, 45
+_NEW_IN_A_FURTHER_ROW, _TOKENS_A_PIECE = 0.45, 45
 
 
 def of_audits(loop: Loop, done: int) -> Price:
@@ -44,7 +45,8 @@ def of_training(loop: Loop) -> Price:
     is_written = "refiner" in loop.config.judge.played_by_models
     a_row = length * (1 + _NEW_IN_A_FURTHER_ROW * (together - 1)) / together
     a_row += USUAL_REPLY_TOKENS if is_written else ANSWER_TOKENS
-    anchor = bool(train.anchor) * max(count / together, _ANCHOR_PIECES) * _TOKENS_A_PIECE
+    pieces = sum(len(material()[kind]) for kind in ("texts", "exchanges"))
+    anchor = bool(train.anchor) * max(count / together, pieces) * _TOKENS_A_PIECE
     return Price(
         trained_tokens=round(count * length * passes), expected=Computed(trained=count * a_row * passes + anchor)
     )

@@ -21,6 +21,7 @@ from socgym.gym.loop.folder import Loop
 from socgym.gym.loop.harm import limit_of
 from socgym.gym.loop.summary import conclude
 from socgym.gym.loop.task import Task, beside_the_model
+from socgym.judges.bench import open_bench
 from socgym.judges.reviews import Reviews
 from socgym.judges.rows.mix import mix_rows, shares
 from socgym.judges.rows.stage import ROWS, VALIDATION
@@ -83,9 +84,11 @@ def _audit_step(loop: Loop, done: int, after: tuple[str, ...]) -> Step:
         tasks.run_to_end(simulate_shard(cells, shard))
 
     def work(site: Site) -> None:
-        for task in loop.trained * (not done):
-            with naming(task):
-                task.check_judges_early()
+        if not done:
+            with open_bench(loop.config.judge, loop.folder) as bench:
+                for task in loop.trained:
+                    with naming(task):
+                        task.check_judges_early(bench)
         for task in loop.tasks:
             with naming(task):
                 _audit(loop, task, done, site.model)
@@ -100,7 +103,7 @@ def _audit_step(loop: Loop, done: int, after: tuple[str, ...]) -> Step:
         work,
         after,
         model=loop.source_after(done),
-        loads=Load(beside_the_model(loop.config)),
+        loads=beside_the_model(loop.config),
         spread=Spread(f"audit-{done}-play", "audit", runs, play),
         has_its_result=lambda: all(is_audited(task.suite, task.audit_place(done)) for task in loop.tasks),
         price=partial(prices.of_audits, loop, done),
@@ -127,13 +130,7 @@ def _judge_step(loop: Loop, number: int, after: tuple[str, ...]) -> Step:
 
     def work(site: Site) -> None:
         say(f"Round {number} of {loop.config.rounds}: simulate, judge, tune")
-        judged: dict[str, Json] = {}
-        for task in loop.trained:
-            with naming(task):
-                evaluate(task, number - 1, site.model)
-                played, counts = task.judge(number, site.model, task.place(number) / "judge")
-            simulated = {path.name: {**result, "answers_by_step": None} for path, result in played.items()}
-            judged[task.name] = {"simulate": simulated, "judge": counts}
+        judged = _play_and_judge(loop, number, site.model)
         _wait_for_people(loop, number)
         usable = sum(one["judge"]["passed"] + one["judge"]["refined"] for one in judged.values())
         total, weights = loop.config.rows.count or max(usable, len(judged)), loop.weights
@@ -150,11 +147,27 @@ def _judge_step(loop: Loop, number: int, after: tuple[str, ...]) -> Step:
         work,
         after,
         model=loop.source_after(number - 1),
-        loads=Load(beside_the_model(loop.config)),
+        loads=beside_the_model(loop.config),
         spread=Spread(f"round-{number}-simulate", "simulate", sum(len(seeds) for _, seeds, _ in collected), play),
         has_its_result=lambda: all(is_finished(task.place(number) / "rows") for task in loop.trained),
         price=partial(prices.of_judging, loop, number),
     )
+
+
+def _play_and_judge(loop: Loop, number: int, model: Lineup) -> dict[str, Json]:
+    """All tasks play first, so that the judges are loaded once."""
+    played, judged = {}, dict[str, Json]()
+    for task in loop.trained:
+        with naming(task):
+            evaluate(task, number - 1, model)
+            played[task.name] = task.simulate(number, model, task.place(number) / "judge")
+    with open_bench(loop.config.judge, loop.folder) as bench:
+        for task in loop.trained:
+            with naming(task):
+                counts = task.judge(list(played[task.name]), model, task.place(number) / "judge", bench)
+            simulated = {path.name: {**result, "answers_by_step": None} for path, result in played[task.name].items()}
+            judged[task.name] = {"simulate": simulated, "judge": counts}
+    return judged
 
 
 def _wait_for_people(loop: Loop, number: int) -> None:

@@ -1,7 +1,7 @@
 """One task of a loop, and its stages: collect, judge, write rows, evaluate and audit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,9 +13,10 @@ from socgym.core.progress import progress, say
 from socgym.core.records import Json
 from socgym.core.stage import CONFIG, has_results, is_finished, read_stage
 from socgym.gym.config import anchor_paths
+from socgym.gym.graph.steps import Load
 from socgym.gym.loop.config import CollectSettings, LoopConfig, TaskSettings
 from socgym.gym.loop.config_files import task_name
-from socgym.judges.bench import open_bench
+from socgym.judges.bench import ENTAILMENT, Bench
 from socgym.judges.checks.doubts import refuse_chance, warn_about
 from socgym.judges.checks.in_scenario import planted_in
 from socgym.judges.checks.stage import Check
@@ -119,7 +120,7 @@ class Task:
                 simulations.append((condition, range(first, first + seeds), place))
         return simulations
 
-    async def simulate(self, number: int, backend: Backend, judged: Path) -> dict[Path, SimulationResult]:
+    def simulate(self, number: int, backend: Backend, judged: Path) -> dict[Path, SimulationResult]:
         """A refiner model can mend replies of which none was usable. Judging that has begun keeps its own logs."""
         is_mended = "refiner" in self.judging.played_by_models and not has_results(judged)
         simulations = self.collection(number)
@@ -137,35 +138,32 @@ class Task:
         work = sum(expected_work(one, len(seeds)) for one, seeds, _ in simulations)
         with progress(self.titled("Simulating"), work) as advance:
             # Writing is quick only in large batches.
-            results = await play_each(simulations, play, interleaved=simulations[0][0].mode != "choice")
+            results = tasks.run_to_end(play_each(simulations, play, interleaved=simulations[0][0].mode != "choice"))
         finished = {place: result for (*_, place), result in zip(simulations, results, strict=True) if result}
         if not finished:
             raise stops[0]
         return finished
 
     def judge(
-        self, number: int, backend: Backend, judged: Path, checks: Path | None = None
-    ) -> tuple[dict[Path, SimulationResult], JudgeResult]:
-        """Plays whatever is not played yet, and judges it. Returns the simulations' results, and the judges'."""
-        played = tasks.run_to_end(self.simulate(number, backend, judged))
-        panel = list(self.suite.wordings("seen").values())
-        with open_bench(self.judging, self.folder) as bench:
-            check = Check(bench, self.collection(1)[0][0], list(played), judged, checks or self.folder, backend)
-            if is_untrained := not is_finished(judged.with_name("rows")):
-                refuse_chance(check)
-            tasks.run_to_end(judge_logs(list(played), backend, check.calibrated(), panel, self.reference(), judged))
-            say(self.titled(describe_judging(counts := with_reviews(judged))))
-            if is_untrained:
-                warn_about(check)
-        return played, counts
+        self, played: list[Path], backend: Backend, judged: Path, bench: Bench, checks: Path | None = None
+    ) -> JudgeResult:
+        """`bench` is the loop's, whose models all its tasks share."""
+        panel, own = list(self.suite.wordings("seen").values()), replace(bench, settings=self.judging)
+        check = Check(own, self.collection(1)[0][0], played, judged, checks or self.folder, backend)
+        if is_untrained := not is_finished(judged.with_name("rows")):
+            refuse_chance(check)
+        tasks.run_to_end(judge_logs(played, backend, check.calibrated(), panel, self.reference(), judged))
+        say(self.titled(describe_judging(counts := with_reviews(judged))))
+        if is_untrained:
+            warn_about(check)
+        return counts
 
-    def check_judges_early(self) -> None:
+    def check_judges_early(self, bench: Bench) -> None:
         """Before any audit, unless the faults have to be planted in the model's own replies."""
         first = self.collection(1)[0][0]
-        with open_bench(self.judging, self.folder) as bench:
-            check = Check(bench, first, [], self.place(1) / "judge", self.folder)
-            if check.is_due and not is_finished(self.place(1) / "rows") and planted_in(first, 2):
-                refuse_chance(check)
+        check = Check(replace(bench, settings=self.judging), first, [], self.place(1) / "judge", self.folder)
+        if check.is_due and not is_finished(self.place(1) / "rows") and planted_in(first, 2):
+            refuse_chance(check)
 
     def write_rows(
         self, backend: Backend, judged: Path, place: Path, count: int | None = None, number: int = 1
@@ -192,12 +190,14 @@ def tasks_of(config: LoopConfig, folder: Path) -> list[Task]:
     return found + [listed(name, given, 0) for name, given in config.transfer.items()]
 
 
-def beside_the_model(config: LoopConfig) -> list[Source]:
+def beside_the_model(*configs: LoopConfig) -> Load:
     """The judges, the teachers, and any that play a role."""
-    every, judges = tasks_of(config, Path()), (config.judge, config.evaluation_judge)
+    judges = [judge for config in configs for judge in (config.judge, config.evaluation_judge)]
     found = [
         Source(model=one.model, backend=one.backend) for judge in judges for one in judge.played_by_models.values()
     ]
-    names = [*(task.rows.teacher for task in every), *(name for task in every for name in task.suite.named_models)]
-    found += [Source(model=config.model, backend=config.backend).beside(name) for name in names if name]
-    return list({one.model_dump_json(): one for one in found}.values())
+    for config in configs:
+        names = [name for task in tasks_of(config, Path()) for name in (task.rows.teacher, *task.suite.named_models)]
+        found += [Source(model=config.model, backend=config.backend).beside(name) for name in names if name]
+    classifier = next((judge.entailment_model for judge in judges if ENTAILMENT in judge.used_verifiers), None)
+    return Load(list({one.model_dump_json(): one for one in found}.values()), classifier=classifier)

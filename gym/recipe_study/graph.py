@@ -110,7 +110,7 @@ class _Order:
             work,
             after,
             model=untuned_source(configs[0]),
-            loads=Load([one for config in configs for one in beside_the_model(config)]),
+            loads=beside_the_model(*configs),
             spread=Spread(f"data-{name}-simulate", "simulate", runs, partial(self.stages.play, configs[0])),
             price=partial(self.prices.judging, configs),
         )

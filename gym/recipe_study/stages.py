@@ -22,6 +22,7 @@ from socgym.gym.loop.task import Task, tasks_of
 from socgym.gym.recipe_study.across.exam import examine
 from socgym.gym.recipe_study.examining import Examiner
 from socgym.gym.recipe_study.settings import UNTUNED, Exam, Split, Study, Transfer
+from socgym.judges.bench import open_bench
 from socgym.judges.rows.mix import mix_rows, shares
 from socgym.judges.rows.stage import ROWS
 from socgym.models.lineup import Lineup
@@ -123,11 +124,13 @@ class Stages:
     def write_rows(self, config: LoopConfig, model: Lineup) -> None:
         places = {}
         for task, place in self._rows_places(config):
-            places[task.name] = place
+            places[task.name], judged = place, self.judge_place(task)
             task.home.mkdir(parents=True, exist_ok=True)
             with FileLock(task.home / ".lock"):  # another command may need the same runs for another step
-                task.judge(1, model, self.judge_place(task), checks=task.home)
-                task.write_rows(model, self.judge_place(task), place)
+                played = list(task.simulate(1, model, judged))
+                with open_bench(config.judge, self.folder) as bench:
+                    task.judge(played, model, judged, bench, checks=task.home)
+                task.write_rows(model, judged, place)
         if len(places) > 1:
             with FileLock(self.folder / "data" / ".lock"):
                 mix_rows(places, self._rows_place(config))

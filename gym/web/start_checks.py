@@ -95,7 +95,7 @@ def _check_loop(loop: Loop) -> list[str]:
     if not weights_of((source := loop.source_after(0)).model):
         raise SocgymError(f"{source.model} has no weights to tune: give a hub name or a model folder")
     check_lead(source)
-    for other in beside_the_model(loop.config):
+    for other in beside_the_model(loop.config).models:
         check_reach(other)
     if len(loop.tasks) > _MOST_SUITES or not all(_is_quick_to_rehearse(task.suite.baseline) for task in loop.tasks):
         return []

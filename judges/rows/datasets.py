@@ -205,6 +205,30 @@ def _without_credit(facts: Json) -> str:
     return "No row's target comes from a reference table."
 
 
+def describe_origin(rows: Path, judged: Path) -> str:
+    """In Markdown, for the card of a model that was trained on them."""
+    return "\n\n".join(_origin(_read(rows, judged, method)[1]) for method in methods_of(rows))
+
+
+def _origin(one: Json) -> str:
+    verifiers = ", ".join(f"{verifier} (passing at {at:g})" for verifier, at in one["verifiers"].items())
+    models = "; ".join(f"{role}: {model}" for role, model in one["judge_models"].items())
+    lines = [
+        f"Source: {one['source']}",
+        one["judged"],
+        *one["agreement"],
+        f"Verifiers: {verifiers}",
+        f"Judge models, whose verdicts are model-labelled: {models}" if models else "",
+        f"Reference: {one['reference']}" if one["reference"] else _without_credit(one),
+        *(
+            f"{count:,} of {one['rows']:,} rows: {_TEACHERS.get(who, who)}"
+            for who, count in Counter[str](one["taught_by"]).most_common()
+        ),
+        *(f"Warning: {warning}" for warning in one["warnings"]),
+    ]
+    return "\n".join(f"- {markdown_text(line)}" for line in lines if line)
+
+
 def _card(sets: Json) -> str:
     configs = [
         {"config_name": name, "data_files": [{"split": split, "path": path} for split, path in one["files"].items()]}
@@ -219,22 +243,7 @@ def _card(sets: Json) -> str:
         "came with an imported log.",
     ]
     for name, one in sets.items():
-        verifiers = ", ".join(f"{verifier} (passing at {at:g})" for verifier, at in one["verifiers"].items())
-        models = "; ".join(f"{role}: {model}" for role, model in one["judge_models"].items())
-        lines = [
-            f"Source: {one['source']}",
-            one["judged"],
-            *one["agreement"],
-            f"Verifiers: {verifiers}",
-            f"Judge models, whose verdicts are model-labelled: {models}" if models else "",
-            f"Reference: {one['reference']}" if one["reference"] else _without_credit(one),
-            *(
-                f"{count:,} of {one['rows']:,} rows: {_TEACHERS.get(who, who)}"
-                for who, count in Counter(one["taught_by"]).most_common()
-            ),
-            *(f"Warning: {warning}" for warning in one["warnings"]),
-        ]
-        parts += [f"## {name}", "\n".join(f"- {markdown_text(line)}" for line in lines if line)]
+        parts += [f"## {name}", _origin(one)]
     parts += [
         "## Limits",
         "Where a target was a distribution, a row holds one draw from it. Where only an action was "

@@ -68,7 +68,7 @@ def _kind(status: int, clues: str) -> str:
     if (status == 403 and LOGPROBS.search(clues)) or (status == 404 and "requested parameters" in clues):
         return "bad_request"
     if status in (401, 403):
-        return "bad_key"
+        return "bad_key" if status == 401 else "forbidden"
     if status in (408, 504):
         return "timeout"
     if status == 409 or (status >= 500 and status != 501):

@@ -12,6 +12,7 @@ from socgym import gym
 from socgym.audits.sharing import ANSWER_TOKENS, new_share
 from socgym.core.errors import SocgymError
 from socgym.core.records import read_records
+from socgym.gym.graph.speeds import Speeds, save_speeds
 from socgym.gym.loop.config_files import read_loop_config
 from socgym.models.cards import gpu_memory_of
 from socgym.models.local import network
@@ -76,11 +77,10 @@ def test_a_cards_memory_follows_from_its_name():
 
 def test_a_job_that_cannot_fit_is_refused_with_settings_that_would(tmp_path):
     given = {"model": f"vllm:{qwen(tmp_path, '72b')}", "train.lora": None, "train.optimizer": "trl"}
-    for _ in ("playing", "training"):
-        with pytest.raises(SocgymError, match="GB on each GPU, and has 80") as refusal:
-            dry_run(tmp_path, **given)
-        advice = re.findall(r"([\w.]+)=(\S+)", str(refusal.value))
-        given |= {key: int(value) if value.isdigit() else value for key, value in advice}
+    with pytest.raises(SocgymError, match="GB on each GPU, and has 80") as refusal:
+        dry_run(tmp_path, **given)
+    advice = re.findall(r"([\w.]+)=(\S+)", str(refusal.value))
+    given |= {key: int(value) if value.isdigit() else value for key, value in advice}
     assert (given["backend.vllm.tensor_parallel_size"], given["train.zero"], given["train.nodes"]) == (4, 3, 4)
     assert dry_run(tmp_path, **given)["plan"]["gpu_memory_gb"] < 80
 
@@ -224,3 +224,35 @@ def test_a_fit_that_is_unchecked_or_doubtful_is_said(tmp_path, capsys):
     dry_run(tmp_path, "demo", "memory: 8192M", model=qwen(tmp_path, "7b"))
     said = capsys.readouterr().err
     assert "set gpu_memory" in said and "the profile gives 8192M" in said
+
+
+def test_a_job_with_a_local_judge_gets_its_time_from_the_plan_and_one_with_a_hosted_judge_the_most(tmp_path):
+    def minutes(judge):
+        (folder := tmp_path / f"with-{judge[-2:]}").mkdir()
+        dry_run(folder, model=qwen(tmp_path, "1.5b"), judge=judge, judge__sample=10, backend__dtype="bfloat16")
+        return re.search(r"--time=(\S+)", (folder / "run/slurm/round-1-judge.sbatch").read_text())[1]
+
+    assert minutes(qwen(tmp_path, "7b")) < "2:00:00" < minutes("openai:strong") == "4:00:00"
+
+
+def test_a_plan_names_a_model_that_it_cannot_size_or_that_is_too_large_for_this_machine(tmp_path):
+    def said(model):
+        return " ".join(gym.run("demo", plan=True, overrides=SMALL | {"model": model})["plan"]["assumptions"])
+
+    assert f"No config.json was found for {tmp_path / 'mistyped'}" in said(str(tmp_path / "mistyped"))
+    assert ("would not fit here" in said(qwen(tmp_path, "72b")), "would not fit" in said(REAL_MODEL)) == (True, False)
+
+
+def test_a_plan_counts_8_bits_and_the_entailment_model(tmp_path):
+    save_speeds(Speeds(device="a core", is_gpu=False, reading=6e10, writing=3e10, training=3e10))
+    config = transformers.BartConfig()
+    config.save_pretrained(tmp_path / "bart")
+    with torch.device("meta"):
+        gigabytes = 4 * transformers.BartModel(config).num_parameters() / 2**30
+
+    def audit(**given):
+        return gym.run("demo", plan=True, overrides=SMALL | {"model": qwen(tmp_path, "1.5b"), **given})["steps"][0]
+
+    assert 2 < audit()["hours"] / audit(**{"backend.cpu_int8": True})["hours"] < 2.4
+    entailed = audit(**{"judge.verifiers": ["entailment"], "judge.entailment_model": str(tmp_path / "bart")})
+    assert entailed["memory_gb"] - audit()["memory_gb"] == pytest.approx(gigabytes, rel=0.02)

@@ -6,8 +6,13 @@ from socgym.core.records import read_records
 from socgym.core.stage import read_stage
 from socgym.gym.loop.config_files import read_loop_config
 from socgym.gym.loop.evaluation import describe_rise
+from socgym.gym.loop.folder import Loop
+from socgym.gym.loop.steps import _play_and_judge
+from socgym.judges import bench
+from socgym.models.lineup import Lineup
 from socgym.models.local import backend as local
 from socgym.models.local.files import adapter_digest
+from socgym.models.scripted import ScriptedModel
 from tests.judges.support import dislikes, imported, judge_that, judgements, served
 from tests.mock_server import MockServer, completion, error
 from tests.support import scenario_file, socgym
@@ -82,10 +87,12 @@ def test_a_hosted_models_replies_are_judged_trained_on_and_exported_with_default
     assert "consistency and reference verifiers were left out" in result["notes"][0]
     with pytest.raises(SocgymError, match="no tuned model"):
         gym.export(tmp_path, model=True)
-    assert gym.train(tmp_path, method="dpo", overrides={"model": llama})["rows"] == 4
+    trained = gym.train(tmp_path, method="dpo", overrides={"model": llama})
+    assert trained["rows"] == 4 and "perplexity on ordinary text went from" in trained["general"]["why"]
     assert "model.safetensors" in {path.name for path in gym.export(tmp_path, model=True)}
     card = (tmp_path / "export/model/README.md").read_text()
     assert "not been audited" in card and "General ability" in card and str(tmp_path) not in card
+    assert "verifier: openai:judge" in card and "simulations by openai:weak" in card
     assert gym.export(tmp_path)
 
 
@@ -134,3 +141,13 @@ def test_a_judge_and_the_backbone_that_do_not_fit_take_turns_with_the_same_resul
         assert most[0] == at_once
         found.append([one["scores"]["model"] for one in judgements(tmp_path / name)])
     assert found[0] == pytest.approx(found[1], abs=1e-4)
+
+
+def test_the_tasks_of_a_loop_share_one_opening_of_their_judge(tmp_path, monkeypatch):
+    opened, open_model = [], bench.open_model
+    monkeypatch.setattr(bench, "open_model", lambda name, *rest: (opened.append(name), open_model(name, *rest))[1])
+    tasks = [{"extends": name, "params": {"rounds": 1}} for name in ("vaccination", "migration")]
+    given = {"suite": tasks, "judge": "scripted:last", "judge.check": 0, "evaluation.seeds": 0, "judge.sample": 2}
+    loop = Loop(read_loop_config("vr2t", given), tmp_path)
+    judged = _play_and_judge(loop, 1, Lineup.of(ScriptedModel("random")))
+    assert ([one["judge"]["replies"] for one in judged.values()], opened) == ([2, 2], ["scripted:last"])

@@ -9,6 +9,7 @@ from socgym.core.errors import SocgymError
 from socgym.core.records import read_records
 from socgym.gym.loop.config_files import read_loop_config
 from socgym.gym.loop.task import tasks_of
+from socgym.judges.bench import open_bench
 from socgym.judges.rows.targets import mean_height, moved_apart
 from socgym.models.base import Scores
 from socgym.models.lineup import Lineup
@@ -46,7 +47,9 @@ class Goer(Model):
 def rows_of(folder, model, scenario, **overrides):
     small = {"collect.seeds": 1, "rows.count": 48, "rows.leaning_odds": 9, **overrides}
     (task,) = tasks_of(read_loop_config(scenario_file(folder, **scenario), small), folder / "run")
-    task.judge(1, model, judged := task.place(1) / "judge")
+    played = task.simulate(1, model, judged := task.place(1) / "judge")
+    with open_bench(task.loop.judge, None) as bench:
+        task.judge(list(played), model, judged, bench)
     task.write_rows(model, judged, task.place(1) / "rows")
     return list(read_records(task.place(1) / "rows/rows.jsonl"))
 

@@ -54,7 +54,7 @@ def test_a_simulation_from_the_command_line_tallies_tokens_and_cost(tmp_path):
         flags = ["--base-url", server.url, "--seeds", 3, "--mode", "free", "--out", tmp_path]
         prices = ["--set", "backend.prices.prompt=2", "--set", "backend.prices.reply=10"]
         done = socgym("simulate", "prisoners_dilemma", "--model", "openai:mock", *flags, *prices)
-    assert "Server calls: 60, with 12,000 prompt and 600 reply tokens, cost 0.0300" in done.stdout
+    assert "so far: 60, with 12,000 prompt and 600 reply tokens, cost 0.0300" in done.stdout
     assert {seen.headers["Authorization"] for seen in server.seen} == {f"Bearer {KEY}"}
     assert len({seen.body["seed"] for seen in server.seen}) == 60
     assert KEY not in stored_text(tmp_path) + done.stdout + done.stderr
