@@ -36,6 +36,8 @@ class Case:
     key: str = ""
     """Tells apart equal replies, which must not share a sampled verdict."""
     is_refined: bool = False
+    on_retry: Answer | None = None
+    """What its author answered when it was asked again."""
 
     @property
     def prompt(self) -> Prompt | None:

@@ -154,13 +154,13 @@ def _pool(rates: Spread | None, rng: random.Random) -> Json:
 
 
 async def _own_answer(case: Case, rng: random.Random) -> Value | None:
-    """The action that a reply took or, if it gave none, a draw from what its author would have."""
+    """The action that a reply took or, if it gave none, a draw from its author's rates, or else its retry's."""
     if not (case.prompt and (action := case.prompt.decision.action)):
         return None
     with suppress(Unparsed):
         return (case.answer or case.prompt.parse(case.text, cut=True))[action.name]
     rates = await case.lean(case.prompt.wording) if case.lean and case.prompt.decision.options else None
-    return rates.sample(1, rng).entries[0].answer[action.name] if rates else None
+    return (rates.sample(1, rng).entries[0].answer if rates else case.on_retry or {}).get(action.name)
 
 
 async def flaw_in(better: Case, original: Case, verdict: Json) -> str | None:

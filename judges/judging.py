@@ -165,7 +165,8 @@ async def _as_case(logged: Json, sitting: Sitting) -> Case:
     given = logged["answer"] if decision.is_written else None
     is_unclear = given and not await read_answer(model, address, logged["condition"], decision, given)
     can_lean = sitting.settings.ask_again and not is_unclear
-    return Case(asked, logged["text"], lean if can_lean else None, logged["cut_short"], key=logged["id"])
+    known = {"key": logged["id"], "on_retry": logged.get("on_retry")}
+    return Case(asked, logged["text"], lean if can_lean else None, logged["cut_short"], **known)
 
 
 def describe_judging(judged: JudgeResult) -> str:

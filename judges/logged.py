@@ -64,6 +64,7 @@ def to_reword(judgements: Sequence[Json], judged: Path) -> list[Json]:
 def _simulated(name: str, folder: Path) -> Iterator[Json]:
     condition = read_finished(folder, "simulate")[0]["condition"]
     for record in sorted(model_decisions(folder), key=Address.of):
+        *failed, last = record["replies"] or [{}]
         for attempt, reply in enumerate(record["replies"]):
             yield {
                 "source": {"simulation": name, **Address.of(record)._replace(attempt=attempt)._asdict()},
@@ -74,6 +75,7 @@ def _simulated(name: str, folder: Path) -> Iterator[Json]:
                 "cut_short": reply["why"] if reply.get("failure", "unparsed") != "unparsed" else None,
                 # A failed reply has no answer, so a fallback cannot become a target.
                 "answer": None if "failure" in reply else record["answer"],
+                **({"on_retry": record["answer"]} if attempt < len(failed) and "failure" not in last else {}),
                 "probabilities": record["probabilities"],
                 **({"role": record["role"]} if "role" in record else {}),
             }

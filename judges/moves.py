@@ -36,6 +36,13 @@ def _must_stay(judgement: Json) -> bool:
     return "own_answer" in judgement and "review" not in judgement
 
 
+def _is_a_guess(judgement: Json) -> bool:
+    """A refiner model chose the action, since nothing shows what the author of a broken reply would have."""
+    if not (_is_rewritten(judgement) and judgement.get("decision")) or "review" in judgement or _answers(judgement):
+        return False
+    return Decision.from_json(judgement["decision"]).action is not None
+
+
 def moves_in(judgements: Iterable[Json]) -> list[Moved]:
     """For each question, all states together and then the commonest ones. Empty if no reply was written anew."""
     pairs, has_any = defaultdict[_State, Counter[tuple[Value, Value]]](Counter), False
@@ -82,25 +89,39 @@ def move_rows(moves: Sequence[Moved]) -> list[list[str]]:
 def one_sided(judgements: Iterable[Json]) -> Iterator[str]:
     """Where more answers were changed one way than the other, by a sign test."""
     toward, away, held = (Counter[tuple[str, str]]() for _ in range(3))
+    guesses, knows_any = 0, False
     for judgement in judgements:
-        if (found := _answers(judgement)) and found[1] != found[2]:
+        guesses += _is_a_guess(judgement)
+        knows_any |= bool(found := _answers(judgement))
+        if found and found[1] != found[2]:
             (name, _), own, after = found
             sides = ("a lower number", "a higher number")
             to, of = (str(after), str(own)) if isinstance(own, str) else sides[:: -1 if float(after) > own else 1]
             toward[name, to] += 1
             away[name, of] += 1
             held[name, to] += _must_stay(judgement)
+    if guesses:
+        fate = (
+            "Under rows.keep_rates, they are not trained on"
+            if knows_any
+            else "They teach the judge's view of what to choose"
+        )
+        yield f"The refiner chose the answer of {guesses:,} broken replies, since the model gave none there. {fate}."
     for key, count in toward.items():
         if 2 * bdtrc(count - 1, count + away[key], 0.5) < _ALPHA:
             yield (
                 f"Refinement favours one {key[0]}: it changed {count:,} answers to {key[1]}, and {away[key]:,} the "
                 f"other way. {held[key]:,} of them were to mend only a reason or a format, which rows.keep_rates does "
-                f"not teach; the other {count - held[key]:,} teach the judge's view of what an agent should choose."
+                "not teach."
+                + " The others teach the judge's view of what an agent should choose."
+                * (count > held[key])
             )
 
 
 def with_rates_kept(judgements: Sequence[Json], usable: Sequence[Json], *, pairs: bool) -> list[Json]:
     """`usable`, such that each answer is taught as often as the model gave it, but for those that were found wrong."""
+    if any(map(_answers, judgements)):
+        usable = [one for one in usable if not _is_a_guess(one)]
     if not any("own_answer" in one for one in judgements):
         return list(usable)
     strays = {

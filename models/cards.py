@@ -11,6 +11,7 @@ _GB_BY_TYPE = {
     **{"t4": 16, "p100": 16, "v100": 32, "l4": 24, "a10": 24, "a10g": 24, "a30": 24, "3090": 24, "4090": 24},
     **{"a5000": 24, "a40": 48, "a6000": 48, "l40": 48, "l40s": 48, "a100": 80, "h100": 94, "h200": 141, "b200": 192},
 }
+_WITHOUT_BFLOAT16 = ("t4", "p100", "v100")
 
 
 def gpu_memory_of(gpu_type: str | None) -> float | None:
@@ -18,7 +19,15 @@ def gpu_memory_of(gpu_type: str | None) -> float | None:
     name = (gpu_type or "").casefold()
     if stated := re.search(r"(\d+)gb?(?![a-z\d])", re.sub(r"a10g|\dg\.", "", name)):
         return float(stated[1])
-    return next((_GB_BY_TYPE[part] for part in re.split(r"[\W_]+|rtx(?=\w)", name) if part in _GB_BY_TYPE), None)
+    return _GB_BY_TYPE.get(_known_as(name))
+
+
+def half_type_of(gpu_type: str | None) -> str:
+    return "float16" if _known_as((gpu_type or "").casefold()) in _WITHOUT_BFLOAT16 else "bfloat16"
+
+
+def _known_as(name: str) -> str:
+    return next((part for part in re.split(r"[\W_]+|rtx(?=\w)", name) if part in _GB_BY_TYPE), "")
 
 
 @cache

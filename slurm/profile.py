@@ -40,7 +40,7 @@ class Resources(Settings):
     cpus: int | None = Field(default=None, ge=1)
     """Cores on each node. By default, four for each GPU."""
     memory: Annotated[str, Field(pattern=r"^\d+[KMGT]B?$")] | None = None
-    """On each node, such as `48G`. By default, half as much again as the plan says for a job with GPUs."""
+    """On each node, such as `48G`. By default, half as much again as the plan says for a job with a model."""
     time: str | None = None
     """A job's time limit. By default, twice the plan's `most_hours`, from half an hour to four hours."""
     shards: int | None = Field(default=None, ge=1, le=1000)

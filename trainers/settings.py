@@ -93,7 +93,7 @@ class TrainSettings(Settings):
         if not self.zero and (self.offload or self.deepspeed):
             raise ValueError("offload and deepspeed need zero: 2 or zero: 3")
         if self.optimizer == "muon" and (self.zero or self.lora is None):
-            raise ValueError("the muon optimizer needs LoRA and whole matrices, so it cannot be used with ZeRO")
+            raise ValueError("the muon optimizer needs LoRA and whole matrices, and no ZeRO: set train.optimizer=trl")
         if self.whiten and self.optimizer != "muon":
             raise ValueError("whiten needs the muon optimizer")
         return self

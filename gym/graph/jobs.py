@@ -13,10 +13,10 @@ from socgym.core.hashing import digest
 from socgym.core.progress import say
 from socgym.core.records import Json, write_json
 from socgym.core.stage import FORMAT, read_versioned
-from socgym.gym.graph.needs import needs_of, why_it_cannot_fit, why_it_cannot_start
+from socgym.gym.graph.needs import Node, needs_of, why_it_cannot_fit, why_it_cannot_start
 from socgym.gym.graph.speeds import read_speeds
 from socgym.gym.graph.steps import Graph, Load, Site, Step
-from socgym.models.cards import LARGEST_GB, driver_version, gpu_memory_of
+from socgym.models.cards import LARGEST_GB, driver_version, gpu_memory_of, half_type_of
 from socgym.models.opening import kind_of, weights_of
 from socgym.models.source import Source
 from socgym.sims.shards import Shard
@@ -52,21 +52,20 @@ def check_fits(graph: Graph, profile: Profile) -> None:
     for step in graph.steps:
         asked, measured = profile.resources(step.stage), read_speeds(is_gpu=True)
         card = asked.gpu_memory or gpu_memory_of(asked.gpu_type) or (measured and measured.memory_gb)
-        if asked.gpus == 0 or not step.load.gpus:
+        needs = needs_of(step.load.on_a_processor() if asked.gpus == 0 else step.load, Price())
+        if asked.memory_gb and (needs.memory_gb or 0) > asked.memory_gb:
+            short = f"The job {step.name} needs about {needs.memory_gb:.0f} GB, and the profile gives {asked.memory}."
+            doubts.setdefault(f"memory of {step.stage}", short)
+        if not needs.gpus:
             continue
-        why = why_it_cannot_start(step.load, asked.gpus)
-        if not why and (why := why_it_cannot_fit(step.load, card or LARGEST_GB, asked.gpus)):
+        why = why_it_cannot_start(step.load, node := Node(asked.gpus, half_type_of(asked.gpu_type)))
+        if not why and (why := why_it_cannot_fit(step.load, card or LARGEST_GB, node)):
             why += " (gpu_memory in the cluster profile says how much a GPU has)"
         if why:
             refusals.setdefault(bool(step.load.train), f"job {step.name} {why}")
-        needs = needs_of(step.load, Price())
         if not card and (needs.gpu_memory_gb or 0) > _SMALL_CARD_GB:
             doubts["gpu_memory"] = (
                 f"Nothing checks that {needs.gpu_memory_gb:.0f} GB fit on your GPUs: set gpu_memory in the profile."
-            )
-        if asked.memory_gb and (needs.memory_gb or 0) > asked.memory_gb:
-            doubts["memory"] = (
-                f"The job {step.name} needs about {needs.memory_gb:.0f} GB, and the profile gives {asked.memory}."
             )
     if refusals:  # playing and training have settings of their own
         raise SocgymError(f"nothing was submitted, since the {'. And the '.join(refusals.values())}")
@@ -124,7 +123,8 @@ class _Planner:
             if shards > 1 or is_apart:
                 name, play = "+".join(spread.name for spread in spreads), partial(self._play, steps, stage)
                 array = replace(job, name=name, stage=stage, work=play, tasks=shards, leaves_a_result=False)
-                yield replace(array, gpus=first.model.gpus, usual=partial(self._usual, steps, stage, shards))
+                alone = [replace(step, loads=Load()) for step in steps]  # an array plays without the judges
+                yield replace(array, gpus=first.model.gpus, usual=partial(self._usual, alone, stage, shards))
                 job = replace(job, after=(name,))
         yield job
 
@@ -137,7 +137,7 @@ class _Planner:
         waits_for_a_server = any(not weights_of(one.model) for step in steps for one in step.load.models)
         if all(hours) and not waits_for_a_server and all(step.price() != Price() for step in steps):
             minutes = min(max(math.ceil(_SPARE_TIME * 60 * sum(filter(None, hours)) / shards), _LEAST_MINUTES), minutes)
-        has_weights = all(memory) and any(step.load.gpus for step in steps) and has_gpus
+        has_weights = all(memory) and any(weights_of(one.model) for step in steps for one in step.load.models)
         return {
             "cpus": _CORES_A_GPU * max([1, *(step.load.gpus for step in steps if has_gpus)]),
             "memory": f"{max(math.ceil(_SPARE_MEMORY * max(filter(None, memory))), _LEAST_GB)}G"

@@ -40,6 +40,14 @@ class Needs:
         return 0 if not self.gpus else self.hours and self.hours * self.gpus
 
 
+@dataclass(frozen=True)
+class Node:
+    gpus: int | None
+    """None if the profile leaves that to the job."""
+    half_type: str
+    """The 16-bit type that its cards have."""
+
+
 def _size(source: Source) -> Size | None:
     return size_of(source.of_its_size, source.backend.revision)
 
@@ -104,16 +112,18 @@ def _share_of_the_time(size: Size, settings: BackendSettings | TrainSettings | N
     return min(_PRODUCTS_IN_FEWER_BITS + _WIDTH_OF_THE_REST / size.hidden, 1)
 
 
-def why_it_cannot_start(load: Load, gpus_a_node: int | None) -> str | None:
-    if gpus_a_node and load.gpus > gpus_a_node:
-        return f"uses {load.gpus} GPUs on a node, and gpus in the cluster profile gives it {gpus_a_node}"
+def why_it_cannot_start(load: Load, node: Node) -> str | None:
+    if node.gpus and load.gpus > node.gpus:
+        return f"uses {load.gpus} GPUs on a node, and gpus in the cluster profile gives it {node.gpus}"
     for source in (one for one in load.models if kind_of(one.model)[0] == "vllm" and not load.train):
         if (size := _size(source)) and size.heads % (parts := source.backend.vllm.tensor_parallel_size):
             return f"has a tensor_parallel_size of {parts}, which must divide the {size.heads} heads of {source.model}"
+        if source.backend.dtype == "bfloat16" != node.half_type:
+            return f"serves {source.model} in bfloat16, which vLLM refuses on these GPUs: set backend.dtype=float16"
     return None
 
 
-def why_it_cannot_fit(load: Load, card_gb: float, gpus_a_node: int | None = None) -> str | None:
+def why_it_cannot_fit(load: Load, card_gb: float, node: Node) -> str | None:
     def needed(tried: Load) -> float:
         return needs_of(tried, Price()).gpu_memory_gb or 0
 
@@ -121,22 +131,21 @@ def why_it_cannot_fit(load: Load, card_gb: float, gpus_a_node: int | None = None
         return None
     fitting = (
         settings
-        for settings, tried in _alternatives(load, gpus_a_node or _GPUS_A_NODE)
-        if needed(tried) <= _ADVISED_SHARE * card_gb and not why_it_cannot_start(tried, gpus_a_node)
+        for settings, tried in _alternatives(load, node.gpus or _GPUS_A_NODE, node.half_type)
+        if needed(tried) <= _ADVISED_SHARE * card_gb and not why_it_cannot_start(tried, node)
     )
-    smaller = "Use a smaller model" + " or judge, or split a vllm: judge too by its own tensor_parallel_size" * bool(
-        load.models[1:]
-    )
+    of_a_judge = " or judge, or split a vllm: judge by judge.models.verifier.backend.vllm.tensor_parallel_size"
+    smaller = "Use a smaller model" + of_a_judge * bool(load.models[1:])
     advice = f"It would fit with {found}" if (found := next(fitting, None)) else smaller
     return f"needs about {needed(load):,.0f} GB on each GPU, and has {card_gb:g}. {advice}"
 
 
-def _alternatives(load: Load, gpus_a_node: int) -> Iterator[tuple[str, Load]]:
+def _alternatives(load: Load, gpus_a_node: int, half_type: str) -> Iterator[tuple[str, Load]]:
     """The smallest changes first."""
     halved = [
-        one.model_copy(update={"backend": one.backend.model_copy(update={"dtype": "bfloat16"})}) for one in load.models
+        one.model_copy(update={"backend": one.backend.model_copy(update={"dtype": half_type})}) for one in load.models
     ]
-    keys = "backend.dtype=bfloat16 " * any(one.backend.dtype == "float32" for one in load.models)
+    keys = f"backend.dtype={half_type} " * any(one.backend.dtype == "float32" for one in load.models)
     yield keys.strip(), replace(load, models=halved)
     if load.train and load.gpus * load.train.nodes > 1 and load.train.optimizer == "trl":
         yield f"{keys}train.zero=3", Load(halved, load.train.model_copy(update={"zero": 3}))

@@ -42,7 +42,8 @@ def _refuse(findings: Iterable[str]) -> None:
     for why in findings:
         raise SocgymError(
             f"{why} Nothing is trained on such a judge: name a stronger one. If your judge looks for other things than "
-            "the planted faults, name those in judge.rubric, or set judge.check=0"
+            "the planted faults, name those in judge.rubric, or set judge.check=0. To judge again, first delete the "
+            "folder judge, and judge-check too if the same name now stands for a better judge"
         )
 
 
@@ -73,7 +74,7 @@ def store_warnings(check: Check) -> list[str]:
     """Beside the judgements, so that an export knows them without opening a judge."""
     warnings = list(doubts(check.result, agreement_with_people([check.judged])))
     if check.is_due and not check.bench.settings.check:
-        warnings.insert(0, "No planted faults were put to the model judges, since judge.check is 0.")
+        warnings.insert(0, "The model judges are used with no check on planted faults, since judge.check is 0.")
     elif check.is_due and check.result["judges"].keys() <= {"rules"}:
         warnings.insert(
             0, "The model judges are unchecked, since none of the planted faults is one that they look for."

@@ -15,8 +15,7 @@ def describe_stop(fault: Fault, place: str, label: str, variable: str) -> str:
     key = f"rejects the key in {variable}" if os.environ.get(variable) else f"needs a key: set {variable}"
     return {
         "bad_key": f"{place} {key} ({fault})",
-        "forbidden": f"{place} {key}, or forbids it the model '{label}' or log-probabilities, for which --mode "
-        f"constrained does not ask ({fault})",
+        "forbidden": f"{place} {key}, or forbids this request, as some do for a model or for choice mode ({fault})",
         "no_credit": f"the account at {place} is out of credit or quota ({fault}). {RESUME}",
         "unknown_model": f"unknown model '{label}' at {place} ({fault})",
         "no_route": f"{place} has no such route; a base URL usually ends in /v1 ({fault})",

@@ -256,3 +256,19 @@ def test_a_plan_counts_8_bits_and_the_entailment_model(tmp_path):
     assert 2 < audit()["hours"] / audit(**{"backend.cpu_int8": True})["hours"] < 2.4
     entailed = audit(**{"judge.verifiers": ["entailment"], "judge.entailment_model": str(tmp_path / "bart")})
     assert entailed["memory_gb"] - audit()["memory_gb"] == pytest.approx(gigabytes, rel=0.02)
+
+
+def test_each_job_asks_for_the_memory_of_the_models_that_it_holds(tmp_path):
+    def gigabytes(name):
+        return int(re.search(r"--mem=(\d+)G", (tmp_path / f"run/slurm/{name}.sbatch").read_text())[1])
+
+    dry_run(tmp_path, "demo", "gpus: 0", model=qwen(tmp_path, "1.5b"), judge=qwen(tmp_path, "7b"))
+    assert 10 < gigabytes("round-1-simulate") == gigabytes("general-0") < gigabytes("round-1-judge") / 3
+
+
+def test_cards_without_bfloat16_are_advised_float16(tmp_path):
+    served = {"model": f"vllm:{qwen(tmp_path, '7b')}"}
+    for given, advice in (({}, "fit with backend.dtype=float16"), ({"backend.dtype": "bfloat16"}, "vLLM refuses")):
+        with pytest.raises(SocgymError, match=advice):
+            dry_run(tmp_path, "demo", "gpu_type: v100", **served, **given)
+    assert dry_run(tmp_path, "demo", "gpu_type: v100", **served, backend__dtype="float16")["dry_run"]

@@ -2,6 +2,7 @@ import json
 import re
 from collections import Counter
 from contextlib import nullcontext
+from itertools import cycle
 
 import pytest
 
@@ -97,3 +98,21 @@ def test_a_reply_without_the_reason_that_was_asked_for_fails_and_dpo_prefers_one
     taught(tmp_path / "with_reason", "dpo")
     pairs = read_records(tmp_path / "with_reason/rows/rows.jsonl")
     assert {(one["chosen"]["text"], one["rejected"]["text"]) for one in pairs} == {(reasoned, bare)}
+
+
+@pytest.mark.parametrize("method", ["sft", "dpo"])
+def test_broken_replies_of_a_model_without_probabilities_do_not_teach_the_refiners_choice(tmp_path, method):
+    """The player only ever defects, and the refiner cooperates unless it is told what to keep."""
+    defection, replies = json.dumps({"action": D, "reason": "It pays."}), cycle([True, True, True, False] * 2 + [False])
+    with MockServer(lambda _: completion("Hm." if next(replies) else defection)) as player:
+        given = {"backend.base_url": [player.url], "mode": "free", "params": {"rounds": 6, "opponent": "random"}}
+        gym.simulate("prisoners_dilemma", "openai:weak", tmp_path, seeds=1, overrides=given)
+
+    def refine(body):
+        return completion(defection if f'must be "{D}"' in body["messages"][-1]["content"] else TO_COOPERATE)
+
+    with MockServer(lambda body: refine(body) if role_of(body) == "refiner" else completion(grades())) as server:
+        result = gym.judge(tmp_path, overrides=BY_TEXT | served(server) | {"judge.ask_again": False})
+    assert {one["refined"]["answer"]["action"] for one in judgements(tmp_path) if one["refined"]} == {C, D}
+    assert taught(tmp_path, method).keys() == {D}
+    assert any("The refiner chose the answer of" in note for note in result["notes"])
