@@ -131,6 +131,7 @@ class Judge:
             is_of_the_text |= verdict["reasoner"] == "model" and verdict["failure"] in OF_THE_TEXT
         if is_of_the_text and "model" in self._refiners and (own := await _own_answer(case, rng)) is not None:
             verdict = verdict | {"own_answer": own}
+        outcome: Json = {"status": "unmended", "refined": None}
         for name in sorted(self._refiners, key=lambda name: (name in ("imported", "model")) == of_rates):
             if refinement := await self._refiners[name].refine(case, verdict, rng):
                 better, rates = refinement.case, refinement.rates
@@ -141,8 +142,11 @@ class Judge:
                 is_listed = case.prompt and case.prompt.decision.options
                 refined |= {"distribution": rates.chances if rates and is_listed else None}
                 refined |= {} if is_listed else _pool(rates, rng)
-                return {**verdict, "status": "refined" if is_mended else "unmended", "refined": refined | again}
-        return {**verdict, "status": "unmended", "refined": None}
+                outcome = {"status": "refined" if is_mended else "unmended", "refined": refined | again}
+                # One written reply seldom mends a failure of rates, so a refiner of rates gets its turn.
+                if is_mended or rates or not set(verdict["failed"]) & set(OF_RATES):
+                    break
+        return verdict | outcome
 
 
 def _pool(rates: Spread | None, rng: random.Random) -> Json:

@@ -1,5 +1,6 @@
 import asyncio
 from collections import Counter
+from itertools import cycle
 
 import pytest
 
@@ -162,3 +163,13 @@ def test_remixed_rows_keep_every_value_and_take_no_word_from_an_unseen_paraphras
     texts = [row["prompt"][0]["content"] for row in made]
     assert len({text.partition("\n\n")[0] for text in texts}) > 30
     assert all(" 5" in text and "Counterparty" not in text and "adversary" not in text for text in texts)
+
+
+def test_a_broken_reply_whose_rates_a_writer_cannot_mend_goes_to_the_consensus(tmp_path):
+    replies = cycle(["Hm.", f'{{"action": "{C}", "reason": "Peace."}}'])
+    model = Model(write=lambda _: next(replies), cooperates=swayed)
+    writer = {"refiner": {"model": "scripted:first", "mode": "free"}}
+    found = judged(tmp_path, model, None, "free", models=writer, check=0)
+    broken = [one for one in found if one["failed"] == ["rules", "consistency"]]
+    assert broken and {(one["status"], one["refined"]["refiner"]) for one in broken} == {("refined", "consensus")}
+    assert any(call["actor"] == "refiner" for call in read_records(tmp_path / "judge/calls.jsonl"))
