@@ -52,7 +52,7 @@ def writing(usual, polite=None):
     def write(request):
         is_polite = "Thank you!" in request.messages[-1]["content"]
         said = random.Random(f"{request.seed} {is_polite}").choice(polite if polite and is_polite else usual)
-        return json.dumps(said if isinstance(said, dict) else {"say": said})
+        return json.dumps(said if isinstance(said, dict) else {"say": said, "reason": "It seems right."})
 
     return Model(write)
 
