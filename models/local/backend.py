@@ -17,6 +17,7 @@ from socgym.models.local.jobs import Generating, Scoring
 from socgym.models.local.loading import attach_adapter, load_weights, pick_device
 from socgym.models.local.memory import release_memory
 from socgym.models.local.network import Network
+from socgym.models.local.packed_linear import pack_frozen_layers
 from socgym.models.local.relaying import Relaying
 from socgym.models.local.scheduler import Scheduler
 from socgym.models.local.turns import Resident, bytes_of
@@ -100,8 +101,12 @@ class LocalModel(Resident):
         ends = model.generation_config.eos_token_id
         self._stop_tokens |= set(ends) if isinstance(ends, list) else {ends}
         self._vocabulary_size = model.get_input_embeddings().num_embeddings
+        model.requires_grad_(False)
+        bfloat16, int8 = self._settings.cpu_bfloat16, self._settings.cpu_int8
+        if bfloat16 or int8:  # before the plain pass, or the check would blame their rounding on the architecture
+            pack_frozen_layers(model.base_model, training=False, allow_bfloat16=bfloat16, allow_int8=int8)
         expected = _plain_margin(model, sample)
-        scheduler = Scheduler(Network(model.requires_grad_(False), self._settings))
+        scheduler = Scheduler(Network(model, self._settings))
         self._check_agreement(scheduler, sample, expected)
         release_memory()
         return scheduler

@@ -27,9 +27,7 @@ class Network:
         self._model = model
         transformers.AttentionInterface.register(_ATTENTION, _attend)
         model.set_attn_implementation(_ATTENTION)
-        rounded = {"allow_bfloat16": settings.cpu_bfloat16, "allow_int8": settings.cpu_int8}
-        pack_frozen_layers(model.base_model, training=False, **rounded)
-        pack_frozen_layers(model, training=False)  # the output layer stays in float32
+        pack_frozen_layers(model, training=False)  # in float32, whatever is not packed in fewer bits already
         if embedding.dtype != torch.float32:
             _compute_in_float32(model.get_output_embeddings())
         self._wanted = torch.empty(0)

@@ -228,3 +228,10 @@ def test_temperature_and_top_p_reshape_options_as_they_would_tokens():
     assert Sampling(temperature=0.5).reshape([0.75, 0.25]) == pytest.approx([0.9, 0.1])
     assert Sampling(top_p=0.8).reshape([0.1, 0.6, 0.3]) == pytest.approx([0, 2 / 3, 1 / 3])
     assert Sampling(temperature=0).reshape([0.4, 0.6]) == [0, 1]
+
+
+def test_coarse_rounding_is_not_taken_for_an_unsupported_architecture(monkeypatch):
+    monkeypatch.setattr(
+        "socgym.models.local.packed_linear.Int8Product", lambda weight: lambda rows: rows @ (0.5 * weight).T
+    )
+    assert LocalModel(REAL_MODEL, BackendSettings(device="cpu", cpu_int8=True)).scheduler
