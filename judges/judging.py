@@ -165,8 +165,8 @@ async def _as_case(logged: Json, sitting: Sitting) -> Case:
     given = logged["answer"] if decision.is_written else None
     is_unclear = given and not await read_answer(model, address, logged["condition"], decision, given)
     can_lean = sitting.settings.ask_again and not is_unclear
-    known = {"key": logged["id"], "on_retry": logged.get("on_retry")}
-    return Case(asked, logged["text"], lean if can_lean else None, logged["cut_short"], **known)
+    own_lean, on_retry = lean if can_lean else None, logged.get("on_retry")
+    return Case(asked, logged["text"], own_lean, logged["cut_short"], key=logged["id"], on_retry=on_retry)
 
 
 def describe_judging(judged: JudgeResult) -> str:

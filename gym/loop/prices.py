@@ -45,7 +45,8 @@ def of_training(loop: Loop) -> Price:
     is_written = "refiner" in loop.config.judge.played_by_models
     a_row = length * (1 + _NEW_IN_A_FURTHER_ROW * (together - 1)) / together
     a_row += USUAL_REPLY_TOKENS if is_written else ANSWER_TOKENS
-    pieces = sum(len(material()[kind]) for kind in ("texts", "exchanges"))
+    given = material()
+    pieces = len(given["texts"]) + len(given["exchanges"])
     anchor = bool(train.anchor) * max(count / together, pieces) * _TOKENS_A_PIECE
     return Price(
         trained_tokens=round(count * length * passes), expected=Computed(trained=count * a_row * passes + anchor)
