@@ -31,13 +31,18 @@ def reviewing(open_page, path, name):
     return page
 
 
+def leaving(page):
+    """`expect_navigation` would end early, when a grade that is saved in the background changes the address."""
+    return page.expect_event("load")
+
+
 def press(page, key):
-    with page.expect_navigation():
+    with leaving(page):
         page.keyboard.press(key)
 
 
 def click(page, name, role="button"):
-    with page.expect_navigation():
+    with leaving(page):
         page.get_by_role(role, name=name, exact=True).click()
 
 
@@ -106,6 +111,23 @@ def test_two_people_lose_no_correction_on_the_way_to_the_training_set(open_page,
     assert pairs == {first: f"{HOSTILE}, twice", second: "Better B", third: "Better C"}
     assert {one["reviewer"] for one in read_records(folder / "reviews.jsonl")} == {"Ann", "Bob"}
     assert "ran" not in (ann.title(), bob.title())
+
+
+def test_a_correction_that_is_sent_before_its_grade_is_saved_waits_for_it(open_page, judged):
+    path, folder = judged
+    ann, held = reviewing(open_page, path, "Ann"), []
+    first = reply_on(ann)
+    ann.route("**/review?*", lambda route: held.append(route), times=1)
+    with ann.expect_request("**/review?*"):
+        ann.keyboard.type("2dull")
+    ann.get_by_label("Better reply").fill("Better")
+    with leaving(ann):
+        ann.keyboard.press("Control+Enter")
+        held[0].continue_()
+    assert reply_on(ann) != first
+    assert [*Reviews(folder / "judge").latest().values()] == [
+        {"grade": 2, "explanation": "dull", "better_reply": "Better"}
+    ]
 
 
 def test_a_draft_hides_no_newer_correction_and_keys_grade_a_reopened_reply(open_page, judged):
