@@ -168,6 +168,8 @@ class RowSettings(Settings):
     """The ratio between an option's odds under the two opposed personas of a leaning."""
     change_odds: float = added_later(3, ge=1, le=1000)
     """The least such ratio between the two sides of a change whose direction is declared."""
+    even_picks: float = added_later(0, ge=0, le=0.9)
+    """The share of a scenario's rows that are choices among arbitrary words, to be answered evenly."""
     teacher: str | None = added_later(None)
     """A model whose answers, averaged over the seen wordings, say how the other real changes move a decision."""
     persona_share: float | None = Field(default=None, ge=0, le=1)

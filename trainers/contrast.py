@@ -28,6 +28,9 @@ def contrast_correction(
             targets = weights.new_zeros(int(forks.max()) + 1, int(tokens.max()) + 1).index_put(
                 (forks, tokens), weights[at_a_fork]
             )
+            # Where no two rows have the same answers, a bias would fit each alone, and leave nothing to learn.
+            if len((targets > 0).unique(dim=0)) == len(targets):
+                continue
             scores = torch.full_like(targets, -1e4).index_put((forks, tokens), log_probabilities[at_a_fork])
             biased = scores + _best_bias(scores.detach(), targets)
             total = total + (targets * (scores.log_softmax(1) - biased.log_softmax(1))).sum()

@@ -3,7 +3,7 @@ format: 1
 
 loop:
   extends: [recipes/default, backbones/smollm2-1.7b]
-  backend: {cpu_bfloat16: true}
+  backend: {cpu_int8: true}
   # A few decisions of each are enough, since every row puts one in new words. Those with leanings get more rows.
   suite:
     - {extends: jury, weight: 4, collect: {settings: {small: {agents: 3, rounds: 1}}}}
@@ -18,7 +18,6 @@ loop:
     - {extends: strategic_voting, collect: {settings: {small: {agents: 3, rounds: 1}}}}
     - {extends: everyday, weight: 48, params: {agents: 48, choices: 48}}
   collect: {seeds: 1, wordings: [baseline]}
-  rows: {count: 864}
 
 arms:
   untuned: {}
@@ -36,12 +35,12 @@ goal: {cut: 0.5}
 training_seeds: 1
 
 validation:
-  scenarios: [thresholds, marriage, gift_exchange]
+  scenarios: [bystander, vaccination, spiral_of_silence, segregation, thresholds, marriage]
   decisions: 1
-  changed_wordings: 8
+  changed_wordings: 2
 
 test:
-  scenarios: [bystander, vaccination, spiral_of_silence, segregation, trust]
+  scenarios: [transfer/strike.yaml, transfer/tax.yaml, transfer/whistleblowing.yaml, transfer/evacuation.yaml, transfer/fishery.yaml]
   decisions: 1
   changed_wordings: 12
   trained_wordings: 4
@@ -49,11 +48,5 @@ test:
 
 # Runs that share their prompts cost no more calls, so these have few states and many seeds.
 whole_runs:
-  - extends: bystander
-    params: {rounds: 2}
-    seeds: 30
-    guard_pairs: 1
-    control: null
-    settings: {pair: {}, crowd: {params: {witnesses: 5}}}
-    claim: {statement: Each witness helps less when there are more of them., contrast: [crowd, pair], direction: lower}
-  - {extends: segregation, params: {rounds: 1}, seeds: 30, guard_pairs: 1, control: null}
+  - {extends: transfer/strike.yaml, params: {rounds: 1}, seeds: 30, guard_pairs: 1, control: null}
+  - {extends: transfer/whistleblowing.yaml, params: {rounds: 1}, seeds: 30, guard_pairs: 1, control: null}

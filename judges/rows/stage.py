@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import cast
 
@@ -20,7 +20,8 @@ from socgym.judges.result_types import RowsResult
 from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.rows.directions import Directions
 from socgym.judges.rows.drafts import Drafter
-from socgym.judges.rows.lessons import Lesson, Lessons, Sides, turns_for_changes
+from socgym.judges.rows.even_picks import even_picks
+from socgym.judges.rows.lessons import Lesson, Lessons, Side, Sides, turns_for_changes
 from socgym.judges.rows.personas import Persona, check_personas, read_personas
 from socgym.judges.rows.sampling import draw, draw_by_kind, split_by_run
 from socgym.judges.settings import RowSettings
@@ -63,6 +64,7 @@ def write_rows(
     judgements = (as_played if is_as_logged else to_reword)(list(read_judgements(judged, reviews)), judged)
     played = judgements[0].get("condition") if judgements else None
     personas = personas_for(played.scenario if played else None, settings)
+    has_wordings = played and not played.is_program and settings.wordings == "seen"
     config = {
         "judgements": digest_files([judged / JUDGEMENTS]),
         "reviews": reviews,
@@ -94,12 +96,13 @@ def write_rows(
                     Directions(model, played, panel, settings, digest(backend.identity)).sides(most)
                 )
 
-        def make(source: list[Json], count: int, changes: list[Sides], pairs: bool) -> list[Json]:
+        def make(source: list[Json], count: int, changes: list[Sides], picks: list[Side], pairs: bool) -> list[Json]:
             run, drafter = settings.per_wording, Drafter(settings, seen, personas, pairs, rng)
             draws = draw_by_kind(source, state, run, rng) if settings.balance else draw(source, [], run, rng)
             lessons: Iterator[Lesson] = ((judgement, None) for judgement in draws)
             if settings.real_changes and played and source:
                 lessons = Lessons(settings, find_scenario(played.scenario).leanings, changes, rng).among(source, draws)
+            lessons = chain(((source[0], pick) for pick in picks), lessons)
             drafts = list(islice(drafter.drafts(islice(lessons, count * _DRAWS_A_ROW if repeat else count)), count))
             if backend and (unpaired := [draft for draft in drafts if pairs and "rejected" not in draft.row]):
                 with recording(backend, folder) as model:
@@ -114,9 +117,10 @@ def write_rows(
             check_personas(personas, (Decision.from_json(one["decision"]) for one in usable))
             training, kept_out = split_by_run(usable, settings.validation, rng)
             count, used = settings.count or len(training), used | {one["id"] for one in usable}
-            changes = changes_for(count) if settings.real_changes and training else []
-            rows += [row | named for row in make(training, count, changes, pairs)]
-            validation += [row | named for row in make(kept_out, len(kept_out), [], pairs)]
+            picks = list(even_picks(count, settings, rng)) if training and has_wordings else []
+            changes = changes_for(count - len(picks)) if settings.real_changes and training else []
+            rows += [row | named for row in make(training, count, changes, picks, pairs)]
+            validation += [row | named for row in make(kept_out, len(kept_out), [], [], pairs)]
             if not (rows or may_be_none):
                 raise NothingToTrainOn(_nothing_to_train_on(judgements, judged, pairs))
         write_records(folder / ROWS, rows)
