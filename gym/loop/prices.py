@@ -15,7 +15,7 @@ from socgym.sims.spreads import draws_of
 from socgym.trainers.anchor import material
 
 _INSTRUCTION_TOKENS, _SCORES_A_VERDICT, _CASES_A_CLEAN_REPLY = 300, 8, 12
-_NEW_IN_A_FURTHER_ROW, _TOKENS_A_PIECE = 0.45, 45
+_NEW_IN_A_FURTHER_ROW, _TOKENS_A_PIECE, _TOKENS_A_PICK = 0.45, 45, 120
 
 
 def of_audits(loop: Loop, done: int) -> Price:
@@ -41,6 +41,7 @@ def of_training(loop: Loop) -> Price:
     passes = train.trl_arguments()["num_train_epochs"] * {"sft": 1, "dpo": 2, "sft+dpo": 3}[train.method]
     sample, rows = loop.config.judge.sample, loop.config.rows
     count, length = rows.count or sum(min(own, sample or own) for own in replies), fmean(lengths, weights)
+    length += (_TOKENS_A_PICK - length) * rows.even_picks * (rows.wordings == "seen")
     together = rows.per_wording if train.method == "sft" and rows.wordings == "seen" else 1
     is_written = "refiner" in loop.config.judge.played_by_models
     a_row = length * (1 + _NEW_IN_A_FURTHER_ROW * (together - 1)) / together

@@ -129,6 +129,7 @@ def _how_it_was_taught(rounds: list[Round], reference: Reference | None, folder:
         "leaning": "have an added persona, and rates that a stated rule has shifted, so any response is taught",
         "declared": "have rates that a stated rule has shifted as a real change declares, so any response is taught",
         "teacher": "have rates that differ across a real change as the teacher model's do",
+        "even": "are choices among arbitrary words, to be answered evenly, which also weakens the model's own leanings",
         "kept": "hold only the model's own answer, so that mending leaves its rates as they were",
         "model": "were written by the refiner model, and are no human data",
         "person": "were written by a reviewer",

@@ -51,6 +51,7 @@ _TEACHERS = {
     "irrelevant": "an added persona that should not matter, with a draw from the rates without it",
     "declared": "one side of a real change, with a draw from rates that a stated rule has shifted its way",
     "teacher": "one side of a real change, with a draw from rates that differ as a teacher model's do",
+    "even": "a choice among arbitrary words, from outside the scenario, with an answer drawn evenly",
     "kept": "the model's own answer without its reason, so that the rates of answers stay as they were",
     "model": "written by the refiner model",
     "imported": "the better reply that came with the imported log",

@@ -45,7 +45,7 @@ class Goer(Model):
 
 
 def rows_of(folder, model, scenario, **overrides):
-    small = {"collect.seeds": 1, "rows.count": 48, "rows.leaning_odds": 9, **overrides}
+    small = {"collect.seeds": 1, "rows.count": 48, "rows.leaning_odds": 9, "rows.even_picks": 0, **overrides}
     (task,) = tasks_of(read_loop_config(scenario_file(folder, **scenario), small), folder / "run")
     played = task.simulate(1, model, judged := task.place(1) / "judge")
     with open_bench(task.loop.judge, None) as bench:
@@ -79,6 +79,24 @@ def test_rows_agree_across_wordings_and_differ_across_what_the_scenario_declares
         by_side[row["group"], chance_of_going([row], "")].append(row["wording"])
     assert {tuple(sorted(one["option_order"] for one in side)) for side in by_side.values()} == {("given", "reversed")}
     assert Counter(row["wording"]["labels"] for row in rows).keys() == {"given", "lower", "upper"}
+
+
+def test_even_picks_take_their_share_of_the_rows_and_favour_no_word(tmp_path):
+    rows = rows_of(tmp_path, Goer(), OUTING, **{"rows.even_picks": 0.5})
+    picks = [row for row in rows if row["taught_by"] == "even"]
+    assert (len(rows), len(picks)) == (48, 24)
+    assert not {row["group"] for row in picks} & {row["group"] for row in rows if row not in picks}
+    offered = [[one["text"].split('"')[3] for one in row["distribution"]] for row in picks]
+    assert all(word in text_of(row) for row, words in zip(picks, offered, strict=True) for word in words)
+    assert len({word.lower() for words in offered for word in words}) > 100
+    assert {one["probability"] for row in picks for one in row["distribution"]} == {1 / 6}
+    assert {row["wording"]["labels"] for row in picks} == {"given", "lower", "upper"}
+    assert not [row for row in picks if row["source"] or "ticket" in text_of(row)]
+
+
+def test_prompts_that_are_to_stay_as_logged_get_no_even_picks(tmp_path):
+    rows = rows_of(tmp_path, Goer(), OUTING, **{"rows.even_picks": 0.5, "rows.wordings": "logged"})
+    assert len(rows) == 48 and all("ticket" in text_of(row) for row in rows)
 
 
 def test_a_response_that_is_stronger_than_the_declared_least_is_kept(tmp_path):

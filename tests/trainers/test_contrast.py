@@ -33,6 +33,11 @@ def test_a_model_that_ignores_the_difference_between_rows_still_pays():
     assert losses(torch.zeros(2, 2), targets, [0, 0])[1] > losses(targets.log(), targets, [0, 0])[1] + 0.5
 
 
+def test_rows_with_answers_of_their_own_keep_their_whole_loss():
+    places = torch.tensor([[0, 0, 10], [0, 0, 11], [0, 1, 12], [0, 1, 13]])
+    assert contrast_correction(torch.tensor([0.9, 0.1, 0.2, 0.8]).log(), places, torch.full((4,), 0.5)) == 0
+
+
 def test_whitened_inputs_are_even_and_as_large_as_before():
     inputs = torch.randn(4000, 6, generator=torch.Generator().manual_seed(0)) * torch.tensor([6, 3, 3, 2, 2, 2])
     whitened = inputs @ _inverse_root(inputs.T @ inputs)
