@@ -33,7 +33,7 @@ DEFAULT = {
     **STUDY,
     **{key: RECIPE[key] for key in ("collect", "evaluation")},
     "extends": ["recipes/default", "backbones/smollm2-135m"],
-    "rows": {"count": 400, "even_picks": 0},
+    "rows": {"count": 400},
 }
 ARMS = {
     "sft": STUDY,

@@ -18,6 +18,7 @@ loop:
     - {extends: strategic_voting, collect: {settings: {small: {agents: 3, rounds: 1}}}}
     - {extends: everyday, weight: 48, params: {agents: 48, choices: 48}}
   collect: {seeds: 1, wordings: [baseline]}
+  rows: {count: 864}
 
 arms:
   untuned: {}
@@ -30,17 +31,19 @@ arms:
   default: {about: The default recipe, train: {}}
   consensus: {about: "The same answers across wordings, and nothing on real changes", train: {rows.real_changes: false}}
   unanchored: {about: The default recipe without its anchor, train: {train.anchor: 0}}
+  even_picks: {about: The default recipe with even picks, train: {rows.count: 1200, rows.even_picks: 0.4}}
 
 goal: {cut: 0.5}
 training_seeds: 1
 
 validation:
-  scenarios: [bystander, vaccination, spiral_of_silence, segregation, thresholds, marriage]
+  scenarios: [thresholds, marriage, gift_exchange]
   decisions: 1
-  changed_wordings: 2
+  changed_wordings: 8
 
 test:
-  scenarios: [transfer/strike.yaml, transfer/tax.yaml, transfer/whistleblowing.yaml, transfer/evacuation.yaml, transfer/fishery.yaml]
+  scenarios:
+    [transfer/strike.yaml, transfer/tax.yaml, transfer/whistleblowing.yaml, transfer/evacuation.yaml, transfer/fishery.yaml]
   decisions: 1
   changed_wordings: 12
   trained_wordings: 4
@@ -48,5 +51,11 @@ test:
 
 # Runs that share their prompts cost no more calls, so these have few states and many seeds.
 whole_runs:
-  - {extends: transfer/strike.yaml, params: {rounds: 1}, seeds: 30, guard_pairs: 1, control: null}
-  - {extends: transfer/whistleblowing.yaml, params: {rounds: 1}, seeds: 30, guard_pairs: 1, control: null}
+  - extends: bystander
+    params: {rounds: 2}
+    seeds: 30
+    guard_pairs: 1
+    control: null
+    settings: {pair: {}, crowd: {params: {witnesses: 5}}}
+    claim: {statement: Each witness helps less when there are more of them., contrast: [crowd, pair], direction: lower}
+  - {extends: segregation, params: {rounds: 1}, seeds: 30, guard_pairs: 1, control: null}

@@ -4,7 +4,6 @@ rows:
   count: 1200
   real_changes: true
   change_odds: 9
-  even_picks: 0.4
   per_row: [option_order, labels, question, output]
 train:
   method: sft

@@ -45,7 +45,7 @@ class Goer(Model):
 
 
 def rows_of(folder, model, scenario, **overrides):
-    small = {"collect.seeds": 1, "rows.count": 48, "rows.leaning_odds": 9, "rows.even_picks": 0, **overrides}
+    small = {"collect.seeds": 1, "rows.count": 48, "rows.leaning_odds": 9, **overrides}
     (task,) = tasks_of(read_loop_config(scenario_file(folder, **scenario), small), folder / "run")
     played = task.simulate(1, model, judged := task.place(1) / "judge")
     with open_bench(task.loop.judge, None) as bench:
