@@ -41,6 +41,7 @@ validation:
   decisions: 1
   changed_wordings: 8
 
+# These five were written for the test. A recipe that is shaped on them needs others.
 test:
   scenarios:
     [transfer/strike.yaml, transfer/tax.yaml, transfer/whistleblowing.yaml, transfer/evacuation.yaml, transfer/fishery.yaml]
