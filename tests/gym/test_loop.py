@@ -266,6 +266,8 @@ def test_one_stage_at_a_time(llama, tmp_path):
 def test_every_shipped_config_loads(path):
     if path.parent.name == "recipe_studies":
         suite = tasks_of(read_study(path.stem, {}).loop_of("untuned"), Path())[0].suite
+    elif path.parent.name == "transfer":
+        suite = read_study("transfer", {}).test.scenarios[path.stem]
     elif path.parent.name == "studies":
         suite = studying.read_study(path.stem, {})[0].study.suite(3)
     elif list_file(path):
