@@ -1,6 +1,7 @@
 """A model of Qwen2's architecture with random weights."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -35,9 +36,12 @@ def save_random_model(sizes: Json, dtype: str, device: torch.device, folder: Pat
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=bytewise, eos_token=_END, pad_token=_END, unk_token=_END, chat_template=_TEMPLATE
     )
-    config = transformers.AutoConfig.for_model(
-        "qwen2", **sizes, tie_word_embeddings=True, max_position_embeddings=4096, eos_token_id=known.index(_END)
-    )
+    save_random_weights(sizes, dtype, device, tokenizer, folder)
+
+
+def save_random_weights(sizes: Json, dtype: str, device: torch.device, tokenizer: Any, folder: Path) -> None:
+    usual = {"tie_word_embeddings": True, "max_position_embeddings": 4096, "eos_token_id": tokenizer.eos_token_id}
+    config = transformers.AutoConfig.for_model("qwen2", **usual | sizes)
     transformers.logging.disable_progress_bar()
     torch.manual_seed(0)
     with device:
