@@ -160,8 +160,8 @@ class RowSettings(Settings):
     """Give each kind of decision an equal share, and each state within it, however rarely the model reached it."""
     per_wording: int = Field(default=4, ge=1, le=64)
     """Rows that share a drawn wording. SFT computes their common beginning once."""
-    per_row: list[Axis] = added_later([])
-    """Axes of the wording that are drawn afresh for each row, among the seen families."""
+    per_pair: list[Axis] = added_later([])
+    """Axes of the wording that are drawn afresh for each two of those rows, among the seen families."""
     real_changes: bool = added_later(False)
     """Also teach what should move an answer and what should not, with the two sides of a change in one wording."""
     leaning_odds: float = added_later(9, ge=1, le=1000)
@@ -169,7 +169,7 @@ class RowSettings(Settings):
     change_odds: float = added_later(3, ge=1, le=1000)
     """The least such ratio between the two sides of a change whose direction is declared."""
     even_picks: float = added_later(0, ge=0, le=0.9)
-    """The share of a scenario's rows that are choices among arbitrary words, to be answered evenly."""
+    """The share of rows that are choices among arbitrary words, to be answered evenly. None beside people's rates."""
     teacher: str | None = added_later(None)
     """A model whose answers, averaged over the seen wordings, say how the other real changes move a decision."""
     persona_share: float | None = Field(default=None, ge=0, le=1)

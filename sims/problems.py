@@ -88,6 +88,19 @@ def order_of(decision: Decision) -> list[int]:
     return [int(place) for place in decision.state["order"].split()]
 
 
+def with_options_swapped(decision: Decision) -> Decision | None:
+    """Each option gets what the other stood for. None unless it is a problem that describes two options in turn."""
+    if set(decision.state) != set(STATE) or len(decision.options) != 2 or not decision.situation or decision.notices:
+        return None
+    other, half = dict(zip(decision.options, decision.options[::-1], strict=True)), len(decision.situation) // 2
+    facts = [
+        replace(fact, values={key: other.get(value, value) for key, value in fact.values.items()})
+        for fact in [*decision.situation[half:], *decision.situation[:half]]
+    ]
+    order = " ".join(map(str, order_of(decision)[::-1]))
+    return replace(decision, situation=facts, state={**decision.state, "order": order})
+
+
 def _named(group: Group) -> str:
     return "; ".join(f"{name} {value}" for name, value in group) or "everyone"
 

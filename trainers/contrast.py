@@ -1,4 +1,4 @@
-"""A loss on how an example's rows differ from each other, whatever they have in common.
+"""A loss on how an example's rows in one wording differ from each other, whatever they have in common.
 
 Rows that share a wording share its pull toward one answer. That pull swings from step to step, and drowns out what the
 state or the persona should do.
@@ -12,19 +12,18 @@ _ROUNDS = 200
 def contrast_correction(
     log_probabilities: torch.Tensor, places: torch.Tensor, weights: torch.Tensor
 ) -> torch.Tensor | float:
-    """The loss at the forks between answers if each example had the best bias of its own, minus the loss as it is.
+    """The loss at the forks between answers if each wording had the best bias of its own, minus the loss as it is.
 
-    `places` holds each target's example, position and token. A model that matches its targets gains nothing by a bias,
-    so adding a share of this leaves the optimum where it was.
+    `places` holds each target's example, position, token and wording. A model that matches its targets gains nothing by
+    a bias, so adding a share of this leaves the optimum where it was.
     """
     total: torch.Tensor | float = 0
-    for example in places[:, 0].unique():
-        _, positions, counts = (
-            places[:, 1].where(places[:, 0] == example, -1).unique(return_inverse=True, return_counts=True)
-        )
-        at_a_fork = (places[:, 0] == example) & (counts[positions] > 1) & (weights > 0)
+    kinds, kind_of = places[:, [0, 3]].unique(dim=0, return_inverse=True)
+    for is_own in (kind_of == kind for kind in range(len(kinds))):
+        _, positions, counts = places[:, 1].where(is_own, -1).unique(return_inverse=True, return_counts=True)
+        at_a_fork = is_own & (counts[positions] > 1) & (weights > 0)
         if at_a_fork.any():
-            forks, tokens = (column.unique(return_inverse=True)[1] for column in places[at_a_fork, 1:].T)
+            forks, tokens = (column.unique(return_inverse=True)[1] for column in places[at_a_fork, 1:3].T)
             targets = weights.new_zeros(int(forks.max()) + 1, int(tokens.max()) + 1).index_put(
                 (forks, tokens), weights[at_a_fork]
             )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from socgym.core.hashing import digest
 from socgym.core.records import Json
 from socgym.models.local.chat import Chat
 from socgym.models.sequences import shared_length
@@ -33,7 +34,8 @@ class _Tree:
     parents: list[int] = field(default_factory=list)
     labels: list[int] = field(default_factory=list)
     targets: list[list[float]] = field(default_factory=list)
-    """[index, token, weight]: a token that may follow the one at that index."""
+    """[index, token, wording, weight]: a token that may follow the one at that index, in the row's wording."""
+    _wordings: dict[str, int] = field(default_factory=dict)
     _prompt_tokens: dict[tuple[int, int], int] = field(default_factory=dict)
 
     def follow(self, prompt: list[int]) -> tuple[int, list[int]]:
@@ -46,13 +48,18 @@ class _Tree:
         return index, []
 
     def add(
-        self, prompt: list[int], chosen: list[int], alternatives: list[tuple[list[int], float]], format_weight: float
+        self,
+        prompt: list[int],
+        chosen: list[int],
+        alternatives: list[tuple[list[int], float]],
+        format_weight: float,
+        wording: str,
     ) -> None:
         """At each token of `chosen`, the target is what the alternatives that agree so far do next.
 
         Over the draw of `chosen`, that loss averages to the cross-entropy of the whole distribution.
         """
-        index, rest = self.follow(prompt)
+        (index, rest), said_in = self.follow(prompt), float(self._wordings.setdefault(wording, len(self._wordings)))
         for token in rest:
             self._prompt_tokens[index, token] = len(self.input_ids)
             index = self._append(index, token, IGNORED)
@@ -65,7 +72,7 @@ class _Tree:
             for tokens, weight in alternatives:
                 following[tokens[offset]] += weight
             total = sum(following.values()) / (1 if offset in answer or len(following) > 1 else format_weight)
-            self.targets += [[float(index), float(next_one), weight / total] for next_one, weight in following.items()]
+            self.targets += [[float(index), float(one), said_in, weight / total] for one, weight in following.items()]
             alternatives = [(tokens, weight) for tokens, weight in alternatives if tokens[offset] == token]
             index = self._append(index, token, token)
 
@@ -90,7 +97,9 @@ def sft_examples(chat: Chat, rows: Iterable[Json], format_weight: float, *, shar
             yield tree.as_example()
             tree = _Tree()
         alternatives = [(tokens, reply["probability"]) for tokens, reply in zip(others, weighted, strict=True)]
-        tree.add(prompt, chosen, alternatives, format_weight if len(alternatives) > 1 else 1)
+        tree.add(
+            prompt, chosen, alternatives, format_weight if len(alternatives) > 1 else 1, digest(row.get("wording"))
+        )
         group = row["group"]
     yield tree.as_example()
 

@@ -43,7 +43,7 @@ class TrainSettings(Settings):
     whiten: bool = False
     """With Muon, whiten the adapter's inputs."""
     contrast: float = Field(default=0, ge=0, lt=1)
-    """In SFT on distributions, the share of the loss that ignores what an example's rows have in common."""
+    """In SFT on distributions, the share of the loss that ignores what rows in one wording have in common."""
     format_weight: float = Field(default=0.05, gt=0, le=1)
     """In SFT on distributions, the weight of tokens that every answer shares. At 1 they drown out the choice."""
     cpu_bfloat16: bool = False

@@ -21,9 +21,9 @@ class TargetCollator:
     def __call__(self, examples: list[Json]) -> Json:
         batch: Json = DataCollatorForLanguageModeling(self.pad_token_id, pad_to_multiple_of=8)(examples)
         entries = [(row, *target) for row, example in enumerate(examples) for target in example["targets"]]
-        batch["target_places"] = torch.tensor([[int(number) for number in entry[:3]] for entry in entries])
+        batch["target_places"] = torch.tensor([[int(number) for number in entry[:4]] for entry in entries])
         # As their bits, since under DeepSpeed the Trainer casts every float in a batch to the model's 16 bits.
-        batch["target_weights"] = torch.tensor([entry[3] for entry in entries], dtype=torch.float32).view(torch.int32)
+        batch["target_weights"] = torch.tensor([entry[4] for entry in entries], dtype=torch.float32).view(torch.int32)
         if any(parent != index - 1 for example in examples for index, parent in enumerate(example["parents"])):
             width = batch["input_ids"].shape[1]
             visible = torch.stack([ancestors(example["parents"], width) for example in examples])
@@ -52,7 +52,7 @@ class DistributionSFTTrainer(_Trainer, SFTTrainer):  # type: ignore[misc]
     def compute_loss(
         self, model: Any, inputs: Json, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        rows, positions, tokens = inputs["target_places"].T
+        rows, positions, tokens, _ = inputs["target_places"].T
         needed, columns = positions.unique(return_inverse=True)
         outputs = model(
             input_ids=inputs["input_ids"],

@@ -4,7 +4,7 @@ rows:
   count: 1200
   real_changes: true
   change_odds: 9
-  per_row: [option_order, labels, question, output]
+  per_pair: [option_order, labels, question, output]
 train:
   method: sft
   optimizer: muon

@@ -125,12 +125,17 @@ class Drafter:
         return Draft({"prompt": prompt.messages, **replies, **about}) if replies else None
 
     def _reworded(self, wording: Wording, of_group: random.Random, place: int) -> Wording:
-        """A group's rows are dealt their own axes from one deck, so that two neighbours have both orders of options."""
+        """A group's pairs are dealt their own axes from one deck, so that two pairs have both orders of options.
+
+        A pair's rows get the same, since a wording moves an answer far more than what they are meant to differ in.
+        """
         if self.settings.wordings == "logged":
             return wording
         shared = wording.vary(self.seen, of_group)
-        decks = {axis: of_group.sample(one, len(one)) for axis in self.settings.per_row if (one := self.seen.get(axis))}
-        return shared.model_copy(update={axis: deck[place % len(deck)] for axis, deck in decks.items()})
+        decks = {
+            axis: of_group.sample(one, len(one)) for axis in self.settings.per_pair if (one := self.seen.get(axis))
+        }
+        return shared.model_copy(update={axis: deck[place // 2 % len(deck)] for axis, deck in decks.items()})
 
     def _in_new_words(self, judgement: Json, seed: int, place: int, about: Json) -> Draft | None:
         of_group = random.Random(seed)

@@ -14,6 +14,7 @@ from socgym.judges.rows.targets import Target, judged_target, moved_apart
 from socgym.judges.settings import RowSettings
 from socgym.sims.decision import Answer, Decision, Number
 from socgym.sims.leanings import IRRELEVANT, Leaning, trained_on, with_persona
+from socgym.sims.problems import with_options_swapped
 from socgym.sims.real_changes import Score, score_of
 
 _Card = TypeVar("_Card")
@@ -48,7 +49,7 @@ class Lessons:
     changes: Sequence[Sides]
     rng: random.Random
 
-    def among(self, judgements: Sequence[Json], draws: Iterator[Json]) -> Iterator[Lesson]:
+    def among(self, judgements: Sequence[Json], judged: Iterator[Lesson]) -> Iterator[Lesson]:
         """Endless, a group of rows at a time. A turn that this task has nothing for goes to the judged replies."""
         rated = [(one, side) for one in judgements if (side := _as_judged(one))]
         sources = {
@@ -60,9 +61,9 @@ class Lessons:
         size = max(self.settings.per_wording, 2)
         for turn in cycle(_TURNS):
             if found := next(sources[turn], None):
-                yield from ((found[0], found[1][2 * place // size]) for place in range(size))
+                yield from ((found[0], found[1][place % 2]) for place in range(size))
             else:
-                yield from ((judgement, None) for judgement in islice(draws, size))
+                yield from islice(judged, size)
 
     def _leaning(self, rated: Sequence[tuple[Json, Side]]) -> Iterator[tuple[Json, Sides]]:
         decks = [
@@ -89,6 +90,16 @@ class Lessons:
         """Each once before any comes again."""
         while items:
             yield from self.rng.sample(items, len(items))
+
+
+def judged_lessons(draws: Iterator[Json]) -> Iterator[Lesson]:
+    """A game or a pair of lotteries comes again with its two options swapped, so that only the payoffs differ."""
+    for judgement in draws:
+        yield judgement, None
+        if (side := _as_judged(judgement)) and (swapped := with_options_swapped(side.decision)):
+            field, other = swapped.answer[0].name, dict(zip(swapped.options, swapped.options[::-1], strict=True))
+            target = [({field: other[answer[field]]}, chance) for answer, chance in side.target]
+            yield judgement, Side(swapped, target, side.taught_by)
 
 
 def turns_for_changes(rows: int, settings: RowSettings) -> int:

@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import cast
@@ -21,7 +20,7 @@ from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.rows.directions import Directions
 from socgym.judges.rows.drafts import Drafter
 from socgym.judges.rows.even_picks import even_picks
-from socgym.judges.rows.lessons import Lesson, Lessons, Side, Sides, turns_for_changes
+from socgym.judges.rows.lessons import Lessons, Side, Sides, judged_lessons, turns_for_changes
 from socgym.judges.rows.personas import Persona, check_personas, read_personas
 from socgym.judges.rows.sampling import draw, draw_by_kind, split_by_run
 from socgym.judges.settings import RowSettings
@@ -65,6 +64,7 @@ def write_rows(
     played = judgements[0].get("condition") if judgements else None
     personas = personas_for(played.scenario if played else None, settings)
     has_wordings = played and not played.is_program and settings.wordings == "seen"
+    judged_with = read_stage(judged).config
     config = {
         "judgements": digest_files([judged / JUDGEMENTS]),
         "reviews": reviews,
@@ -84,7 +84,6 @@ def write_rows(
 
         def changes_for(count: int) -> list[Sides]:
             """People's rates differ by state already, and the model's own would contradict them."""
-            judged_with = read_stage(judged).config
             panel = [Wording.parse(one, "the judges' panel") for one in judged_with["panel"]]
             if judged_with["reference"] or not (backend and played):
                 return []
@@ -99,9 +98,11 @@ def write_rows(
         def make(source: list[Json], count: int, changes: list[Sides], picks: list[Side], pairs: bool) -> list[Json]:
             run, drafter = settings.per_wording, Drafter(settings, seen, personas, pairs, rng)
             draws = draw_by_kind(source, state, run, rng) if settings.balance else draw(source, [], run, rng)
-            lessons: Iterator[Lesson] = ((judgement, None) for judgement in draws)
+            lessons = judged_lessons(draws) if has_wordings else ((judgement, None) for judgement in draws)
             if settings.real_changes and played and source:
-                lessons = Lessons(settings, find_scenario(played.scenario).leanings, changes, rng).among(source, draws)
+                lessons = Lessons(settings, find_scenario(played.scenario).leanings, changes, rng).among(
+                    source, lessons
+                )
             lessons = chain(((source[0], pick) for pick in picks), lessons)
             drafts = list(islice(drafter.drafts(islice(lessons, count * _DRAWS_A_ROW if repeat else count)), count))
             if backend and (unpaired := [draft for draft in drafts if pairs and "rejected" not in draft.row]):
@@ -117,7 +118,8 @@ def write_rows(
             check_personas(personas, (Decision.from_json(one["decision"]) for one in usable))
             training, kept_out = split_by_run(usable, settings.validation, rng)
             count, used = settings.count or len(training), used | {one["id"] for one in usable}
-            picks = list(even_picks(count, settings, rng)) if training and has_wordings else []
+            has_picks = training and has_wordings and not judged_with["reference"]
+            picks = list(even_picks(count, settings, rng)) if has_picks else []
             changes = changes_for(count - len(picks)) if settings.real_changes and training else []
             rows += [row | named for row in make(training, count, changes, picks, pairs)]
             validation += [row | named for row in make(kept_out, len(kept_out), [], [], pairs)]
