@@ -170,9 +170,13 @@ def test_a_loop_learns_peoples_rates_and_never_a_held_out_problem(config, tmp_pa
     judged = {str(one["source"]): one for one in records(home / "round-1/judge/judgements.jsonl")}
     rows = [
         (row, Decision.from_json(judged[str(row["source"])]["decision"]))
-        for row in records(home / "round-1/rows/rows.jsonl")
+        for row in read_records(home / "round-1/rows/rows.jsonl")
     ]
-    assert len({asked.state["problem"] for _, asked in rows}) == len(rows) == 16
+    assert (len({asked.state["problem"] for _, asked in rows}), len(rows)) == (8, 16)
+    for (row, _), (swapped, _) in zip(rows[::2], rows[1::2], strict=True):
+        first, second = ({one["text"]: one["probability"] for one in own["distribution"]} for own in (row, swapped))
+        assert row["wording"] == swapped["wording"] and row["prompt"] != swapped["prompt"]
+        assert [second[text] for text in first] == list(first.values())[::-1]
     for row, asked in rows:
         assert sorted(one["probability"] for one in row["distribution"]) == pytest.approx(
             sorted(people.distribution(asked))

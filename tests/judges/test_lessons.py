@@ -81,6 +81,14 @@ def test_rows_agree_across_wordings_and_differ_across_what_the_scenario_declares
     assert Counter(row["wording"]["labels"] for row in rows).keys() == {"given", "lower", "upper"}
 
 
+def test_the_two_sides_of_a_leaning_are_neighbours_in_one_wording(tmp_path):
+    rows = [row for row in rows_of(tmp_path, Goer(), OUTING) if row["taught_by"] == "leaning"]
+    assert rows
+    for more, less in zip(rows[::2], rows[1::2], strict=True):
+        assert more["wording"] == less["wording"]
+        assert (chance_of_going([more], ""), chance_of_going([less], "")) == (0.75, 0.25)
+
+
 def test_even_picks_take_their_share_of_the_rows_and_favour_no_word(tmp_path):
     rows = rows_of(tmp_path, Goer(), OUTING, **{"rows.even_picks": 0.5})
     picks = [row for row in rows if row["taught_by"] == "even"]

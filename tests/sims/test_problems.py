@@ -10,7 +10,7 @@ from socgym.core.errors import SocgymError
 from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
 from socgym.sims.people import ReferenceSettings, find_reference, problems_of
-from socgym.sims.problems import EVERYONE
+from socgym.sims.problems import EVERYONE, with_options_swapped
 from tests.support import GAME_COLUMNS, SHARED, Model, play, records, write_games
 
 HUMANS = SHARED / "data/humans"
@@ -57,6 +57,26 @@ def test_lotteries_that_recur_are_pooled_and_shown_on_either_side(tmp_path):
         assert (risky.values["high"], risky.values["p"], problems.rates(asked)[place]) == (10, 25, 0.3)
         shown.add(place)
     assert (len(problems.every), shown) == (1, {0, 1})
+
+
+@pytest.mark.parametrize(
+    ("scenario", "text"),
+    [
+        ("matrix_game", ",".join(GAME_COLUMNS) + "\n1,2,3,4,5,6,7,8,10,1\n"),
+        ("lottery", "a_high,a_low,b_high,b_low,n,chose_a\n10,0,2,2,10,1\n"),
+    ],
+)
+def test_swapping_the_options_gives_another_showing_of_the_same_problem(tmp_path, scenario, text):
+    problems = read(tmp_path, scenario, text)
+    showings = [problems.every[0].put(EVERYONE, random.Random(seed)) for seed in range(20)]
+    for asked in showings:
+        assert (swapped := with_options_swapped(asked)) in showings
+        assert problems.rates(swapped) == problems.rates(asked)[::-1]
+
+
+def test_a_survey_question_has_no_options_to_swap(tmp_path):
+    (problem,) = survey(tmp_path, "tea,,,10,6,4,\n").every
+    assert with_options_swapped(problem.put(EVERYONE, random.Random(0))) is None
 
 
 def test_overlapping_groups_are_never_added_up(tmp_path):

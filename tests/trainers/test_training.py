@@ -61,6 +61,18 @@ def test_labels_cover_what_was_supplied_and_the_prompt_is_tokenised_as_served(ti
     ]
 
 
+def test_the_loss_is_told_which_rows_of_an_example_share_a_wording(llama):
+    chat, orders = Chat(find_model(llama, None)), ["given", "reversed", "given"]
+    rows = [
+        row([(C, D)] * number, option_order=order) | {"wording": {"option_order": order}}
+        for number, order in enumerate(orders)
+    ]
+    for own in ([0, 1], [0, 2]):
+        (example,) = sft_examples(chat, [rows[place] for place in own], 1, share_prefixes=True)
+        wordings = TargetCollator(chat.end_of_turn)([example])["target_places"][:, 3]
+        assert len(wordings.unique()) == len({orders[place] for place in own})
+
+
 def test_rows_that_share_a_prefix_train_as_they_would_apart(tiny_model, tmp_path):
     pasts = [(), [(C, C)], [(C, C), (D, C)]]
     shared = fit(tiny_model, tmp_path / "a", [row(past) for past in pasts], max_steps=4, logging_steps=1)
