@@ -9,6 +9,7 @@ from socgym.audits.rehearsal import Rehearsal, rehearsal_of
 from socgym.audits.sharing import ANSWER_TOKENS, USUAL_REPLY_TOKENS, new_share
 from socgym.gym.loop.folder import Loop
 from socgym.gym.loop.task import Task
+from socgym.judges.rows.even_picks import share_of_picks
 from socgym.judges.settings import JudgeSettings
 from socgym.sims.condition import Condition
 from socgym.sims.spreads import draws_of
@@ -40,8 +41,9 @@ def of_training(loop: Loop) -> Price:
     weights, train = [task.weight for task in loop.trained], loop.config.train
     passes = train.trl_arguments()["num_train_epochs"] * {"sft": 1, "dpo": 2, "sft+dpo": 3}[train.method]
     sample, rows = loop.config.judge.sample, loop.config.rows
+    picks = [share_of_picks(task.rows, task.suite.baseline, has_people=bool(task.reference())) for task in loop.trained]
+    lengths = [own + (_TOKENS_A_PICK - own) * share for own, share in zip(lengths, picks, strict=True)]
     count, length = rows.count or sum(min(own, sample or own) for own in replies), fmean(lengths, weights)
-    length += (_TOKENS_A_PICK - length) * rows.even_picks * (rows.wordings == "seen")
     together = rows.per_wording if train.method == "sft" and rows.wordings == "seen" else 1
     is_written = "refiner" in loop.config.judge.played_by_models
     a_row = length * (1 + _NEW_IN_A_FURTHER_ROW * (together - 1)) / together

@@ -14,6 +14,7 @@ from socgym.core.yamlfiles import read_yaml
 from socgym.judges.rows.lessons import Side
 from socgym.judges.rows.targets import over_options
 from socgym.judges.settings import RowSettings
+from socgym.sims.condition import Condition
 from socgym.sims.decision import REASON, Choice, Decision, Fact
 
 _OPTIONS = 6
@@ -32,11 +33,17 @@ def _material() -> _Material:
     return _Material.parse(read_yaml(path), str(path))
 
 
-def even_picks(rows: int, settings: RowSettings, rng: random.Random) -> Iterator[Side]:
-    """Their share of so many rows, in whole groups. A group's rows differ only from the options on."""
-    given = _material()
-    words = given.words.split()
-    for _ in range(int(rows * settings.even_picks / settings.per_wording)):
+def share_of_picks(settings: RowSettings, played: Condition | None, *, has_people: bool) -> float:
+    """They need a scenario's wordings. People's rates are worth more, and get all the rows."""
+    has_wordings = played and not played.is_program and settings.wordings == "seen"
+    return settings.even_picks if has_wordings and not has_people else 0
+
+
+def even_picks(rows: float, settings: RowSettings, rng: random.Random) -> Iterator[Side]:
+    """At most so many, in whole groups. A group's rows differ only from the options on."""
+    for _ in range(int(rows / settings.per_wording)):
+        given = _material()
+        words = given.words.split()
         situation, question = rng.choice(given.situations), rng.choice(given.questions)
         for _ in range(settings.per_wording):
             field = Choice(rng.choice(given.keys), tuple(rng.sample(words, _OPTIONS)))

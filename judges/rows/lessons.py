@@ -92,11 +92,11 @@ class Lessons:
             yield from self.rng.sample(items, len(items))
 
 
-def judged_lessons(draws: Iterator[Json]) -> Iterator[Lesson]:
+def judged_lessons(draws: Iterator[Json], *, may_swap: bool) -> Iterator[Lesson]:
     """A game or a pair of lotteries comes again with its two options swapped, so that only the payoffs differ."""
     for judgement in draws:
         yield judgement, None
-        if (side := _as_judged(judgement)) and (swapped := with_options_swapped(side.decision)):
+        if may_swap and (side := _as_judged(judgement)) and (swapped := with_options_swapped(side.decision)):
             field, other = swapped.answer[0].name, dict(zip(swapped.options, swapped.options[::-1], strict=True))
             target = [({field: other[answer[field]]}, chance) for answer, chance in side.target]
             yield judgement, Side(swapped, target, side.taught_by)

@@ -19,7 +19,7 @@ from socgym.judges.result_types import RowsResult
 from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.rows.directions import Directions
 from socgym.judges.rows.drafts import Drafter
-from socgym.judges.rows.even_picks import even_picks
+from socgym.judges.rows.even_picks import even_picks, share_of_picks
 from socgym.judges.rows.lessons import Lessons, Side, Sides, judged_lessons, turns_for_changes
 from socgym.judges.rows.personas import Persona, check_personas, read_personas
 from socgym.judges.rows.sampling import draw, draw_by_kind, split_by_run
@@ -63,8 +63,8 @@ def write_rows(
     judgements = (as_played if is_as_logged else to_reword)(list(read_judgements(judged, reviews)), judged)
     played = judgements[0].get("condition") if judgements else None
     personas = personas_for(played.scenario if played else None, settings)
-    has_wordings = played and not played.is_program and settings.wordings == "seen"
     judged_with = read_stage(judged).config
+    picked = share_of_picks(settings, played, has_people=bool(judged_with.get("reference")))
     config = {
         "judgements": digest_files([judged / JUDGEMENTS]),
         "reviews": reviews,
@@ -98,7 +98,7 @@ def write_rows(
         def make(source: list[Json], count: int, changes: list[Sides], picks: list[Side], pairs: bool) -> list[Json]:
             run, drafter = settings.per_wording, Drafter(settings, seen, personas, pairs, rng)
             draws = draw_by_kind(source, state, run, rng) if settings.balance else draw(source, [], run, rng)
-            lessons = judged_lessons(draws) if has_wordings else ((judgement, None) for judgement in draws)
+            lessons = judged_lessons(draws, may_swap=settings.wordings == "seen")
             if settings.real_changes and played and source:
                 lessons = Lessons(settings, find_scenario(played.scenario).leanings, changes, rng).among(
                     source, lessons
@@ -118,8 +118,7 @@ def write_rows(
             check_personas(personas, (Decision.from_json(one["decision"]) for one in usable))
             training, kept_out = split_by_run(usable, settings.validation, rng)
             count, used = settings.count or len(training), used | {one["id"] for one in usable}
-            has_picks = training and has_wordings and not judged_with["reference"]
-            picks = list(even_picks(count, settings, rng)) if has_picks else []
+            picks = list(even_picks(count * picked, settings, rng)) if training else []
             changes = changes_for(count - len(picks)) if settings.real_changes and training else []
             rows += [row | named for row in make(training, count, changes, picks, pairs)]
             validation += [row | named for row in make(kept_out, len(kept_out), [], [], pairs)]

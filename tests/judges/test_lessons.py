@@ -107,6 +107,13 @@ def test_prompts_that_are_to_stay_as_logged_get_no_even_picks(tmp_path):
     assert len(rows) == 48 and all("ticket" in text_of(row) for row in rows)
 
 
+def test_a_task_with_peoples_rates_gets_no_even_picks(tmp_path):
+    (table := tmp_path / "people.csv").write_text("answer,count\nGo,3\nStay,7\n")
+    people = {"reference.table": str(table), "reference.state": []}
+    rows = rows_of(tmp_path, Goer(), OUTING, **{"rows.even_picks": 0.5, **people})
+    assert len(rows) == 48 and all("ticket" in text_of(row) for row in rows)
+
+
 def test_a_response_that_is_stronger_than_the_declared_least_is_kept(tmp_path):
     rows = rows_of(tmp_path, Goer(lambda text: 0.15 if "90%" in text else 0.85), OUTING | WET)
     assert chance_of_going(rows, "rain is 90%") == 0.15
