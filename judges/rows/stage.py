@@ -64,7 +64,7 @@ def write_rows(
     played = judgements[0].get("condition") if judgements else None
     personas = personas_for(played.scenario if played else None, settings)
     judged_with = read_stage(judged).config
-    picked = share_of_picks(settings, played, has_people=bool(judged_with.get("reference")))
+    picked = share_of_picks(settings, played, has_people=bool(judged_with["reference"]))
     config = {
         "judgements": digest_files([judged / JUDGEMENTS]),
         "reviews": reviews,
