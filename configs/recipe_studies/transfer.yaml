@@ -18,7 +18,6 @@ loop:
     - {extends: strategic_voting, collect: {settings: {small: {agents: 3, rounds: 1}}}}
     - {extends: everyday, weight: 48, params: {agents: 48, choices: 48}}
   collect: {seeds: 1, wordings: [baseline]}
-  rows: {count: 864}
 
 arms:
   untuned: {}
@@ -29,9 +28,11 @@ arms:
     about: No training; divided by the answer to the bare question, which holds the labels and their order
     without_prior: true
   default: {about: The default recipe, train: {}}
-  consensus: {about: "The same answers across wordings, and nothing on real changes", train: {rows.real_changes: false}}
+  consensus:
+    about: The same answers across wordings, and nothing else
+    train: {rows.count: 864, rows.real_changes: false, rows.even_picks: 0}
   unanchored: {about: The default recipe without its anchor, train: {train.anchor: 0}}
-  even_picks: {about: The default recipe with even picks, train: {rows.count: 1200, rows.even_picks: 0.4}}
+  no_picks: {about: The default recipe without even picks, train: {rows.count: 864, rows.even_picks: 0}}
 
 goal: {cut: 0.5}
 training_seeds: 1

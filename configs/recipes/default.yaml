@@ -4,6 +4,7 @@ rows:
   count: 1200
   real_changes: true
   change_odds: 9
+  even_picks: 0.4
   per_pair: [option_order, labels, question, output]
 train:
   method: sft
