@@ -9,4 +9,3 @@ collect:
     short: {opponent: random, rounds: 4, persona: {}}
     long: {opponent: random, rounds: 6, persona: {}}
 rows: {persona_share: 0}  # learning a persona takes more rows than fit the demo's time
-train: {anchor: 1.2}  # at the recipe's 0.6, so small a model passed the limit on following instructions

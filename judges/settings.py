@@ -147,7 +147,7 @@ class JudgeSettings(Settings):
 
 class RowSettings(Settings):
     count: int | None = Field(default=None, ge=1, le=10_000_000)
-    """How many rows a round trains on. By default, one for each usable reply."""
+    """How many rows a round trains on. By default, one for each usable reply, or two for a game or lottery."""
     use: Literal["all", "failures"] = "all"
     """Train on all usable replies, or on mended ones alone, as VR2T does. That can skew the rates."""
     keep_rates: bool = added_later(True)

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from socgym.core.errors import SocgymError
 from socgym.core.hashing import derive_seed, digest
 from socgym.core.settings import Settings, UserFile
-from socgym.sims.decision import Decision, Fact
+from socgym.sims.decision import Decision, Fact, Value
 
 Group = tuple[tuple[str, str], ...]
 """Attributes with their values. Everyone has none."""
@@ -88,11 +88,15 @@ def order_of(decision: Decision) -> list[int]:
     return [int(place) for place in decision.state["order"].split()]
 
 
+def counterparts(decision: Decision) -> dict[Value, Value]:
+    return dict(zip(decision.options, decision.options[::-1], strict=True))
+
+
 def with_options_swapped(decision: Decision) -> Decision | None:
     """Each option gets what the other stood for. None unless it is a problem that describes two options in turn."""
     if set(decision.state) != set(STATE) or len(decision.options) != 2 or not decision.situation or decision.notices:
         return None
-    other, half = dict(zip(decision.options, decision.options[::-1], strict=True)), len(decision.situation) // 2
+    other, half = counterparts(decision), len(decision.situation) // 2
     facts = [
         replace(fact, values={key: other.get(value, value) for key, value in fact.values.items()})
         for fact in [*decision.situation[half:], *decision.situation[:half]]

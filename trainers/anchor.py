@@ -6,6 +6,7 @@ It is stored, so that it means the same for an adapter, for all weights, under Z
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock
 
@@ -17,13 +18,23 @@ from socgym.core.yamlfiles import parse_mapping
 from socgym.models.base import Message
 from socgym.models.local.files import find_model
 from socgym.models.settings import BackendSettings
+from socgym.models.sizes import size_of
 
 _PIECES = "pieces.jsonl"
 _LIKELIEST = 32
+_WEIGHT, _WEIGHT_IF_SMALL, _SMALL = 0.6, 1.2, 1e9
+"""At the weight that holds SmolLM2-1.7B, SmolLM2-135M passed the limit on following instructions."""
 
 
 def material() -> Json:
     return parse_mapping((files(__package__) / "anchor.yaml").read_text(encoding="utf-8"), "the anchor")
+
+
+def anchor_weight(asked: float | Literal["auto"], name: str, revision: str | None) -> float:
+    if asked != "auto":
+        return asked
+    size = size_of(name, revision)
+    return _WEIGHT_IF_SMALL if size and size.parameters < _SMALL else _WEIGHT
 
 
 def write_anchor(name: str, backend: BackendSettings, adapter: Path | None, folder: Path) -> Path:

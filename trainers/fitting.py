@@ -157,7 +157,7 @@ def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -
         chat.tokenizer.pad_token_id = chat.end_of_turn
     # accelerate would fill a short last batch too, but by an amount that depends on the number of GPUs.
     filled = list(islice(cycle(examples), len(examples) + -len(examples) % settings.batch_size))
-    anchor = Anchor(list(read_records(task.anchor)), settings.anchor) if task.anchor else None
+    anchor = Anchor(list(read_records(task.anchor)), float(settings.anchor)) if task.anchor else None
     shared = {
         "args": arguments,
         "processing_class": chat.tokenizer,

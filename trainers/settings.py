@@ -1,6 +1,6 @@
 """How to tune. Validating this needs no torch."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -50,8 +50,8 @@ class TrainSettings(Settings):
     """On a processor with bfloat16 instructions, use them for the frozen layers while tuning."""
     cpu_int8: bool = added_later(False)
     """On an x86 processor, run the frozen layers in 8-bit integers while tuning. `cpu_bfloat16` goes first."""
-    anchor: float = added_later(0, ge=0, le=100)
-    """The weight in the loss of the divergence from the untuned model, on ordinary text and instructions."""
+    anchor: Annotated[float, Field(ge=0, le=100)] | Literal["auto"] = added_later(0)
+    """The weight in the loss of the divergence from the untuned model. `auto` goes by the model's size."""
     top_layers: float = added_later(1, gt=0, le=1)
     """The share of the model's layers, from the top, that a new adapter tunes. The others need no backward pass."""
     batch_size: int = Field(default=4, ge=1)

@@ -13,7 +13,7 @@ from socgym.core.records import Json
 from socgym.core.stage import open_stage, read_finished
 from socgym.models.local.files import adapter_digest, find_model
 from socgym.models.settings import BackendSettings
-from socgym.trainers.anchor import write_anchor
+from socgym.trainers.anchor import anchor_weight, write_anchor
 from socgym.trainers.checkpoints import CHECKPOINTS
 from socgym.trainers.launch import THIS_MACHINE, Allocation, launch
 from socgym.trainers.limit import SNAPSHOTS, Limit, describe_stop, keep_within
@@ -75,6 +75,8 @@ class _Training:
         after: TrainResult | None = None,
     ) -> TrainResult:
         files, limit = find_model(name, self.backend.revision), self.limit if settings.stop_on_harm else None
+        weight = anchor_weight(settings.anchor, name, self.backend.revision)
+        settings = settings.model_copy(update={"anchor": weight})
         config = {
             "rows": digest_files([self.rows, *filter(None, [self.validation])]),
             "model": {"revision": files.revision, "dtype": self.backend.dtype},
@@ -94,7 +96,7 @@ class _Training:
                 result = TrainResult(examples=0, batch=0, processes=0, zero=0, steps=0, losses=[], validation_loss=None)
             else:
                 files.fetch_weights()
-                anchor = settings.anchor and write_anchor(name, self.backend, start_from, self.anchor_place)
+                anchor = weight and write_anchor(name, self.backend, start_from, self.anchor_place)
                 task = TrainingTask(
                     anchor=anchor.resolve() if anchor else None,
                     rows=self.rows.resolve(),

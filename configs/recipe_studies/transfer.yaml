@@ -32,7 +32,6 @@ arms:
     about: The same answers across wordings, and nothing else
     train: {rows.count: 864, rows.real_changes: false, rows.even_picks: 0}
   unanchored: {about: The default recipe without its anchor, train: {train.anchor: 0}}
-  no_picks: {about: The default recipe without even picks, train: {rows.count: 864, rows.even_picks: 0}}
 
 goal: {cut: 0.5}
 training_seeds: 1
@@ -60,4 +59,6 @@ whole_runs:
     control: null
     settings: {pair: {}, crowd: {params: {witnesses: 5}}}
     claim: {statement: Each witness helps less when there are more of them., contrast: [crowd, pair], direction: lower}
-  - {extends: segregation, params: {rounds: 1}, seeds: 30, guard_pairs: 1, control: null}
+  # The two test scenarios with the largest gap before tuning.
+  - {extends: transfer/whistleblowing.yaml, params: {rounds: 2}, seeds: 30, guard_pairs: 1, control: null}
+  - {extends: transfer/tax.yaml, params: {rounds: 2}, seeds: 30, guard_pairs: 1, control: null}

@@ -12,7 +12,7 @@ train:
   travel: 6
   format_weight: 0.2
   contrast: 0.8
-  anchor: 0.6
+  anchor: auto
   top_layers: 0.5
   cpu_bfloat16: true
   cpu_int8: true

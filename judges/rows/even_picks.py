@@ -41,9 +41,9 @@ def share_of_picks(settings: RowSettings, played: Condition | None, *, has_peopl
 
 def even_picks(rows: float, settings: RowSettings, rng: random.Random) -> Iterator[Side]:
     """At most so many, in whole groups. A group's rows differ only from the options on."""
+    given = _material()
+    words = given.words.split()
     for _ in range(int(rows / settings.per_wording)):
-        given = _material()
-        words = given.words.split()
         situation, question = rng.choice(given.situations), rng.choice(given.questions)
         for _ in range(settings.per_wording):
             field = Choice(rng.choice(given.keys), tuple(rng.sample(words, _OPTIONS)))

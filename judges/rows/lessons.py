@@ -4,7 +4,7 @@ Rows that only agree across wordings are met by a model that heeds nothing. Thes
 """
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import NamedTuple, TypeVar
@@ -14,7 +14,7 @@ from socgym.judges.rows.targets import Target, judged_target, moved_apart
 from socgym.judges.settings import RowSettings
 from socgym.sims.decision import Answer, Decision, Number
 from socgym.sims.leanings import IRRELEVANT, Leaning, trained_on, with_persona
-from socgym.sims.problems import with_options_swapped
+from socgym.sims.problems import counterparts, with_options_swapped
 from socgym.sims.real_changes import Score, score_of
 
 _Card = TypeVar("_Card")
@@ -92,12 +92,12 @@ class Lessons:
             yield from self.rng.sample(items, len(items))
 
 
-def judged_lessons(draws: Iterator[Json], *, may_swap: bool) -> Iterator[Lesson]:
+def judged_lessons(draws: Iterable[Json], *, may_swap: bool) -> Iterator[Lesson]:
     """A game or a pair of lotteries comes again with its two options swapped, so that only the payoffs differ."""
     for judgement in draws:
         yield judgement, None
         if may_swap and (side := _as_judged(judgement)) and (swapped := with_options_swapped(side.decision)):
-            field, other = swapped.answer[0].name, dict(zip(swapped.options, swapped.options[::-1], strict=True))
+            field, other = swapped.answer[0].name, counterparts(swapped)
             target = [({field: other[answer[field]]}, chance) for answer, chance in side.target]
             yield judgement, Side(swapped, target, side.taught_by)
 

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import cast
@@ -95,10 +96,15 @@ def write_rows(
                     Directions(model, played, panel, settings, digest(backend.identity)).sides(most)
                 )
 
+        lessons_in = partial(judged_lessons, may_swap=settings.wordings == "seen")
+
+        def rows_in(source: list[Json]) -> int:
+            return sum(1 for _ in lessons_in(source))
+
         def make(source: list[Json], count: int, changes: list[Sides], picks: list[Side], pairs: bool) -> list[Json]:
             run, drafter = settings.per_wording, Drafter(settings, seen, personas, pairs, rng)
             draws = draw_by_kind(source, state, run, rng) if settings.balance else draw(source, [], run, rng)
-            lessons = judged_lessons(draws, may_swap=settings.wordings == "seen")
+            lessons = lessons_in(draws)
             if settings.real_changes and played and source:
                 lessons = Lessons(settings, find_scenario(played.scenario).leanings, changes, rng).among(
                     source, lessons
@@ -117,11 +123,11 @@ def write_rows(
             usable = with_rates_kept(judgements, usable, pairs=pairs) if settings.keep_rates else usable
             check_personas(personas, (Decision.from_json(one["decision"]) for one in usable))
             training, kept_out = split_by_run(usable, settings.validation, rng)
-            count, used = settings.count or len(training), used | {one["id"] for one in usable}
+            count, used = settings.count or rows_in(training), used | {one["id"] for one in usable}
             picks = list(even_picks(count * picked, settings, rng)) if training else []
             changes = changes_for(count - len(picks)) if settings.real_changes and training else []
             rows += [row | named for row in make(training, count, changes, picks, pairs)]
-            validation += [row | named for row in make(kept_out, len(kept_out), [], [], pairs)]
+            validation += [row | named for row in make(kept_out, rows_in(kept_out), [], [], pairs)]
             if not (rows or may_be_none):
                 raise NothingToTrainOn(_nothing_to_train_on(judgements, judged, pairs))
         write_records(folder / ROWS, rows)

@@ -1,5 +1,6 @@
 import asyncio
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -157,6 +158,13 @@ evaluation: {{seeds: 0}}
 wandb: {{mode: disabled}}
 """)
     return tmp_path / "loop.yaml"
+
+
+def test_with_no_count_every_judged_game_gives_its_two_rows(config, tmp_path):
+    gym.run(config, tmp_path / "run", overrides={"rows.count": None, "collect.seeds": 1, "transfer": []})
+    (judged,), (rows,) = (tmp_path.glob(f"run/**/round-1/*/{name}.jsonl") for name in ("judgements", "rows"))
+    taught = Counter(str(row["source"]) for row in read_records(rows))
+    assert taught == {str(one["source"]): 2 for one in read_records(judged)}
 
 
 def test_a_loop_learns_peoples_rates_and_never_a_held_out_problem(config, tmp_path):

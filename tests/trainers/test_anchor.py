@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -7,11 +8,11 @@ from safetensors.torch import load_file
 
 from socgym.audits.general.instructions import instructions
 from socgym.audits.general.texts import texts_for
-from socgym.core.records import read_records, write_records
+from socgym.core.records import read_json, read_records, write_json, write_records
 from socgym.models.local.files import find_model
 from socgym.models.local.plain import PlainModel
 from socgym.models.settings import BackendSettings
-from socgym.trainers.anchor import material, write_anchor
+from socgym.trainers.anchor import anchor_weight, material, write_anchor
 from socgym.trainers.anchor_loss import divergence
 from socgym.trainers.settings import TrainSettings
 from socgym.trainers.training import train
@@ -43,6 +44,18 @@ def test_the_anchor_holds_the_model_near_the_untuned_one(llama, tmp_path, method
     assert drift(llama, None, anchor) == pytest.approx(0, abs=1e-4)
     assert 0 < drift(llama, held, anchor) < drift(llama, free, anchor) / 2
     assert result["steps"] == 16
+
+
+@pytest.mark.parametrize(("layers", "weight"), [(2, 1.2), (1_000_000, 0.6)])
+def test_auto_holds_a_small_model_twice_as_firmly(llama, tmp_path, layers, weight):
+    write_json(tmp_path / "config.json", read_json(Path(llama, "config.json")) | {"num_hidden_layers": layers})
+    assert anchor_weight("auto", str(tmp_path), None) == weight
+    assert anchor_weight(3, str(tmp_path), None) == 3
+
+
+def test_auto_trains_as_its_weight_does(llama, tmp_path):
+    auto, same, other = (tuned(llama, tmp_path / str(one), steps=3, anchor=one)[1] for one in ("auto", 1.2, 0.6))
+    assert auto["losses"] == same["losses"] != other["losses"]
 
 
 def test_a_later_round_is_held_to_the_model_that_the_first_began_with(llama, tmp_path):
