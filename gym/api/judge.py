@@ -15,7 +15,7 @@ from socgym.core.stage import CONFIG, has_results, is_finished, read_stage, read
 from socgym.gym.config import anchor_paths, read_suite_for
 from socgym.judges.bench import open_bench
 from socgym.judges.checks.against_people import agreement_with_people
-from socgym.judges.checks.doubts import doubts, refuse_chance, store_warnings, warn_about
+from socgym.judges.checks.doubts import doubts, refuse_chance, store_warnings, stored_chance, warn_about
 from socgym.judges.checks.planted import FEWEST_CASES
 from socgym.judges.checks.stage import USUAL_SCENARIO, Check, check_judges, subject_of
 from socgym.judges.folders import find_judged
@@ -138,7 +138,7 @@ def judge(
         check = Check(stack.enter_context(open_bench(asked.judge, folder)), played, [folder], judged, folder, player)
         is_checked = "model" in asked.judge.used_verifiers and not has_results(judged)
         tasks.run_to_end(judge_logs([folder], player, check.calibrated(), panel, reference, judged))
-        warnings = list(doubts(check.result if is_checked else {}, {}))
+        warnings = list(doubts(check.result, {})) if is_checked else stored_chance(judged)
         if is_checked:
             store_warnings(check)
     used = asked.model_copy(update={"panel": panel}).as_json()

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 
-import psutil
-
 from socgym.audits.price import Price
 from socgym.core.records import Json
 from socgym.gym.graph.needs import needs_of, unsized
 from socgym.gym.graph.speeds import read_speeds
 from socgym.gym.graph.steps import Graph
 from socgym.models.cards import gpu_memory_here
+from socgym.models.main_memory import memory_limit
 from socgym.models.sizes import GB
 from socgym.slurm.profile import Stage
 from socgym.trainers.memory_needed import TOKENS_AN_EXAMPLE
@@ -52,7 +51,7 @@ def plan_of(graph: Graph, *, has_gpus: Callable[[Stage], bool] | None = None) ->
 
 
 def _too_large_for_this_machine(needed: Json) -> list[str]:
-    here = {"memory_gb": psutil.virtual_memory().total / GB, "gpu_memory_gb": gpu_memory_here() or 0}
+    here = {"memory_gb": memory_limit() / GB, "gpu_memory_gb": gpu_memory_here() or 0}
     return [
         f"It would not fit here: it needs about {needed[key]:,.0f} GB of {what}, and there are {here[key]:,.0f}."
         for key, what in (("memory_gb", "memory"), ("gpu_memory_gb", "each GPU's memory"))

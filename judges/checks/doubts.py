@@ -35,7 +35,11 @@ def refuse_chance(check: Check) -> None:
 
 
 def refuse_stored_chance(judged: Path) -> None:
-    _refuse(_stored(judged).get("at_chance", ()))
+    _refuse(stored_chance(judged))
+
+
+def stored_chance(judged: Path) -> list[str]:
+    return list(_stored(judged).get("at_chance", ()))
 
 
 def _refuse(findings: Iterable[str]) -> None:

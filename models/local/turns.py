@@ -2,18 +2,16 @@
 
 import asyncio
 import math
-import os
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
-from pathlib import Path
+from contextlib import asynccontextmanager, contextmanager
 
-import psutil
 import torch
 from safetensors import safe_open
 
 from socgym.core.progress import say
 from socgym.models.local.files import ModelFiles
+from socgym.models.main_memory import free_memory
 
 _SECONDS_IDLE = 0.05
 _WITH_ACTIVATIONS = 1.3
@@ -91,11 +89,4 @@ def bytes_of(files: ModelFiles, dtype: str) -> int:
 
 
 def _free_bytes(device: torch.device) -> int:
-    if device.type == "cuda":
-        return int(torch.cuda.mem_get_info(device)[0])
-    # A job or a container may have far less than its machine.
-    limits = [int(os.environ.get("SLURM_MEM_PER_NODE", "0")) << 20]
-    with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    held = psutil.Process().memory_info().rss
-    return int(min([psutil.virtual_memory().available, *(limit - held for limit in limits if limit)]))
+    return int(torch.cuda.mem_get_info(device)[0]) if device.type == "cuda" else free_memory()

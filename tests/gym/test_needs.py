@@ -235,12 +235,14 @@ def test_a_job_with_a_local_judge_gets_its_time_from_the_plan_and_one_with_a_hos
     assert minutes(qwen(tmp_path, "7b")) < "2:00:00" < minutes("openai:strong") == "4:00:00"
 
 
-def test_a_plan_names_a_model_that_it_cannot_size_or_that_is_too_large_for_this_machine(tmp_path):
+def test_a_plan_names_a_model_that_it_cannot_size_or_that_is_too_large_for_this_machine(tmp_path, monkeypatch):
     def said(model):
         return " ".join(gym.run("demo", plan=True, overrides=SMALL | {"model": model})["plan"]["assumptions"])
 
     assert f"No config.json was found for {tmp_path / 'mistyped'}" in said(str(tmp_path / "mistyped"))
     assert ("would not fit here" in said(qwen(tmp_path, "72b")), "would not fit" in said(REAL_MODEL)) == (True, False)
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1024")
+    assert "GB of memory, and there are 1." in said(REAL_MODEL)
 
 
 def test_a_plan_counts_8_bits_and_the_entailment_model(tmp_path):

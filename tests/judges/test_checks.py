@@ -218,6 +218,7 @@ def test_judgements_by_a_blind_judge_come_with_a_warning_and_are_not_trained_on(
         assert "no better than chance" in result["notes"][0]
         with pytest.raises(SocgymError, match="Nothing is trained"):
             gym.train(tmp_path, overrides={"model": llama})
+        assert gym.judge(tmp_path, overrides={"judge.check": 0})["notes"] == result["notes"]
     assert not (tmp_path / "sft").exists()
 
 
