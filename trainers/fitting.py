@@ -52,7 +52,9 @@ def fit(task: TrainingTask, processes: int, layout: str, tell: Tell, must_stop: 
     if (steps := arguments.max_steps if arguments.max_steps > 0 else by_epochs) == 1:
         arguments.warmup_steps = 0  # warm-up begins at a rate of zero
     if size:
-        arguments.learning_rate = trainer.optimizer_cls_and_kwargs[1]["lr"] = rate_for(settings.travel, size, steps)
+        rows_a_step = settings.batch_size * sum(1 for _ in rows_for(settings.method, task.rows)) / examples
+        rate = rate_for(settings.travel, size, steps, rows_a_step)
+        arguments.learning_rate = trainer.optimizer_cls_and_kwargs[1]["lr"] = rate
     trainer.remove_callback(transformers.PrinterCallback)
     trainer.add_callback(Bookkeeping(trainer.accelerator, layout, tell, must_stop))
     tuned, save = task.folder / settings.product, partial(save_result, trainer, files, chat)

@@ -12,8 +12,8 @@ import torch
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 _ITERATIONS = 5
 _ADAMW_UPDATE_SIZE = 0.2
-_FEWEST_STEPS = 120
-"""A shorter training travels less, since larger steps would be unstable."""
+_FEWEST_STEPS, _FEWEST_ROWS = 200, 800
+"""A shorter training travels less, since larger steps on so few rows harm the model."""
 
 
 def frozen_size(model: Any) -> float:
@@ -22,8 +22,8 @@ def frozen_size(model: Any) -> float:
     return math.sqrt(sum(float(weight.float().square().mean()) for weight in weights) / len(weights))
 
 
-def rate_for(travel: float, size: float, steps: int) -> float:
-    return travel * size / max(steps, _FEWEST_STEPS)
+def rate_for(travel: float, size: float, steps: int, rows_a_step: float) -> float:
+    return travel * size / max(steps, _FEWEST_STEPS, _FEWEST_ROWS / rows_a_step)
 
 
 class BatchedMuon(torch.optim.Optimizer):

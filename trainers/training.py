@@ -81,7 +81,7 @@ class _Training:
             "rows": digest_files([self.rows, *filter(None, [self.validation])]),
             "model": {"revision": files.revision, "dtype": self.backend.dtype},
             "start_from": adapter_digest(start_from) if start_from else None,
-            **settings.model_dump(mode="json", exclude=set(RESOURCES)),
+            **settings.model_dump(mode="json", exclude={*RESOURCES, "dpo"}),
             "lora": settings.lora_arguments(),
             "trl": {key: value for key, value in settings.trl_arguments().items() if key not in TRL_RESOURCES},
         }

@@ -18,3 +18,5 @@ train:
   cpu_int8: true
   batch_size: 1
   trl: {adam_beta1: 0.8}
+  # Without the likelihood term, DPO lowers both answers of a pair until the model gives neither.
+  dpo: {loss_type: [sigmoid, sft]}

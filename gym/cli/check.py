@@ -46,7 +46,8 @@ def _checked(result: _Result) -> Iterator[str]:
         yield (
             f"A tuned model is checked for its response to: {checked}."
             if checked
-            else "Nothing can check that a tuned model still responds, so tuning can earn no credit: add real_changes."
+            else "Nothing can check that a tuned model still responds, so tuning can earn no credit: add leanings or "
+            "real_changes."
         )
     if result["drawing"]:
         yield f"Drawing: {result['drawing']}"

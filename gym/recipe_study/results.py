@@ -119,6 +119,7 @@ def gather(stages: Stages) -> Json:
         trained, loop = _result(stages.place(name) / "train"), study.loop_of(name)
         arms[name] = {
             "about": arm.about,
+            "is_control": stages.is_control(name),
             "rows": loop.rows.count if study.is_trained(name) else 0,
             "steps": trained["steps"] if trained else 0,
             "validation": _measured(stages, "validation", name),

@@ -1,8 +1,10 @@
 """A comparison of recipes across scenarios."""
 
 import asyncio
+import copy
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -13,9 +15,11 @@ from socgym import gym
 from socgym.core.errors import SocgymError
 from socgym.gym.recipe_study.across.exam import examine
 from socgym.gym.recipe_study.across.figures import figures_of, gaps_of, merit
+from socgym.gym.recipe_study.across.report import across_document
 from socgym.gym.recipe_study.settings import Arm, Goal, read_study
 from socgym.models.base import Scores
 from socgym.models.recorded import recording
+from socgym.reports.terminal import short_lines
 from socgym.sims.catalogue import find_scenario
 from socgym.sims.leanings import IRRELEVANT
 from tests.support import Model, records
@@ -99,6 +103,34 @@ def test_planted_gaps_and_responses_are_recovered_and_a_deaf_arm_does_not_win(tm
     assert (bare["unseen"]["cut"]["estimate"], bare["responses"]["personas"]["estimate"]) == pytest.approx((1, 0.5))
 
 
+def printed(chosen, **figures):
+    arms = {
+        name: {"about": "", "is_control": name in ("untuned", "bare"), "validation": None, "test": one}
+        for name, one in figures.items()
+    }
+    result = {"arms": arms, "chosen": chosen, "goal": dict(Goal()), "seeds": [], "whole_runs": {}}
+    return "\n".join(short_lines(across_document(result | {"model": "m", "trained_on": []})))
+
+
+def test_an_arm_that_left_the_options_gets_no_figures_and_a_better_control_is_named(tmp_path):
+    untuned, cured = examined(tmp_path / "a", Witness(1, 1)), examined(tmp_path / "b", Witness(0.5, 2))
+    gone = copy.deepcopy(cured)
+    gone["unseen"]["bystander"]["option_share"] = [1e-16] * 24
+    bare = examined(tmp_path / "c", Witness(1, 1), without_prior=True)
+    exams = {"untuned": untuned, "cured": cured, "gone": gone, "bare": bare}
+    figures = {name: figures_of(one, untuned, None, Goal(cut=0.3)) for name, one in exams.items()}
+    assert all(figures["cured"]["met"].values())
+    assert (figures["gone"]["unseen"]["cut"], any(figures["gone"]["met"].values())) == (None, False)
+    assert figures_of(cured, gone, None, Goal())["unseen"]["cut"] is None
+    said = printed("cured", **figures)
+    assert re.search(r"gone( +withheld){6} +none", said)
+    assert "In bystander, gone gives the options under" in said
+    assert re.findall(r"With no training, (\w+) has a smaller gap than cured", said) == ["bare"]
+    assert "no clear response" not in said
+    deaf = examined(tmp_path / "d", Witness(1, 0))
+    assert "no clear response" in printed(None, untuned=figures_of(deaf, deaf, None, Goal()))
+
+
 @given(st.integers(0, 10_000), st.floats(0.1, 1))
 def test_answers_that_shrink_by_a_share_cut_the_gap_by_it(seed, kept):
     def scenarios(chances):
@@ -124,9 +156,9 @@ def test_the_interval_of_the_cut_covers_the_truth():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"test": {"scenarios": ["ultimatum"]}}, "trains on ultimatum"),
+        ({"test": {"scenarios": ["ultimatum"]}}, "loop.suite trains on ultimatum.*or of test.scenarios"),
         ({"test": {"scenarios": ["minimum_effort"]}}, "under validation too"),
-        ({"test": {"scenarios": ["naming_game"]}}, "a deaf model could win"),
+        ({"test": {"scenarios": ["naming_game"]}}, "heeds nothing could win"),
         ({"test": {}}, "test.scenarios needs one"),
         ({"arms": {"untuned": {}, "a": {"train": {"seen_families.question": ["typed"]}}}}, "held out|family"),
     ],

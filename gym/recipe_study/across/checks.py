@@ -29,7 +29,9 @@ def check_across(study: Study) -> None:
         if not any(
             one.score for suite in exam.scenarios.values() for one in real_changes(suite.baseline).changes.values()
         ):
-            raise SocgymError(f"{split}.scenarios needs one with leanings or real_changes, or a deaf model could win")
+            raise SocgymError(
+                f"{split}.scenarios needs one with leanings or real_changes, or a model that heeds nothing could win"
+            )
         for name in (name for name, task in exam.people.items() if not problems_of(task.suite)):
             raise SocgymError(f"{split}.people: {name} has no table of people's answers in params.problems.table")
         if 0 < exam.trained_wordings < _FEWEST_WORDINGS:
@@ -55,7 +57,12 @@ def check_across(study: Study) -> None:
         for task in tasks_of(loop, Path()):
             for name, suite in [*tested.items(), *validated.items()]:
                 if _scenario(suite) == _scenario(task.suite):
-                    raise SocgymError(f"arms.{arm} trains on {name}, in which it is measured as never trained on")
+                    trainer = "loop.suite" if arm == UNTUNED else f"arms.{arm}"
+                    where = "test.scenarios and whole_runs" if name in tested else "validation.scenarios"
+                    raise SocgymError(
+                        f"{trainer} trains on {task.name}, so {name}{', a copy,' * (name != task.name)} cannot be "
+                        f"measured as never trained on: take it out of the training, or of {where}"
+                    )
             if taken := set(seen_families(task)) & (unseen["validation"] | unseen["test"]):
                 raise SocgymError(f"arms.{arm} trains on the family {min(taken)} of the validation or test wordings")
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from socgym.audits.general.result_types import GeneralComparison
 from socgym.audits.people_types import PeopleError
+from socgym.audits.results import LEAST_FORCED_SHARE
 from socgym.core.records import Json
 from socgym.gym.recipe_study.across.exam import KINDS, AcrossExam, Answers
 from socgym.gym.recipe_study.settings import Goal
@@ -33,7 +34,10 @@ class Figures(TypedDict):
     responses: dict[str, Json]
     irrelevant: Json
     valid: float | None
+    free_replies: int
     option_share: float
+    off_the_options: list[str]
+    """Scenarios in which a forced answer is not the model's own. With any, there is no cut, and no goal is met."""
     general: GeneralComparison | None
     people: dict[str, PeopleError]
     met: dict[str, bool]
@@ -58,6 +62,10 @@ def jackknife(statistic: Callable[[int | None], float], count: int) -> Interval:
     """`statistic` leaves out the unit that it is given."""
     whole, parts = statistic(None), np.array([statistic(place) for place in range(count)])
     return mean_interval(whole + (count - 1) * (parts.mean() - parts))
+
+
+def _off_the_options(scenarios: _Scenarios) -> list[str]:
+    return [name for name, one in scenarios.items() if fmean(one["option_share"]) < LEAST_FORCED_SHARE]
 
 
 def gaps_of(own: _Scenarios, untuned: _Scenarios) -> Gaps:
@@ -86,7 +94,8 @@ def _response(scenarios: _Scenarios) -> Json:
 
 
 def _irrelevant(scenarios: _Scenarios) -> Json:
-    return _over_wordings([one["irrelevant"] for one in scenarios.values()])
+    found = _over_wordings([one["irrelevant"] for one in scenarios.values()])
+    return found | {"low": max(found["low"], 0)}
 
 
 def _valid(scenarios: _Scenarios) -> float | None:
@@ -98,6 +107,9 @@ def figures_of(own: AcrossExam, untuned: AcrossExam, general: GeneralComparison 
     now, was = own["unseen"], untuned["unseen"]
     unseen, response, irrelevant, valid = gaps_of(now, was), _response(now), _irrelevant(now), _valid(now)
     trained = gaps_of(own["trained"], untuned["trained"]) if own["trained"] else None
+    off, was_off = (_off_the_options(one["unseen"] | one["trained"]) for one in (own, untuned))
+    for gaps in filter(None, (unseen, trained)) if off or was_off else ():
+        gaps["cut"] = None
     met = {
         "cut": bool(unseen["cut"] and unseen["cut"]["estimate"] >= goal.cut),
         "response": response["low"] > 0 and response["estimate"] >= goal.kept * _response(was)["estimate"],
@@ -118,14 +130,16 @@ def figures_of(own: AcrossExam, untuned: AcrossExam, general: GeneralComparison 
         "responses": {kind: _over_wordings(series) for kind, series in by_kind.items() if series},
         "irrelevant": irrelevant,
         "valid": valid,
+        "free_replies": sum(len(one["valid"]) for one in now.values()),
+        "off_the_options": off,
         "option_share": fmean(fmean(one["option_share"]) for one in now.values()),
         "general": general,
         "people": {name: {**one, "by_problem": {}} for name, one in own.get("people", {}).items() if one},
-        "met": met,
+        "met": dict.fromkeys(met, False) if off else met,
     }
 
 
 def merit(figures: Json) -> tuple[float, ...]:
-    """A deaf or harmed model cannot win."""
+    """A model that responds comes first, and then an unharmed one."""
     met = figures["met"]
     return met["response"], met.get("general", True), sum(met.values()), -figures["unseen"]["typical_gap"]["estimate"]
