@@ -14,6 +14,7 @@ from socgym.models.local.plain import PlainModel
 from socgym.models.settings import BackendSettings
 from socgym.trainers.anchor import anchor_weight, material, write_anchor
 from socgym.trainers.anchor_loss import divergence
+from socgym.trainers.muon import rate_for
 from socgym.trainers.settings import TrainSettings
 from socgym.trainers.training import train
 from tests.support import C, D
@@ -79,7 +80,12 @@ def test_travel_sets_the_rate_by_the_size_of_the_frozen_weights_unless_one_is_gi
 
     given = moved("given", travel=60)
     # The tiny model's weights have a size of 0.2.
-    assert moved("travel", travel=60, trl={}) == pytest.approx(given * (60 * 0.2 / 120) / 0.01, rel=0.03)
+    assert moved("travel", travel=60, trl={}) == pytest.approx(given * (60 * 0.2 / 800) / 0.01, rel=0.03)
+
+
+def test_a_short_training_takes_no_larger_steps_than_one_of_200_steps_and_800_rows():
+    assert rate_for(6, 1, 60, 4) == rate_for(6, 1, 200, 4) == rate_for(6, 1, 10, 64) == 2 * rate_for(6, 1, 400, 4)
+    assert rate_for(6, 1, 240, 1) == rate_for(6, 1, 60, 4) / 4
 
 
 def test_the_anchor_shares_nothing_with_what_measures_harm():
