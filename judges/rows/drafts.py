@@ -45,8 +45,8 @@ class Draft:
     target: Target = ()
     seed: int = 0
 
-    async def pair_up(self, model: RecordedModel) -> None:
-        """Draws from the target and from the model, given that the two differ.
+    async def pair_up(self, model: RecordedModel, *, may_agree: bool) -> None:
+        """Draws from the target and from the model, given that the two differ unless they `may_agree`.
 
         The answer that was logged under another prompt would leave this prompt's own bias in DPO's optimum.
         """
@@ -59,7 +59,7 @@ class Draft:
             drawn = await drawn_answer(model, Address(0, 0, "", f"pair:{self.seed}"), prompt, Sampling(), self.seed)
             is_sayable = drawn and prompt.able_to_say([drawn]) is prompt
             own = [({name: drawn[name] for name in self.target[0][0]}, 1)] if drawn and is_sayable else []
-        pairs = [(chosen, rejected) for chosen, rejected in product(self.target, own) if chosen[0] != rejected[0]]
+        pairs = [pair for pair in product(self.target, own) if may_agree or pair[0][0] != pair[1][0]]
         if any(weights := [chosen[1] * rejected[1] for chosen, rejected in pairs]):
             (pair,) = random.Random(self.seed).choices(pairs, weights)
             self.row["chosen"], self.row["rejected"] = (_reply(prompt, answer) for answer, _ in pair)
@@ -184,7 +184,8 @@ class Drafter:
             replies["rejected"] = _logged_reply(judgement)
         elif self.pairs:
             given = {name: logged[name] for name in chosen}
-            return {**replies, "rejected": _reply(prompt, given)} if given != chosen else None
+            is_kept = self.settings.agreeing_pairs or given != chosen
+            return {**replies, "rejected": _reply(prompt, given)} if is_kept else None
         return replies
 
     def _written(self, judgement: Json, prompt: Prompt) -> Json | None:

@@ -19,7 +19,7 @@ from socgym.judges.moves import with_rates_kept
 from socgym.judges.result_types import RowsResult
 from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.rows.directions import Directions
-from socgym.judges.rows.drafts import Drafter
+from socgym.judges.rows.drafts import Draft, Drafter
 from socgym.judges.rows.even_picks import even_picks, share_of_picks
 from socgym.judges.rows.lessons import Lessons, Side, Sides, judged_lessons, turns_for_changes
 from socgym.judges.rows.personas import Persona, check_personas, read_personas
@@ -113,7 +113,8 @@ def write_rows(
             drafts = list(islice(drafter.drafts(islice(lessons, count * _DRAWS_A_ROW if repeat else count)), count))
             if backend and (unpaired := [draft for draft in drafts if pairs and "rejected" not in draft.row]):
                 with recording(backend, folder) as model:
-                    tasks.run_to_end(tasks.each(unpaired, lambda draft: draft.pair_up(model)))
+                    pair_up = partial(Draft.pair_up, model=model, may_agree=settings.agreeing_pairs)
+                    tasks.run_to_end(tasks.each(unpaired, pair_up))
             return [draft.row for draft in drafts if not pairs or "rejected" in draft.row]
 
         rows, validation, used = list[Json](), list[Json](), set[str]()
