@@ -124,7 +124,12 @@ def _read(rows: Path, judged: Path, method: str, *, is_made: bool = False) -> tu
     result, counts = finished_rows(rows), finished_judging(judged)
     config, judge = read_stage(rows).config, read_stage(judged).config
     splits = {
-        split: [row for row in read_records(rows / name) if row.get("method", method) == method]
+        # A pair whose sides agree states no preference.
+        split: [
+            row
+            for row in read_records(rows / name)
+            if row.get("method", method) == method and row["chosen"] != row.get("rejected")
+        ]
         for split, name in (("train", ROWS), ("validation", VALIDATION))
     }
     source = read_stage(judged.parent).config if (judged.parent / "config.json").exists() else {}

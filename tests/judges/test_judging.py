@@ -140,6 +140,16 @@ def test_in_a_new_wording_the_rejected_side_is_what_the_model_says_there(tmp_pat
         assert sum(prefers) / len(prefers) == pytest.approx(sum(expected) / 5, abs=0.07)
 
 
+def test_with_agreeing_pairs_the_chosen_side_follows_the_target_whatever_the_models_bias(tmp_path):
+    judged(tmp_path)
+    seen = {"history": ["csv"], "option_order": ["given", "reversed"]}
+    made = rows(tmp_path, pairs=True, count=800, seen=seen, agreeing_pairs=True, persona_share=0)
+    for order, own in (("given", 0.99), ("reversed", 0.24)):
+        alike = [row for row in made if row["wording"]["option_order"] == order]
+        shares = [sum(C in row[side]["text"] for row in alike) / len(alike) for side in ("chosen", "rejected")]
+        assert shares == pytest.approx([0.466, own], abs=0.07)
+
+
 def test_the_dilemma_gets_synthetic_personas_by_default(tmp_path):
     judged(tmp_path)
     assert 60 < sum(row["taught_by"] == "synthetic" for row in rows(tmp_path, count=400)) < 180

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from socgym.audits.results import LEAST_FORCED_SHARE
+from socgym.audits.sentences import why_no_credit
 from socgym.core.records import Json
 from socgym.gym.recipe_study.across.exam import KINDS
 from socgym.gym.recipe_study.cells import points, shift_rows, with_interval
@@ -98,6 +99,9 @@ def _findings(result: Json) -> Iterator[Table | Paragraph]:
             yield Table(people, f"People's held-out problems ({split})", f"recipes_{split}_people", short=True)
     if runs := result["whole_runs"]:
         yield Table(shift_rows(runs), f"Whole runs of {result['chosen']}", "recipes_whole_runs", short=True)
+    for name, shift in runs.items():
+        if shift["verdict"] == "no credit":
+            yield Paragraph(f"No credit in {name}, because {why_no_credit(shift)}.", "warning", short=True)
     if claims := [[name, *one["claim"]] for name, one in runs.items() if one["claim"]]:
         yield Table([["Suite", "Claim", "Before", "After"], *claims], "Claims", "recipes_claims", short=True)
 
