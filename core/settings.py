@@ -84,7 +84,7 @@ class Versioned(Settings):
 
 def describe_problem(problem: Mapping[str, Any]) -> str:
     # pydantic also lists the member of a union that it tried, such as `tuple[float, float]`.
-    place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part) and part != "constrained-float")
+    place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
     if problem["type"] == "value_error":
         text = str(problem["ctx"]["error"])
     elif problem["type"] == "missing":

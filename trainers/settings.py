@@ -1,6 +1,6 @@
 """How to tune. Validating this needs no torch."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -50,7 +50,7 @@ class TrainSettings(Settings):
     """On a processor with bfloat16 instructions, use them for the frozen layers while tuning."""
     cpu_int8: bool = added_later(False)
     """On an x86 processor, run the frozen layers in 8-bit integers while tuning. `cpu_bfloat16` goes first."""
-    anchor: Annotated[float, Field(ge=0, le=100)] | Literal["auto"] = added_later(0)
+    anchor: float | Literal["auto"] = added_later(0)
     """The weight in the loss of the divergence from the untuned model. `auto` goes by the model's size."""
     top_layers: float = added_later(1, gt=0, le=1)
     """The share of the model's layers, from the top, that a new adapter tunes. The others need no backward pass."""
@@ -72,6 +72,13 @@ class TrainSettings(Settings):
     """Passed to TRL's SFTConfig or DPOConfig."""
     dpo: Json = added_later({})
     """Passed to DPOConfig alone, so that a recipe suits both methods. `trl` goes first."""
+
+    @field_validator("anchor", mode="before")
+    @classmethod
+    def _is_a_weight(cls, given: object) -> object:
+        if given != "auto" and not (isinstance(given, int | float) and 0 <= given <= 100):
+            raise ValueError(f"it must be auto or a number from 0 to 100, not {str(given)[:60]}")
+        return given
 
     @field_validator("trl", "dpo")
     @classmethod

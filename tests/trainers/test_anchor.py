@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 
 from socgym.audits.general.instructions import instructions
 from socgym.audits.general.texts import texts_for
+from socgym.core.errors import SocgymError
 from socgym.core.records import read_json, read_records, write_json, write_records
 from socgym.models.local.files import find_model
 from socgym.models.local.plain import PlainModel
@@ -52,6 +53,12 @@ def test_auto_holds_a_small_model_twice_as_firmly(llama, tmp_path, layers, weigh
     write_json(tmp_path / "config.json", read_json(Path(llama, "config.json")) | {"num_hidden_layers": layers})
     assert anchor_weight("auto", str(tmp_path), None) == weight
     assert anchor_weight(3, str(tmp_path), None) == 3
+
+
+@pytest.mark.parametrize("given", ["high", True, 200, -1])
+def test_an_anchor_is_a_weight_or_auto(given):
+    with pytest.raises(SocgymError, match=r"must be (auto or )?a number"):
+        TrainSettings.parse({"anchor": given}, "train")
 
 
 def test_auto_trains_as_its_weight_does(llama, tmp_path):
