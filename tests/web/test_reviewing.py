@@ -13,6 +13,15 @@ from tests.support import socgym
 from tests.web.conftest import HOSTILE
 
 expect.set_options(timeout=45_000)
+# In the page, since a request that follows `page.route` at once now and then gets past it.
+HOLD_THE_NEXT_REQUEST = """() => {
+  const send = fetch, released = new Promise((release) => (globalThis.release = release));
+  globalThis.asked = [];
+  globalThis.fetch = async (place, options) => {
+    if (asked.push(place.pathname) === 1) await released;
+    return send(place, options);
+  };
+}"""
 
 
 @pytest.fixture
@@ -115,15 +124,15 @@ def test_two_people_lose_no_correction_on_the_way_to_the_training_set(open_page,
 
 def test_a_correction_that_is_sent_before_its_grade_is_saved_waits_for_it(open_page, judged):
     path, folder = judged
-    ann, held = reviewing(open_page, path, "Ann"), []
+    ann = reviewing(open_page, path, "Ann")
     first = reply_on(ann)
-    ann.route("**/review?*", lambda route: held.append(route), times=1)
-    with ann.expect_request("**/review?*"):
-        ann.keyboard.type("2dull")
+    ann.evaluate(HOLD_THE_NEXT_REQUEST)
+    ann.keyboard.type("2dull")
     ann.get_by_label("Better reply").fill("Better")
+    ann.keyboard.press("Control+Enter")
+    assert ann.evaluate("asked") == ["/review"]
     with leaving(ann):
-        ann.keyboard.press("Control+Enter")
-        held[0].continue_()
+        ann.evaluate("release()")
     assert reply_on(ann) != first
     assert [*Reviews(folder / "judge").latest().values()] == [
         {"grade": 2, "explanation": "dull", "better_reply": "Better"}
