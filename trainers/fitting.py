@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle, islice
-from pathlib import Path
 from typing import Any
 
 import datasets
@@ -45,15 +44,15 @@ def fit(task: TrainingTask, processes: int, layout: str, tell: Tell, must_stop: 
     size = frozen_size(model) if is_by_travel else None
     if settings.lora is not None and processes == 1 and not settings.zero:
         _speed_up(model, task)
-    trainer, examples = _build_trainer(model, chat, task, arguments)
+    rows = list(rows_for(settings.method, task.rows))
+    trainer, examples = _build_trainer(model, chat, task, arguments, rows)
     if settings.zero and not trainer.is_deepspeed_enabled:
         raise SocgymError("train.zero is set, and accelerate did not turn DeepSpeed on")
     by_epochs = math.ceil(arguments.num_train_epochs * len(trainer.train_dataset) / settings.batch_size)
     if (steps := arguments.max_steps if arguments.max_steps > 0 else by_epochs) == 1:
         arguments.warmup_steps = 0  # warm-up begins at a rate of zero
     if size:
-        rows_a_step = settings.batch_size * sum(1 for _ in rows_for(settings.method, task.rows)) / examples
-        rate = rate_for(settings.travel, size, steps, rows_a_step)
+        rate = rate_for(settings.travel, size, steps, settings.batch_size * len(rows) / examples)
         arguments.learning_rate = trainer.optimizer_cls_and_kwargs[1]["lr"] = rate
     trainer.remove_callback(transformers.PrinterCallback)
     trainer.add_callback(Bookkeeping(trainer.accelerator, layout, tell, must_stop))
@@ -142,24 +141,24 @@ def _gather_the_head_in_every_pass(model: Any) -> None:
         deepspeed.zero.register_external_parameter(model, weight)
 
 
-def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any) -> tuple[Any, int]:
+def _build_trainer(model: Any, chat: Chat, task: TrainingTask, arguments: Any, rows: list[Json]) -> tuple[Any, int]:
     """Also the number of distinct examples."""
     settings = task.settings
 
-    def examples_in(path: Path | None) -> list[Json]:
-        rows = list(rows_for(settings.method, path)) if path else []
-        if settings.method == "dpo" or not rows:
-            return [dpo_example(chat, row) for row in rows]
-        return list(sft_examples(chat, rows, settings.format_weight, share_prefixes=_takes_a_mask(model)))
+    def examples_in(given: list[Json]) -> list[Json]:
+        if settings.method == "dpo" or not given:
+            return [dpo_example(chat, row) for row in given]
+        return list(sft_examples(chat, given, settings.format_weight, share_prefixes=_takes_a_mask(model)))
 
-    examples, validation = examples_in(task.rows), examples_in(task.validation)
+    examples = examples_in(rows)
+    validation = examples_in(list(rows_for(settings.method, task.validation))) if task.validation else []
     if not examples:
         raise SocgymError("nothing to train on: the file of training rows is empty")
     if chat.tokenizer.pad_token is None:
         chat.tokenizer.pad_token_id = chat.end_of_turn
     # accelerate would fill a short last batch too, but by an amount that depends on the number of GPUs.
     filled = list(islice(cycle(examples), len(examples) + -len(examples) % settings.batch_size))
-    anchor = Anchor(list(read_records(task.anchor)), float(settings.anchor)) if task.anchor else None
+    anchor = Anchor(list(read_records(task.anchor)), task.anchor_weight) if task.anchor else None
     shared = {
         "args": arguments,
         "processing_class": chat.tokenizer,

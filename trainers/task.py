@@ -17,6 +17,7 @@ class TrainingTask(Settings):
     rows: Path
     validation: Path | None
     anchor: Path | None = None
+    anchor_weight: float = 0
     model: str
     backend: BackendSettings
     start_from: Path | None

@@ -99,6 +99,7 @@ class _Training:
                 anchor = weight and write_anchor(name, self.backend, start_from, self.anchor_place)
                 task = TrainingTask(
                     anchor=anchor.resolve() if anchor else None,
+                    anchor_weight=weight,
                     rows=self.rows.resolve(),
                     validation=self.validation and self.validation.resolve(),
                     model=name,
