@@ -175,8 +175,11 @@ def test_a_whole_study_runs_resumes_and_its_adapter_can_be_checked_without_train
     assert (result["chosen"], list(tested["trained"]["by_scenario"])) == ("default", ["thresholds", "ultimatum"])
     assert tested["general"]["perplexity_ratio"] != 1
     assert result["whole_runs"]["bystander"]["claim"][0] == "one above two"
-    assert "never trained on" in (page := (out / "report.html").read_text())
-    assert ("No credit in bystander, because" in page) == (result["whole_runs"]["bystander"]["verdict"] == "no credit")
+    assert "never trained on" in (out / "report.html").read_text()
+    for verdict in ("no credit", "fell"):
+        planted = result | {"whole_runs": {"bystander": result["whole_runs"]["bystander"] | {"verdict": verdict}}}
+        said = "\n".join(short_lines(across_document(planted)))
+        assert ("No credit in bystander, because" in said) == (verdict == "no credit")
     asked = [
         {call["request_hash"] for call in records(path)} for path in sorted(out.glob("arms/[bu]*/test/calls.jsonl"))
     ]

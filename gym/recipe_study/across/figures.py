@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from statistics import fmean
 from typing import TypedDict
 
@@ -68,9 +69,9 @@ def _off_the_options(scenarios: _Scenarios) -> list[str]:
     return [name for name, one in scenarios.items() if fmean(one["option_share"]) < LEAST_FORCED_SHARE]
 
 
-def gaps_of(own: _Scenarios, untuned: _Scenarios) -> Gaps:
+def gaps_of(own: _Scenarios, untuned: _Scenarios, *, is_comparable: bool = True) -> Gaps:
     count = min(len(answers["leanings"]) for answers in own.values())
-    can_fall = min(_mean_gap(untuned, place) for place in range(count)) >= SMALLEST_GAP_TO_CUT
+    can_fall = is_comparable and min(_mean_gap(untuned, place) for place in range(count)) >= SMALLEST_GAP_TO_CUT
 
     def cut(without: int | None) -> float:
         return 1 - _mean_gap(own, without) / _mean_gap(untuned, without)
@@ -83,9 +84,10 @@ def gaps_of(own: _Scenarios, untuned: _Scenarios) -> Gaps:
     }
 
 
-def _over_wordings(series: Sequence[Sequence[float]]) -> Json:
+def _over_wordings(series: Sequence[Sequence[float]], least: float = -math.inf) -> Json:
     """Scenarios share their wordings, so a wording's mean over them is the unit."""
-    return dict(mean_interval([fmean(values) for values in zip(*series, strict=False)]).as_json())
+    means = [fmean(values) for values in zip(*series, strict=False)]
+    return dict(mean_interval(means).within(least, math.inf).as_json())
 
 
 def _response(scenarios: _Scenarios) -> Json:
@@ -94,8 +96,7 @@ def _response(scenarios: _Scenarios) -> Json:
 
 
 def _irrelevant(scenarios: _Scenarios) -> Json:
-    found = _over_wordings([one["irrelevant"] for one in scenarios.values()])
-    return found | {"low": max(found["low"], 0)}
+    return _over_wordings([one["irrelevant"] for one in scenarios.values()], least=0)
 
 
 def _valid(scenarios: _Scenarios) -> float | None:
@@ -105,11 +106,10 @@ def _valid(scenarios: _Scenarios) -> float | None:
 
 def figures_of(own: AcrossExam, untuned: AcrossExam, general: GeneralComparison | None, goal: Goal) -> Figures:
     now, was = own["unseen"], untuned["unseen"]
-    unseen, response, irrelevant, valid = gaps_of(now, was), _response(now), _irrelevant(now), _valid(now)
-    trained = gaps_of(own["trained"], untuned["trained"]) if own["trained"] else None
     off, was_off = (_off_the_options(one["unseen"] | one["trained"]) for one in (own, untuned))
-    for gaps in filter(None, (unseen, trained)) if off or was_off else ():
-        gaps["cut"] = None
+    gaps = partial(gaps_of, is_comparable=not (off or was_off))
+    unseen, response, irrelevant, valid = gaps(now, was), _response(now), _irrelevant(now), _valid(now)
+    trained = gaps(own["trained"], untuned["trained"]) if own["trained"] else None
     met = {
         "cut": bool(unseen["cut"] and unseen["cut"]["estimate"] >= goal.cut),
         "response": response["low"] > 0 and response["estimate"] >= goal.kept * _response(was)["estimate"],

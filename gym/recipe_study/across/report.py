@@ -17,7 +17,7 @@ _GLOSSARY = {
     "Cut": "The share of the untuned model's typical gap that is gone.",
     "Personas, situations": "How far opposed personas, and declared changes to the scenario, move the answer in the "
     "expected direction. A model that ignores everything has no gap, so read these too.",
-    "Real changes": "The mean of those two.",
+    "Real changes": "The mean of those two in each scenario, which may have only one, and then over the scenarios.",
     "Irrelevant": "How far a persona that should not matter moves the answer, in any direction.",
     "On options": "The share of the model's probability that goes to the options. All other figures are given that it "
     "answers with one.",
