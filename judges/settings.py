@@ -150,8 +150,6 @@ class RowSettings(Settings):
     """How many rows a round trains on. By default, one for each usable reply, or two for a game or lottery."""
     use: Literal["all", "failures"] = "all"
     """Train on all usable replies, or on mended ones alone, as VR2T does. That can skew the rates."""
-    agreeing_pairs: bool = added_later(False)
-    """For DPO, keep a pair whose two draws agree. Without those, a likelihood term reverses the model's bias."""
     keep_rates: bool = added_later(True)
     """Where a model mends replies, teach each answer as often as it was given, unless the answer was the fault."""
     wordings: Literal["seen", "logged"] = "seen"

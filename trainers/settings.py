@@ -117,6 +117,11 @@ class TrainSettings(Settings):
         shared = {key: value for key, value in self.trl.items() if key not in OF_DPO_ALONE}
         return [self.model_copy(update={"method": "sft", "trl": shared}), self.model_copy(update={"method": "dpo"})]
 
+    @property
+    def has_likelihood_term(self) -> bool:
+        """Whether DPO also learns each chosen answer for its own sake, as SFT would."""
+        return self.method != "sft" and "sft" in (self.dpo | self.trl).get("loss_type", ())
+
     def lora_arguments(self) -> Json | None:
         if self.lora is None:
             return None

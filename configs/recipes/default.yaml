@@ -5,7 +5,6 @@ rows:
   real_changes: true
   change_odds: 9
   even_picks: 0.4
-  agreeing_pairs: true
   per_pair: [option_order, labels, question, output]
 train:
   method: sft

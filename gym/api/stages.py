@@ -126,7 +126,8 @@ def train(
     check_settings(settings.train, settings.backend, place, weights)
     warnings = ready_to_train(folder)
     with settings.open(folder) if (pairs or settings.rows.real_changes) and not is_import else nullcontext() as backend:
-        rows = write_rows(folder / "judge", settings.rows, families, backend, method=place.name, folder=place / "rows")
+        made_of, may_agree = (folder / "judge", settings.rows, families, backend), settings.train.has_likelihood_term
+        rows = write_rows(*made_of, method=place.name, folder=place / "rows", may_agree=may_agree)
     result = training.train(
         place / "rows" / ROWS,
         weights,

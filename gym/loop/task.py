@@ -169,9 +169,11 @@ class Task:
         self, backend: Backend, judged: Path, place: Path, count: int | None = None, number: int = 1
     ) -> RowsResult:
         """`count` is its share, if the rows of several tasks are mixed. A later round may find nothing left to mend."""
-        rows, method = self.rows.model_copy(update={"count": count or self.rows.count}), self.loop.train.method
-        seen = self.suite.seen_families
-        return write_rows(judged, rows, seen, backend, method=method, folder=place, may_be_none=number > 1)
+        rows, train = self.rows.model_copy(update={"count": count or self.rows.count}), self.loop.train
+        made_of = judged, rows, self.suite.seen_families, backend
+        return write_rows(
+            *made_of, method=train.method, folder=place, may_be_none=number > 1, may_agree=train.has_likelihood_term
+        )
 
 
 def tasks_of(config: LoopConfig, folder: Path) -> list[Task]:

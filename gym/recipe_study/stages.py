@@ -106,6 +106,7 @@ class Stages:
                 task.suite.seen_families,
                 method != "sft",
                 *[method] * ("+" in method),
+                *["may agree"] * config.train.has_likelihood_term,
             ]
             yield replace(task, rows=rows), judged.with_name(f"rows-{digest(made_of)[:8]}")
 

@@ -71,6 +71,7 @@ class Drafter:
     seen: Families
     personas: Sequence[Persona]
     pairs: bool
+    may_agree: bool
     rng: random.Random
 
     def drafts(self, lessons: Iterator[Lesson]) -> Iterator[Draft]:
@@ -184,7 +185,7 @@ class Drafter:
             replies["rejected"] = _logged_reply(judgement)
         elif self.pairs:
             given = {name: logged[name] for name in chosen}
-            is_kept = self.settings.agreeing_pairs or given != chosen
+            is_kept = self.may_agree or given != chosen
             return {**replies, "rejected": _reply(prompt, given)} if is_kept else None
         return replies
 

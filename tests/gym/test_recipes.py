@@ -153,7 +153,8 @@ def test_a_scenario_and_the_demo_get_the_recipe_that_the_study_across_scenarios_
 
 @pytest.mark.parametrize("name", ["jury", "qwen2.5-1.5b-dpo", "vr2t"])
 def test_dpo_has_a_likelihood_term_in_every_recipe(name):
-    assert "sft" in read_loop_config(name, {"train.method": "dpo"}).train.trl_arguments()["loss_type"]
+    train = read_loop_config(name, {"train.method": "dpo"}).train
+    assert "sft" in train.trl_arguments()["loss_type"] and train.has_likelihood_term
 
 
 def test_jobs_touch_the_test_only_after_the_choice_and_arms_share_their_runs(tmp_path):

@@ -37,7 +37,7 @@ def judged(folder, model=None, reference=PEOPLE, mode="choice", **settings):
     return list(read_records(folder / "judge/judgements.jsonl"))
 
 
-def rows(folder, pairs=False, seen=None, **settings):
+def rows(folder, pairs=False, seen=None, may_agree=False, **settings):
     write_rows(
         folder / "judge",
         RowSettings(**settings),
@@ -45,6 +45,7 @@ def rows(folder, pairs=False, seen=None, **settings):
         Model(cooperates=swayed),
         method="dpo" if pairs else "sft",
         folder=folder / "rows",
+        may_agree=may_agree,
     )
     return list(read_records(folder / "rows/rows.jsonl"))
 
@@ -143,11 +144,16 @@ def test_in_a_new_wording_the_rejected_side_is_what_the_model_says_there(tmp_pat
 def test_with_agreeing_pairs_the_chosen_side_follows_the_target_whatever_the_models_bias(tmp_path):
     judged(tmp_path)
     seen = {"history": ["csv"], "option_order": ["given", "reversed"]}
-    made = rows(tmp_path, pairs=True, count=800, seen=seen, agreeing_pairs=True, persona_share=0)
+    made = rows(tmp_path, pairs=True, count=800, seen=seen, may_agree=True, persona_share=0)
     for order, own in (("given", 0.99), ("reversed", 0.24)):
         alike = [row for row in made if row["wording"]["option_order"] == order]
         shares = [sum(C in row[side]["text"] for row in alike) / len(alike) for side in ("chosen", "rejected")]
         assert shares == pytest.approx([0.466, own], abs=0.07)
+
+
+def test_finished_pairs_stay_as_they_were_written_without_agreeing_ones(tmp_path):
+    judged(tmp_path)
+    assert rows(tmp_path, pairs=True) == rows(tmp_path, pairs=True, may_agree=True)
 
 
 def test_the_dilemma_gets_synthetic_personas_by_default(tmp_path):
