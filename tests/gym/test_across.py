@@ -103,6 +103,22 @@ def test_planted_gaps_and_responses_are_recovered_and_a_deaf_arm_does_not_win(tm
     assert (bare["unseen"]["cut"]["estimate"], bare["responses"]["personas"]["estimate"]) == pytest.approx((1, 0.5))
 
 
+def test_a_weaker_or_reversed_response_to_states_misses_its_goal_and_noise_sets_none(tmp_path):
+    exam = examined(tmp_path / "a", Witness(1, 1))
+    assert len(exam["unseen"]["bystander"]["states"]) == 12
+
+    def moved_by(shifts):
+        return exam | {"unseen": {"bystander": exam["unseen"]["bystander"] | {"states": [[d, -d] for d in shifts]}}}
+
+    untuned = moved_by([-0.3, -0.5] * 6)
+    for kept in (1, 0.5, -1):
+        figures = figures_of(moved_by([-0.4 * kept] * 12), untuned, None, Goal())
+        assert (figures["states"]["estimate"], figures["met"]["states"]) == (pytest.approx(0.4 * kept), kept == 1)
+    noise = moved_by([0.3, -0.28] * 6)
+    assert "states" not in figures_of(noise, noise, None, Goal())["met"]
+    assert figures_of(moved_by([]), moved_by([]), None, Goal())["states"] is None
+
+
 def printed(chosen, **figures):
     arms = {
         name: {"about": "", "is_control": name in ("untuned", "bare"), "validation": None, "test": one}
@@ -123,7 +139,7 @@ def test_an_arm_that_left_the_options_gets_no_figures_and_a_better_control_is_na
     assert (figures["gone"]["unseen"]["cut"], any(figures["gone"]["met"].values())) == (None, False)
     assert figures_of(cured, gone, None, Goal())["unseen"]["cut"] is None
     said = printed("cured", **figures)
-    assert re.search(r"gone( +withheld){6} +none", said)
+    assert re.search(r"gone( +withheld){7} +none", said)
     assert "In bystander, gone gives the options under" in said
     assert re.findall(r"With no training, (\w+) has a smaller gap than cured", said) == ["bare"]
     assert "no clear response" not in said

@@ -19,6 +19,7 @@ from socgym.sims.catalogue import find_scenario
 from socgym.sims.decision import Decision
 from socgym.sims.leanings import IRRELEVANT, held_out, with_persona
 from socgym.sims.real_changes import Pair, Score, real_changes
+from socgym.sims.scenario import STATES
 from socgym.sims.wording.axes import Wording
 
 Kind = Literal["personas", "situations"]
@@ -34,6 +35,8 @@ class Answers(TypedDict):
     option_share: list[float]
     responses: dict[Kind, list[float]]
     """By the wordings that were asked: how far a change moved the answer in its declared direction."""
+    states: list[list[float]]
+    """By those wordings: how each part of the leaning differs between the two most unlike states, if there are any."""
     irrelevant: list[float]
     valid: list[bool]
 
@@ -79,7 +82,7 @@ async def _answers(probe: ArmProbe, exam: Exam, wordings: Sequence[Wording], cha
         ]
         for kind in KINDS
     }
-    ask = partial(probe.ask, NOWHERE)
+    ask, states = partial(probe.ask, NOWHERE), found.changes.get(STATES)
 
     async def response(changes: Sequence[tuple[Sequence[Pair], Score]], turn: tuple[int, Wording]) -> float:
         number, which = divmod(turn[0], len(changes))
@@ -91,12 +94,15 @@ async def _answers(probe: ArmProbe, exam: Exam, wordings: Sequence[Wording], cha
         first, second = await tasks.each(pairs[number % len(pairs)], height)
         return first - second
 
+    async def moved(pair: Pair, wording: Wording) -> list[float]:
+        first, second = await tasks.each(pair, lambda one: ask(one, wording))
+        return list(map(float, first.leaning() - second.leaning()))
+
     async def irrelevant(turn: tuple[int, Wording]) -> float:
         number, wording = turn
         decision, personas = decisions[number % len(decisions)], held_out(IRRELEVANT)
         added = with_persona(decision, personas[(number + offset * len(turns)) % len(personas)])
-        first, second = await tasks.each([decision, added], lambda one: ask(one, wording))
-        return float(np.abs(first.leaning() - second.leaning()).sum() / 2)
+        return sum(map(abs, await moved((decision, added), wording))) / 2
 
     answers = await tasks.each(wordings, lambda wording: tasks.each(decisions, lambda one: ask(one, wording)))
     free = [(number, wording) for _, wording in turns for number in range(exam.free_replies * probe.gives_replies)]
@@ -106,6 +112,7 @@ async def _answers(probe: ArmProbe, exam: Exam, wordings: Sequence[Wording], cha
         "valid": await tasks.each(
             free, lambda one: probe.is_valid_as(one[0], decisions[one[0] % len(decisions)], one[1])
         ),
+        "states": await tasks.each(turns, lambda turn: moved(states.pairs[0], turn[1])) if states else [],
         "irrelevant": await tasks.each(turns, irrelevant),
         "responses": {
             kind: await tasks.each(turns, partial(response, changes))

@@ -33,6 +33,7 @@ class Figures(TypedDict):
     trained: Gaps | None
     response: Json
     responses: dict[str, Json]
+    states: Json | None
     irrelevant: Json
     valid: float | None
     free_replies: int
@@ -95,6 +96,17 @@ def _response(scenarios: _Scenarios) -> Json:
     return _over_wordings([np.mean(kinds, axis=0).tolist() for kinds in heard])
 
 
+def _states(own: _Scenarios, untuned: _Scenarios) -> Json | None:
+    """In the direction that the untuned model takes in the other wordings, so that noise is no response."""
+
+    def along(name: str) -> list[float]:
+        was = np.array(untuned[name]["states"])
+        return list((np.sign(was.sum(axis=0) - was) * own[name]["states"]).sum(axis=1) / 2)
+
+    series = [along(name) for name, one in own.items() if one["states"]]
+    return _over_wordings(series) if series else None
+
+
 def _irrelevant(scenarios: _Scenarios) -> Json:
     return _over_wordings([one["irrelevant"] for one in scenarios.values()], least=0)
 
@@ -115,6 +127,9 @@ def figures_of(own: AcrossExam, untuned: AcrossExam, general: GeneralComparison 
         "response": response["low"] > 0 and response["estimate"] >= goal.kept * _response(was)["estimate"],
         "irrelevant": irrelevant["estimate"] <= _irrelevant(was)["estimate"],
     }
+    states, had = _states(now, was), _states(was, was)
+    if states and had and had["low"] > 0:
+        met["states"] = states["estimate"] >= goal.kept * had["estimate"]
     if trained:
         met["trained_cut"] = bool(trained["cut"] and trained["cut"]["estimate"] >= goal.trained_cut)
     if valid is not None:
@@ -128,6 +143,7 @@ def figures_of(own: AcrossExam, untuned: AcrossExam, general: GeneralComparison 
         "trained": trained,
         "response": response,
         "responses": {kind: _over_wordings(series) for kind, series in by_kind.items() if series},
+        "states": states,
         "irrelevant": irrelevant,
         "valid": valid,
         "free_replies": sum(len(one["valid"]) for one in now.values()),

@@ -18,14 +18,17 @@ _GLOSSARY = {
     "Personas, situations": "How far opposed personas, and declared changes to the scenario, move the answer in the "
     "expected direction. A model that ignores everything has no gap, so read these too.",
     "Real changes": "The mean of those two in each scenario, which may have only one, and then over the scenarios.",
+    "States": "How far another history or circumstance of one round moves the answer, in the direction that it moves "
+    "the untuned model's.",
     "Irrelevant": "How far a persona that should not matter moves the answer, in any direction.",
     "On options": "The share of the model's probability that goes to the options. All other figures are given that it "
     "answers with one.",
     "Valid, perplexity, instructions": "How many free replies are usable at the first try; perplexity on "
     "ordinary text as a ratio to the untuned model's; and the share of easy instructions that are followed.",
     "Goals met": "Cut and trained cut: the gap fell as far as the goal asks. Response: that to real changes is clearly "
-    "above zero, and as much of it is kept as the goal asks. Irrelevant: no larger than the untuned model's. Valid: no "
-    "fewer valid replies. General: perplexity is within the goal, and general ability is not harmed.",
+    "above zero, and as much of it is kept as the goal asks. States: as much of that is kept, a goal only if the "
+    "untuned model clearly has some. Irrelevant: no larger than the untuned model's. Valid: no fewer valid replies. "
+    "General: perplexity is within the goal, and general ability is not harmed.",
 }
 _SPLITS = ("validation", "test")
 
@@ -111,11 +114,12 @@ def _maybe(interval: Json | None) -> str:
 
 
 def _unseen_rows(measured: dict[str, Json]) -> list[list[str]]:
-    rows = [["Arm", "Typical gap", "Cut %", "Personas", "Situations", "Real changes", "Irrelevant", "Goals met"]]
+    responses = "Personas", "Situations", "Real changes", "States", "Irrelevant"
+    rows = [["Arm", "Typical gap", "Cut %", *responses, "Goals met"]]
     for name, one in measured.items():
         intervals = (one["unseen"]["typical_gap"], one["unseen"]["cut"], *map(one["responses"].get, KINDS))
         met = ", ".join(goal.replace("_", " ") for goal, is_met in one["met"].items() if is_met) or "none"
-        cells = list(map(_maybe, (*intervals, one["response"], one["irrelevant"])))
+        cells = list(map(_maybe, (*intervals, one["response"], one["states"], one["irrelevant"])))
         rows.append([name, *(["withheld"] * len(cells) if one["off_the_options"] else cells), met])
     return rows
 
