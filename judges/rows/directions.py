@@ -1,13 +1,12 @@
 """What the two sides of a real change should be answered: by the model, a teacher, or what the scenario declares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from socgym.core import tasks
 from socgym.core.hashing import digest
-from socgym.judges.rows.lessons import Changes, Side, Sides, height_in
-from socgym.judges.rows.states import with_unlike_pasts
+from socgym.judges.rows.lessons import Side, Sides, height_in
 from socgym.judges.rows.targets import Target, mean_height, moved_apart, over_options, reweighted
 from socgym.judges.settings import RowSettings
 from socgym.models.base import Sampling
@@ -16,14 +15,11 @@ from socgym.sims.condition import Condition
 from socgym.sims.decision import Decision
 from socgym.sims.policies import option_probabilities
 from socgym.sims.real_changes import Change, Pair, real_changes
-from socgym.sims.scenario import STATES
 from socgym.sims.spreads import Spread, pooled, spread_of
 from socgym.sims.wording.axes import Wording
 from socgym.sims.wording.prompt import Prompt
 
 _FLOOR = 1e-6
-_GROUPS_A_PAIR = 2
-"""Each pair of a real change costs a call in every seen wording, so it is used again in other words."""
 
 
 @dataclass(frozen=True)
@@ -36,18 +32,10 @@ class Directions:
     player: str
     """Tells the model's calls from another's in one log."""
 
-    async def changes(self, groups: int, judged: Iterable[Decision]) -> Changes:
-        """For so many groups of rows of each kind. States have their own, or the model heeds its history less."""
-        found = dict(real_changes(self.condition, "training").changes)
-        states = found.pop(STATES, None) or Change("a made-up past", list(islice(with_unlike_pasts(judged), groups)))
-        return Changes(
-            await self._in_turns([states], groups), await self._in_turns(found.values(), -(-groups // _GROUPS_A_PAIR))
-        )
-
-    async def _in_turns(self, changes: Iterable[Change], most: int) -> list[Sides]:
-        """Those with a declared direction go first."""
-        ranked = sorted(changes, key=lambda one: not one.score)
-        rounds = zip_longest(*([(change, pair) for pair in change.pairs] for change in ranked))
+    async def sides(self, most: int) -> list[Sides]:
+        """The changes take turns, those with a declared direction first."""
+        changes = sorted(real_changes(self.condition, "training").changes.values(), key=lambda one: not one.score)
+        rounds = zip_longest(*([(change, pair) for pair in change.pairs] for change in changes))
         # A written answer's direction is that of its class, which its target does not hold.
         pairs = (one for each in rounds for one in each if one and not one[1][0].is_written)
         return list(filter(None, await tasks.each(islice(pairs, most), lambda one: self._sides(*one))))

@@ -18,7 +18,7 @@ from socgym.sims.problems import counterparts, with_options_swapped
 from socgym.sims.real_changes import Score, score_of
 
 _Card = TypeVar("_Card")
-_TURNS = ("leaning", "change", "state", "leaning", "irrelevant", "leaning", "judged")
+_TURNS = ("leaning", "change", "leaning", "irrelevant", "leaning", "judged")
 _STEPS_IN_A_SCALE = 2
 """Answers seldom span a scale, so half of it counts as much as one option against another."""
 
@@ -36,11 +36,6 @@ Lesson = tuple[Json, Side | None]
 """A judgement, and what is taught in its place, if anything."""
 
 
-class Changes(NamedTuple):
-    states: Sequence[Sides] = ()
-    others: Sequence[Sides] = ()
-
-
 def height_in(decision: Decision, score: Score) -> Callable[[Answer], float]:
     field = decision.answer[0]
     steps = _STEPS_IN_A_SCALE if isinstance(field, Number) else 1
@@ -51,7 +46,7 @@ def height_in(decision: Decision, score: Score) -> Callable[[Answer], float]:
 class Lessons:
     settings: RowSettings
     leanings: Mapping[str, Leaning]
-    changes: Changes
+    changes: Sequence[Sides]
     rng: random.Random
 
     def among(self, judgements: Sequence[Json], judged: Iterator[Lesson]) -> Iterator[Lesson]:
@@ -59,8 +54,7 @@ class Lessons:
         rated = [(one, side) for one in judgements if (side := _as_judged(one))]
         sources = {
             "leaning": self._leaning(rated),
-            "change": ((judgements[0], sides) for sides in cycle(self.changes.others)),
-            "state": ((judgements[0], sides) for sides in cycle(self.changes.states)),
+            "change": ((judgements[0], sides) for sides in cycle(self.changes)),
             "irrelevant": self._irrelevant(rated),
             "judged": iter(()),
         }
@@ -68,7 +62,7 @@ class Lessons:
         for turn in cycle(_TURNS):
             if found := next(sources[turn], None):
                 yield from ((found[0], found[1][place % 2]) for place in range(size))
-            elif turn != "state":
+            else:
                 yield from islice(judged, size)
 
     def _leaning(self, rated: Sequence[tuple[Json, Side]]) -> Iterator[tuple[Json, Sides]]:
@@ -108,8 +102,8 @@ def judged_lessons(draws: Iterable[Json], *, may_swap: bool) -> Iterator[Lesson]
             yield judgement, Side(swapped, target, side.taught_by)
 
 
-def rounds_of_turns(rows: int, settings: RowSettings) -> int:
-    return -(-rows // (settings.per_wording * len(_TURNS)))
+def turns_for_changes(rows: int, settings: RowSettings) -> int:
+    return sum(turn == "change" for turn in islice(cycle(_TURNS), -(-rows // settings.per_wording)))
 
 
 def _as_judged(judgement: Json) -> Side | None:

@@ -21,7 +21,7 @@ from socgym.judges.reviews import JUDGEMENTS, Reviews, read_judgements
 from socgym.judges.rows.directions import Directions
 from socgym.judges.rows.drafts import Draft, Drafter
 from socgym.judges.rows.even_picks import even_picks, share_of_picks
-from socgym.judges.rows.lessons import Changes, Lessons, Side, judged_lessons, rounds_of_turns
+from socgym.judges.rows.lessons import Lessons, Side, Sides, judged_lessons, turns_for_changes
 from socgym.judges.rows.personas import Persona, check_personas, read_personas
 from socgym.judges.rows.sampling import draw, draw_by_kind, split_by_run
 from socgym.judges.settings import RowSettings
@@ -34,6 +34,8 @@ from socgym.sims.wording.held_out import held_out_at, refuse_held_out
 
 ROWS, VALIDATION = "rows.jsonl", "validation.jsonl"
 _DRAWS_A_ROW = 50
+_GROUPS_A_PAIR = 2
+"""Each pair of a real change costs a call in every seen wording, so it is used again in other words."""
 
 
 class NothingToTrainOn(SocgymError):
@@ -83,24 +85,25 @@ def write_rows(
         # Not from the file's digest, which follows the last digits of probabilities and so the processor.
         rng = random.Random(derive_seed("rows", settings.seed, digest([one["source"] for one in judgements])))
 
-        def changes_for(source: list[Json], count: int) -> Changes:
+        def changes_for(count: int) -> list[Sides]:
             """People's rates differ by state already, and the model's own would contradict them."""
             panel = [Wording.parse(one, "the judges' panel") for one in judged_with["panel"]]
-            if judged_with["reference"] or not (backend and played) or played.is_program:
-                return Changes()
+            if judged_with["reference"] or not (backend and played):
+                return []
             # Beside the judgements, so that all rows that are made from those share the calls.
             (place := judged / "changes").mkdir(exist_ok=True)
             with recording(backend, place) as model:
-                directions = Directions(model, played, panel, settings, digest(backend.identity))
-                decisions = (Decision.from_json(one["decision"]) for one in source if one["decision"])
-                return tasks.run_to_end(directions.changes(rounds_of_turns(count, settings), decisions))
+                most = -(-turns_for_changes(count, settings) // _GROUPS_A_PAIR)
+                return tasks.run_to_end(
+                    Directions(model, played, panel, settings, digest(backend.identity)).sides(most)
+                )
 
         lessons_in = partial(judged_lessons, may_swap=settings.wordings == "seen")
 
         def rows_in(source: list[Json]) -> int:
             return sum(1 for _ in lessons_in(source))
 
-        def make(source: list[Json], count: int, changes: Changes, picks: list[Side], pairs: bool) -> list[Json]:
+        def make(source: list[Json], count: int, changes: list[Sides], picks: list[Side], pairs: bool) -> list[Json]:
             run, drafter = settings.per_wording, Drafter(settings, seen, personas, pairs, may_agree, rng)
             draws = draw_by_kind(source, state, run, rng) if settings.balance else draw(source, [], run, rng)
             lessons = lessons_in(draws)
@@ -125,9 +128,9 @@ def write_rows(
             training, kept_out = split_by_run(usable, settings.validation, rng)
             count, used = settings.count or rows_in(training), used | {one["id"] for one in usable}
             picks = list(even_picks(count * picked, settings, rng)) if training else []
-            changes = changes_for(training, count - len(picks)) if settings.real_changes and training else Changes()
+            changes = changes_for(count - len(picks)) if settings.real_changes and training else []
             rows += [row | named for row in make(training, count, changes, picks, pairs)]
-            validation += [row | named for row in make(kept_out, rows_in(kept_out), Changes(), [], pairs)]
+            validation += [row | named for row in make(kept_out, rows_in(kept_out), [], [], pairs)]
             if not (rows or may_be_none):
                 raise NothingToTrainOn(_nothing_to_train_on(judgements, judged, pairs))
         write_records(folder / ROWS, rows)

@@ -1,8 +1,6 @@
 import math
-import re
 from collections import Counter, defaultdict
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -121,32 +119,11 @@ def test_a_response_that_is_stronger_than_the_declared_least_is_kept(tmp_path):
     assert chance_of_going(rows, "rain is 90%") == 0.15
 
 
-def repeats(text):
-    """The options are named equally often, but for the one in the history."""
-    return 0.5 + 0.3 * np.sign(len(re.findall(r"(?i)(?<![a-z])go\b", text)) - len(re.findall(r"(?i)stay\b", text)))
-
-
-@pytest.mark.parametrize("has_states", [True, False])
-def test_a_response_to_the_past_is_kept_with_the_scenarios_own_states_or_made_up_ones(tmp_path, has_states):
-    remembering = {"a": {"history": {"says": "On trip {round} you chose {move}.", "columns": ["Trip", "You"]}}}
-    scenario = OUTING | ({"rounds": 2, "roles": remembering} if has_states else {})
-    rows = rows_of(tmp_path, Goer(repeats), scenario, **{"rows.count": 56, "rows.even_picks": 0})
-    paired = [row for row in rows if row["taught_by"] == "consensus" and not row["source"]]
-    assert len(paired) == 8
-    for one, other in zip(paired[::2], paired[1::2], strict=True):
-        assert one["wording"] == other["wording"]
-        assert sorted(chance_of_going([row], "") for row in (one, other)) == [0.2, 0.8]
-        assert chance_of_going([one], "") == pytest.approx(repeats(text_of(one)))
-        assert ("trip" in text_of(one).lower()) == has_states
-
-
 def test_a_teacher_gives_the_difference_and_not_its_own_rates(tmp_path):
     def goes(text):
         return 0.2 if "costs 50" in text else 0.4
 
     rows = rows_of(tmp_path, Lineup.of_roles(Goer(), {"wise": Goer(goes)}), OUTING | DEAR, **{"rows.teacher": "wise"})
-    (dear_group, *_) = (row["group"] for row in rows if "costs 50." in text_of(row))
-    rows = [row for row in rows if row["group"] == dear_group]
     dear, cheap = (chance_of_going(rows, f"costs {price}.", "teacher") for price in (50, 1))
     assert dear < 0.5 < cheap
     assert cheap / (1 - cheap) / (dear / (1 - dear)) == pytest.approx((0.4 / 0.6) / (0.2 / 0.8), abs=1e-3)
