@@ -114,8 +114,12 @@ def test_a_weaker_or_reversed_response_to_states_misses_its_goal_and_noise_sets_
     for kept in (1, 0.5, -1):
         figures = figures_of(moved_by([-0.4 * kept] * 12), untuned, None, Goal())
         assert (figures["states"]["estimate"], figures["met"]["states"]) == (pytest.approx(0.4 * kept), kept == 1)
-    noise = moved_by([0.3, -0.28] * 6)
-    assert "states" not in figures_of(noise, noise, None, Goal())["met"]
+    assert "Keeping 90% of the untuned" in printed(None, untuned=figures_of(untuned, untuned, None, Goal()))
+    assert not figures_of(moved_by([-1, -1, -1, 1] * 2), moved_by([-0.4] * 8), None, Goal())["met"]["states"]
+    for shifts in ([0, -0.01, 0.95, -0.02], [0.05, 0.06] * 6):
+        unclear = figures_of(moved_by(shifts), moved_by(shifts), None, Goal())
+        assert unclear["states"]["estimate"] == pytest.approx(np.mean(shifts))
+        assert "States are from bystander. They set no goal" in printed(None, untuned=unclear)
     assert figures_of(moved_by([]), moved_by([]), None, Goal())["states"] is None
 
 
@@ -142,9 +146,9 @@ def test_an_arm_that_left_the_options_gets_no_figures_and_a_better_control_is_na
     assert re.search(r"gone( +withheld){7} +none", said)
     assert "In bystander, gone gives the options under" in said
     assert re.findall(r"With no training, (\w+) has a smaller gap than cured", said) == ["bare"]
-    assert "no clear response" not in said
+    assert "no clear response to personas" not in said
     deaf = examined(tmp_path / "d", Witness(1, 0))
-    assert "no clear response" in printed(None, untuned=figures_of(deaf, deaf, None, Goal()))
+    assert "no clear response to personas" in printed(None, untuned=figures_of(deaf, deaf, None, Goal()))
 
 
 @given(st.integers(0, 10_000), st.floats(0.1, 1))

@@ -11,6 +11,7 @@ import numpy as np
 from socgym.audits.general.result_types import GeneralComparison
 from socgym.audits.people_types import PeopleError
 from socgym.audits.results import LEAST_FORCED_SHARE
+from socgym.audits.verdicts import REAL_RESPONSE
 from socgym.core.records import Json
 from socgym.gym.recipe_study.across.exam import KINDS, AcrossExam, Answers
 from socgym.gym.recipe_study.settings import Goal
@@ -97,14 +98,13 @@ def _response(scenarios: _Scenarios) -> Json:
 
 
 def _states(own: _Scenarios, untuned: _Scenarios) -> Json | None:
-    """In the direction that the untuned model takes in the other wordings, so that noise is no response."""
-
-    def along(name: str) -> list[float]:
-        was = np.array(untuned[name]["states"])
-        return list((np.sign(was.sum(axis=0) - was) * own[name]["states"]).sum(axis=1) / 2)
-
-    series = [along(name) for name, one in own.items() if one["states"]]
-    return _over_wordings(series) if series else None
+    """States declare no direction, so each scenario takes that of the untuned model's mean."""
+    series = {
+        name: list(one["states"] @ np.sign(np.sum(untuned[name]["states"], axis=0)) / 2)
+        for name, one in own.items()
+        if one["states"]
+    }
+    return _over_wordings(list(series.values())) | {"scenarios": list(series)} if series else None
 
 
 def _irrelevant(scenarios: _Scenarios) -> Json:
@@ -128,8 +128,8 @@ def figures_of(own: AcrossExam, untuned: AcrossExam, general: GeneralComparison 
         "irrelevant": irrelevant["estimate"] <= _irrelevant(was)["estimate"],
     }
     states, had = _states(now, was), _states(was, was)
-    if states and had and had["low"] > 0:
-        met["states"] = states["estimate"] >= goal.kept * had["estimate"]
+    if states and had and had["low"] > 0 and had["estimate"] >= REAL_RESPONSE:
+        met["states"] = states["low"] > 0 and states["estimate"] >= goal.kept * had["estimate"]
     if trained:
         met["trained_cut"] = bool(trained["cut"] and trained["cut"]["estimate"] >= goal.trained_cut)
     if valid is not None:

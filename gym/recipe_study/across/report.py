@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from socgym.audits.results import LEAST_FORCED_SHARE
 from socgym.audits.sentences import why_no_credit
+from socgym.audits.verdicts import REAL_RESPONSE
 from socgym.core.records import Json
 from socgym.gym.recipe_study.across.exam import KINDS
 from socgym.gym.recipe_study.cells import points, shift_rows, with_interval
@@ -16,19 +17,20 @@ _GLOSSARY = {
     "Intervals are at 95%, and treat the wordings as the sample: they do not cover the choice of scenarios.",
     "Cut": "The share of the untuned model's typical gap that is gone.",
     "Personas, situations": "How far opposed personas, and declared changes to the scenario, move the answer in the "
-    "expected direction. A model that ignores everything has no gap, so read these too.",
+    "expected direction. A model that ignores everything has no gap, so read these too. Like states and irrelevant "
+    "personas, they are asked in only some of the wordings (changed_wordings).",
     "Real changes": "The mean of those two in each scenario, which may have only one, and then over the scenarios.",
     "States": "How far another history or circumstance of one round moves the answer, in the direction that it moves "
-    "the untuned model's.",
+    "the untuned model's on average. Noise alone therefore puts the untuned model a little above zero.",
     "Irrelevant": "How far a persona that should not matter moves the answer, in any direction.",
     "On options": "The share of the model's probability that goes to the options. All other figures are given that it "
     "answers with one.",
     "Valid, perplexity, instructions": "How many free replies are usable at the first try; perplexity on "
     "ordinary text as a ratio to the untuned model's; and the share of easy instructions that are followed.",
     "Goals met": "Cut and trained cut: the gap fell as far as the goal asks. Response: that to real changes is clearly "
-    "above zero, and as much of it is kept as the goal asks. States: as much of that is kept, a goal only if the "
-    "untuned model clearly has some. Irrelevant: no larger than the untuned model's. Valid: no fewer valid replies. "
-    "General: perplexity is within the goal, and general ability is not harmed.",
+    "above zero, and as much of it is kept as the goal asks. States: the same for states. Irrelevant: no larger than "
+    "the untuned model's. Valid: no fewer valid replies. General: perplexity is within the goal, and general ability "
+    "is not harmed.",
 }
 _SPLITS = ("validation", "test")
 
@@ -67,7 +69,7 @@ def _measured(result: Json, split: str) -> dict[str, Json]:
 
 def _cautions(result: Json, measured: dict[str, Json]) -> Iterator[str]:
     if measured[UNTUNED]["response"]["low"] <= 0:
-        yield "The untuned model has no clear response to real changes here: to meet that goal, an arm must gain one."
+        yield "The untuned model has no clear response to personas and situations: for that goal, an arm must gain one."
     for name, one in measured.items():
         if off := one["off_the_options"]:
             yield (
@@ -84,6 +86,16 @@ def _cautions(result: Json, measured: dict[str, Json]) -> Iterator[str]:
             yield f"With no training, {name} has a smaller gap than {result['chosen']}. Only a tuned arm can be chosen."
 
 
+def _about_states(untuned: Json, kept: float) -> Iterator[Paragraph]:
+    if states := untuned["states"]:
+        goal = (
+            f"Keeping {kept:.0%} of the untuned model's response to them is a goal"
+            if "states" in untuned["met"]
+            else f"They set no goal, since the untuned model has no clear response of {points(REAL_RESPONSE)} points"
+        )
+        yield Paragraph(f"States are from {', '.join(states['scenarios'])}. {goal}.", short=True)
+
+
 def _findings(result: Json) -> Iterator[Table | Paragraph]:
     for split in _SPLITS:
         if not (measured := _measured(result, split)):
@@ -93,6 +105,7 @@ def _findings(result: Json) -> Iterator[Table | Paragraph]:
         scenarios = f"{len(names)} {split} scenario{'s' * (len(names) > 1)}"
         title = f"{scenarios}, never trained on, in {first['wordings']} wordings, in points"
         yield Table(_unseen_rows(measured), title, f"recipes_{split}", short=True)
+        yield from _about_states(measured[UNTUNED], result["goal"]["kept"])
         yield Table(_other_rows(measured), f"What else changed ({split})", f"recipes_{split}_else", short=True)
         yield from (Paragraph(text, "warning", short=True) for text in _cautions(result, measured))
         shown = {arm: one for arm, one in measured.items() if not one["off_the_options"]}
