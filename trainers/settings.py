@@ -120,7 +120,7 @@ class TrainSettings(Settings):
     @property
     def has_likelihood_term(self) -> bool:
         """Whether DPO also learns each chosen answer for its own sake, as SFT would."""
-        return self.method != "sft" and "sft" in (self.dpo | self.trl).get("loss_type", ())
+        return self.method != "sft" and "sft" in str((self.dpo | self.trl).get("loss_type"))
 
     def lora_arguments(self) -> Json | None:
         if self.lora is None:
